@@ -1,0 +1,20 @@
+---
+namespace: unstick
+name: mco
+version: 1.0.0
+readme: README.md
+authors:
+  - The unstick.mco contributors
+description: Diagnose, repair and prevent stuck MachineConfigPools on OpenShift and OKD
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, monitoring, openshift, okd, kubernetes]
+repository: https://github.com/unstick/mco
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - Makefile
+  - molecule
+  - pyproject.toml
+  - requirements-dev.txt
+  - tests
