@@ -1,0 +1,43 @@
+"""A KubeletConfig or ContainerRuntimeConfig: an object that the controller turns into MachineConfigs."""
+
+from __future__ import annotations
+
+from .kinds import KUBELET_CONFIG, RUNTIME_CONFIG
+from .machine_configs import KUBELET, RUNTIME
+from .objects import Condition, Json, KubeObject
+from .selectors import selects
+
+POOL_SELECTOR = "machineConfigPoolSelector"
+KIND_OF_SUBJECT = {KUBELET: KUBELET_CONFIG, RUNTIME: RUNTIME_CONFIG}
+
+
+class CustomConfig(KubeObject):
+    @property
+    def subject(self) -> str:
+        """The word that its generated configs have in their names."""
+        return KUBELET if self.ref.kind == KUBELET_CONFIG.name else RUNTIME
+
+    @property
+    def selector(self) -> object:
+        return self.spec.get(POOL_SELECTOR)
+
+    @property
+    def settings(self) -> Json:
+        """The spec without its selector."""
+        return {key: value for key, value in self.spec.items() if key != POOL_SELECTOR and value is not None}
+
+    @property
+    def outcome(self) -> Condition | None:
+        """Only the last condition counts, and only its type: a Failure has the status "False"."""
+        return self.conditions[-1] if self.conditions else None
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome is not None and self.outcome.type == "Failure"
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome is not None and self.outcome.type == "Success"
+
+    def selects(self, pool: KubeObject) -> bool:
+        return selects(self.selector, pool.labels)

@@ -1,0 +1,23 @@
+"""The one exception family. Its messages are written for the operator and never hold a secret."""
+
+from __future__ import annotations
+
+
+class UnstickError(Exception):
+    """A failure that the module edge turns into a message, with no traceback."""
+
+
+class InputError(UnstickError):
+    """An option, dump or manifest cannot be used."""
+
+
+class Refusal(UnstickError):
+    """A guard said no. The message says why, and what would release it."""
+
+
+class Conflict(Refusal):
+    """Someone else changed the object since it was read."""
+
+
+class WaitTimeout(UnstickError):
+    """A state that was waited for did not come."""

@@ -1,0 +1,94 @@
+"""The API kinds that the collection reads or writes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+MCO_GROUP = "machineconfiguration.openshift.io"
+MCO_PREFIX = MCO_GROUP + "/"
+MCO_NAMESPACE = "openshift-machine-config-operator"
+_CONFIG = "config.openshift.io"
+_OPERATOR = "operator.openshift.io"
+
+
+class Kind(NamedTuple):
+    name: str
+    group: str
+    plural: str
+    version: str = "v1"
+    namespaced: bool = False
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    def path(self, name: str = "", namespace: str = "") -> str:
+        """The URL path of one object, or of the collection."""
+        parts = ["/apis" if self.group else "/api", self.api_version]
+        if namespace:
+            parts += ["namespaces", quote(namespace, safe="")]
+        parts.append(self.plural)
+        if name:
+            parts.append(quote(name, safe=""))
+        return "/".join(parts)
+
+
+POOL = Kind("MachineConfigPool", MCO_GROUP, "machineconfigpools")
+MACHINE_CONFIG = Kind("MachineConfig", MCO_GROUP, "machineconfigs")
+KUBELET_CONFIG = Kind("KubeletConfig", MCO_GROUP, "kubeletconfigs")
+RUNTIME_CONFIG = Kind("ContainerRuntimeConfig", MCO_GROUP, "containerruntimeconfigs")
+CONTROLLER_CONFIG = Kind("ControllerConfig", MCO_GROUP, "controllerconfigs")
+MACHINE_OS_CONFIG = Kind("MachineOSConfig", MCO_GROUP, "machineosconfigs")
+MACHINE_OS_BUILD = Kind("MachineOSBuild", MCO_GROUP, "machineosbuilds")
+IMAGE = Kind("Image", _CONFIG, "images")
+PROXY = Kind("Proxy", _CONFIG, "proxies")
+CLUSTER_VERSION = Kind("ClusterVersion", _CONFIG, "clusterversions")
+CLUSTER_OPERATOR = Kind("ClusterOperator", _CONFIG, "clusteroperators")
+INFRASTRUCTURE = Kind("Infrastructure", _CONFIG, "infrastructures")
+DIGEST_MIRROR_SET = Kind("ImageDigestMirrorSet", _CONFIG, "imagedigestmirrorsets")
+TAG_MIRROR_SET = Kind("ImageTagMirrorSet", _CONFIG, "imagetagmirrorsets")
+CONTENT_SOURCE_POLICY = Kind("ImageContentSourcePolicy", _OPERATOR, "imagecontentsourcepolicies", "v1alpha1")
+MACHINE_CONFIGURATION = Kind("MachineConfiguration", _OPERATOR, "machineconfigurations")
+ETCD = Kind("Etcd", _OPERATOR, "etcds")
+NODE = Kind("Node", "", "nodes")
+POD = Kind("Pod", "", "pods", namespaced=True)
+SECRET = Kind("Secret", "", "secrets", namespaced=True)
+EVENT = Kind("Event", "", "events", namespaced=True)
+DAEMON_SET = Kind("DaemonSet", "apps", "daemonsets", namespaced=True)
+DEPLOYMENT = Kind("Deployment", "apps", "deployments", namespaced=True)
+DISRUPTION_BUDGET = Kind("PodDisruptionBudget", "policy", "poddisruptionbudgets", namespaced=True)
+LEASE = Kind("Lease", "coordination.k8s.io", "leases", namespaced=True)
+
+MIRROR_KINDS = (DIGEST_MIRROR_SET, TAG_MIRROR_SET, CONTENT_SOURCE_POLICY)
+
+SNAPSHOT_KINDS = (
+    POOL,
+    NODE,
+    MACHINE_CONFIG,
+    KUBELET_CONFIG,
+    RUNTIME_CONFIG,
+    CONTROLLER_CONFIG,
+    MACHINE_OS_CONFIG,
+    MACHINE_OS_BUILD,
+    IMAGE,
+    PROXY,
+    CLUSTER_VERSION,
+    CLUSTER_OPERATOR,
+    INFRASTRUCTURE,
+    *MIRROR_KINDS,
+    MACHINE_CONFIGURATION,
+    ETCD,
+    POD,
+    DAEMON_SET,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+)
+
+BY_NAME = {kind.name: kind for kind in (*SNAPSHOT_KINDS, SECRET, EVENT, LEASE)}
+
+
+def kind_of(api_version: object, name: object) -> Kind | None:
+    """The kind of an object. The group counts: config.openshift.io has a Node that is no machine."""
+    kind = BY_NAME.get(str(name))
+    return kind if kind and kind.group == str(api_version).rpartition("/")[0] else None

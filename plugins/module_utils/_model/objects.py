@@ -1,0 +1,142 @@
+"""Typed, read-only views of Kubernetes objects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .kinds import BY_NAME, MCO_PREFIX
+
+Json = dict[str, Any]
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of keys, or None where the path ends early."""
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def dig_map(value: Any, *path: str) -> Json:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def dig_list(value: Any, *path: str) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def dig_text(value: Any, *path: str) -> str:
+    found = dig(value, *path)
+    return "" if found is None else str(found)
+
+
+def parse_time(value: object) -> datetime | None:
+    """An RFC 3339 time, to the second."""
+    if not isinstance(value, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(re.sub(r"\.\d+", "", value).replace("Z", "+00:00"))
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else None
+
+
+class Ref(NamedTuple):
+    """Names one object."""
+
+    kind: str
+    name: str
+    namespace: str = ""
+
+    def __str__(self) -> str:
+        return "/".join(part for part in (self.kind, self.namespace, self.name) if part)
+
+    @property
+    def path(self) -> str:
+        return BY_NAME[self.kind].path(self.name, self.namespace)
+
+    def as_json(self) -> Json:
+        return {key: value for key, value in self._asdict().items() if value}
+
+
+class Condition(NamedTuple):
+    type: str
+    status: str
+    reason: str
+    message: str
+    since: datetime | None
+
+
+class KubeObject:
+    """Wraps an object's JSON, which must not be changed afterwards: derived values are cached."""
+
+    def __init__(self, raw: Json) -> None:
+        self.raw = raw
+        self.metadata = dig_map(raw, "metadata")
+        self.name = dig_text(self.metadata, "name")
+        self.spec = dig_map(raw, "spec")
+        self.status = dig_map(raw, "status")
+        self.labels: Mapping[str, str] = dig_map(self.metadata, "labels")
+        self.annotations: Mapping[str, str] = dig_map(self.metadata, "annotations")
+
+    def __repr__(self) -> str:
+        return f"<{self.ref}>"
+
+    @cached_property
+    def ref(self) -> Ref:
+        return Ref(dig_text(self.raw, "kind"), self.name, dig_text(self.metadata, "namespace"))
+
+    @property
+    def uid(self) -> str:
+        return dig_text(self.metadata, "uid")
+
+    @property
+    def created(self) -> datetime | None:
+        return parse_time(self.metadata.get("creationTimestamp"))
+
+    @property
+    def deleting(self) -> bool:
+        return bool(self.metadata.get("deletionTimestamp"))
+
+    @property
+    def finalizers(self) -> list[str]:
+        return [str(name) for name in dig_list(self.metadata, "finalizers")]
+
+    @property
+    def owners(self) -> list[Json]:
+        return [owner for owner in dig_list(self.metadata, "ownerReferences") if isinstance(owner, dict)]
+
+    @property
+    def observed(self) -> bool:
+        """Whether the object's controller has seen its latest spec."""
+        return self.status.get("observedGeneration") == self.metadata.get("generation")
+
+    def mco_annotation(self, key: str) -> str:
+        return str(self.annotations.get(MCO_PREFIX + key) or "")
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return [
+            Condition(
+                dig_text(item, "type"),
+                dig_text(item, "status"),
+                dig_text(item, "reason"),
+                dig_text(item, "message"),
+                parse_time(dig(item, "lastTransitionTime")),
+            )
+            for item in dig_list(self.status, "conditions")
+        ]
+
+    def condition(self, name: str) -> Condition | None:
+        return next((condition for condition in self.conditions if condition.type == name), None)
+
+    def is_true(self, name: str) -> bool:
+        condition = self.condition(name)
+        return condition is not None and condition.status == "True"

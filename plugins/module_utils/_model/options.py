@@ -1,0 +1,42 @@
+"""What the operator chose and consented to. The fields are the modules' options of the same names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .objects import Json
+
+
+@dataclass(frozen=True)
+class Options:
+    # Diagnosis
+    ignore: tuple[str, ...] = ()
+    stuck_after: int = 1800
+    # Scope
+    only: tuple[str, ...] = ()
+    pools: tuple[str, ...] = ()
+    nodes: tuple[str, ...] = ()
+    # Choices
+    registry_keep: str = ""
+    registry_allow: tuple[str, ...] = ()
+    orphans: str = "adopt"
+    kubelet_overrides: Json = field(default_factory=dict)
+    drift_repair: str = "restore"
+    uncordon: tuple[str, ...] = ()
+    # Consent
+    max_reboots: int = 0
+    allow_control_plane: bool = False
+    undo_unsafe: bool = False
+    cluster_id: str = ""
+    approved_plan: str = ""
+    # Patience
+    timeout: int = 3600
+    settle_timeout: int = 600
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> Options:
+        given = {item.name: params[item.name] for item in fields(cls) if params.get(item.name) is not None}
+        values: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+        return cls(**values)

@@ -1,0 +1,49 @@
+"""A MachineConfigPool."""
+
+from __future__ import annotations
+
+import re
+
+from .objects import Json, KubeObject, dig_list, dig_text
+from .selectors import selects
+
+# Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
+PAUSED_BY = "unstick.mco/paused-by"
+
+
+class Pool(KubeObject):
+    def __init__(self, raw: Json) -> None:
+        super().__init__(raw)
+        self.target = dig_text(self.spec, "configuration", "name")
+        self.current = dig_text(self.status, "configuration", "name")
+        self.paused = bool(self.spec.get("paused"))
+
+    @property
+    def custom(self) -> bool:
+        return self.name not in ("master", "worker", "arbiter")
+
+    @property
+    def paused_by_run(self) -> str:
+        """The id of our run that paused the pool, if one did."""
+        return str(self.annotations.get(PAUSED_BY) or "") if self.paused else ""
+
+    @property
+    def target_sources(self) -> list[str]:
+        return [dig_text(source, "name") for source in dig_list(self.spec, "configuration", "source")]
+
+    @property
+    def current_sources(self) -> list[str]:
+        return [dig_text(source, "name") for source in dig_list(self.status, "configuration", "source")]
+
+    def selects_node(self, node: KubeObject) -> bool:
+        return selects(self.spec.get("nodeSelector"), node.labels)
+
+    def consumes(self, machine_config: KubeObject) -> bool:
+        return selects(self.spec.get("machineConfigSelector"), machine_config.labels)
+
+    def max_unavailable(self, node_count: int) -> int:
+        """Percentages round down, and anything below one is one."""
+        found = re.fullmatch(r"(\d{1,9})(%?)", dig_text(self.spec, "maxUnavailable"))
+        if not found:
+            return 1
+        return max(1, int(found[1]) * node_count // 100 if found[2] else int(found[1]))

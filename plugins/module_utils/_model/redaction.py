@@ -1,0 +1,47 @@
+"""Keeps secrets and terminal escapes out of everything that leaves a module."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+MASK = "****"
+
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]*):[^\s/]*@")
+_SECRET_KEYS = r"auth|password|passwd|passwordHash|[\w-]{0,20}token|secret|api[_-]?key|client-key-data"
+_PATTERNS = (
+    (_URL_PASSWORD, rf"\1:{MASK}@"),
+    (re.compile(r"(?i)(_proxy=[^\s:/@]+):[^\s/]*@"), rf"\1:{MASK}@"),
+    (re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.DOTALL), MASK),
+    (re.compile(rf"(?i)\b((?:{_SECRET_KEYS})(?:\\*\"\s*:\s*\\*\"|=))[^\s\"\\&]+"), rf"\1{MASK}"),
+    (re.compile(r"(?i)\b((?:password|token|client-key-data): +)[\w+/=~.-]{8,}"), rf"\1{MASK}"),
+    (re.compile(r"\b(Bearer|Basic) [\w+/=~.-]{12,}"), rf"\1 {MASK}"),
+    (re.compile(r"\bsha256~[\w-]{20,}|\beyJ[\w+/=.-]{20,}"), MASK),
+    (re.compile(r"\b(data:[\w/;=+-]{0,80},)[^\s\"]+"), rf"\1{MASK}"),
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN = re.compile(r"[A-Za-z0-9-]*")
+
+
+def mask_url_password(url: str) -> str:
+    return _URL_PASSWORD.sub(rf"\1:{MASK}@", url)
+
+
+def scrub_text(text: str) -> str:
+    """The text with its secrets masked and its control characters spelled out."""
+    if _PLAIN.fullmatch(text):
+        return text
+    for pattern, replacement in _PATTERNS:
+        text = pattern.sub(replacement, text)
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def scrub(value: Any) -> Any:
+    """scrub_text, on every string of a JSON value."""
+    if isinstance(value, str):
+        return scrub_text(value)
+    if isinstance(value, dict):
+        return {scrub_text(str(key)): scrub(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [scrub(item) for item in value]
+    return value

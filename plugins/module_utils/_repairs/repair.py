@@ -1,0 +1,81 @@
+"""A repair: what a planner proposes for one or more findings."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Callable, NamedTuple
+
+from .._model.objects import Json
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._rules.findings import Diagnosis
+from .steps import Check, Step
+
+# All CONFIG repairs of a plan run under one pause. The others run one at a time, in this order.
+CONFIG, DAEMON, NODE = "config", "daemon", "node"
+STAGES = (CONFIG, DAEMON, NODE)
+
+
+class Hold(NamedTuple):
+    """Why nothing of a repair is written."""
+
+    reason: str
+    # The variable that releases it, such as mco_max_reboots; empty where only the operator's own work can.
+    variable: str = ""
+    # Values for that variable: one where it is known, several where the operator has to choose.
+    values: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Repair:
+    # The role that it belongs to, and what tells it from that role's other repairs.
+    role: str
+    key: str
+    stage: str
+    summary: str
+    # The ids of the findings that it cures.
+    findings: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # Waited for after the steps of its whole stage, and before any pool is unpaused.
+    checks: tuple[Check, ...] = ()
+    # CONFIG: every pool that consumes what it changes; they are paused. Otherwise: the pools that it concerns.
+    pools: tuple[str, ...] = ()
+    # The nodes whose files, annotations or cordon it writes.
+    nodes: tuple[str, ...] = ()
+    # The nodes that it drains or reboots, or whose update it releases. For CONFIG, the plan works them out.
+    reboots: tuple[str, ...] = ()
+    holds: tuple[Hold, ...] = ()
+    # What the operator should know before consenting.
+    notes: tuple[str, ...] = ()
+    # More for the report, such as settings before and after, or a manifest to commit elsewhere.
+    details: Json = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return f"{self.role}:{self.key}"
+
+    @property
+    def fingerprint(self) -> str:
+        """Covers its objects and intended values, and no consent."""
+        return digest_of([self.id, [step.intent() for step in self.steps]])
+
+
+class Situation(NamedTuple):
+    """What a planner works from: the cluster as it will be after the repairs planned so far."""
+
+    snapshot: Snapshot
+    # Of that snapshot, limited to the findings that the operator wants repaired.
+    diagnosis: Diagnosis
+    options: Options
+    # Rendered configs that any finding, even an ignored one, marks as bad.
+    bad_configs: frozenset[str] = frozenset()
+
+
+Planner = Callable[[Situation], Iterable[Repair]]
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

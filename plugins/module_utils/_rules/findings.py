@@ -1,0 +1,54 @@
+"""What a rule finds, and what all rules together say of a cluster."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from .._model.objects import Ref
+
+CRITICAL, WARNING, INFO = "critical", "warning", "info"
+STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY = "stuck", "unknown", "at_risk", "progressing", "healthy"
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    # Tells this finding from the rule's others, and stays the same from run to run.
+    key: str
+    severity: str
+    # The culprit first, then what it affects.
+    objects: tuple[Ref, ...]
+    summary: str
+    advice: str
+    evidence: tuple[str, ...] = ()
+    impact: str = ""
+    do_not: str = ""
+    # The pools that it concerns.
+    pools: tuple[str, ...] = ()
+    # Rendered configs that no node may be pointed at, or forced onto, while it stands.
+    bad_configs: tuple[str, ...] = ()
+    since: datetime | None = None
+    caused_by: tuple[str, ...] = ()
+    ignored: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.rule}:{self.key}"
+
+    def names(self, kind: str) -> list[str]:
+        return [ref.name for ref in self.objects if ref.kind == kind]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    status: str
+    # Causes come before their symptoms.
+    findings: tuple[Finding, ...] = ()
+    # Why each rule that could not run was skipped, as (rule, why).
+    skipped: tuple[tuple[str, str], ...] = ()
+    error: str = ""
+
+    def of(self, *rules: str) -> list[Finding]:
+        """The findings of these rules, less the ignored ones."""
+        return [finding for finding in self.findings if finding.rule in rules and not finding.ignored]
