@@ -1,0 +1,94 @@
+"""Whether updates are moving. Node annotations carry no times, so the clock is read from what does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from weakref import WeakKeyDictionary
+
+from .kinds import MCO_PREFIX
+from .nodes import Node
+from .objects import KubeObject, dig, dig_list, dig_map, parse_time
+from .pools import Pool
+from .snapshot import Snapshot
+
+_CORDON_TAINT = "node.kubernetes.io/unschedulable"
+_UPDATE_FIELDS = frozenset(
+    f"f:{MCO_PREFIX}{key}" for key in ("state", "currentConfig", "desiredConfig", "desiredDrain", "lastAppliedDrain")
+)
+# Without it, asking about every node of a pool would take quadratic time.
+_POOL_ACTIVITY: WeakKeyDictionary[Snapshot, dict[str, datetime | None]] = WeakKeyDictionary()
+
+
+def newest(times: Iterable[datetime | None]) -> datetime | None:
+    return max(filter(None, times), default=None)
+
+
+def oldest(times: Iterable[datetime | None]) -> datetime | None:
+    return min(filter(None, times), default=None)
+
+
+def older_than(snapshot: Snapshot, moment: datetime | None, seconds: float) -> bool:
+    """False where the time is unknown: no evidence, no alarm."""
+    return moment is not None and (snapshot.now - moment).total_seconds() >= seconds
+
+
+def changed_at(item: KubeObject, condition: str) -> datetime | None:
+    found = item.condition(condition)
+    return found.since if found else None
+
+
+def cordoned_at(node: Node) -> datetime | None:
+    taints = [taint for taint in dig_list(node.spec, "taints") if dig(taint, "key") == _CORDON_TAINT]
+    return newest(parse_time(taint.get("timeAdded")) for taint in taints) if node.cordoned else None
+
+
+def annotated_at(node: Node) -> datetime | None:
+    """When the daemon or a controller last wrote to the node, by the API server's record."""
+    return newest(
+        parse_time(dig(entry, "time"))
+        for entry in dig_list(node.metadata, "managedFields")
+        if not _UPDATE_FIELDS.isdisjoint(dig_map(entry, "fieldsV1", "f:metadata", "f:annotations"))
+    )
+
+
+def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
+    """The latest sign of a rollout in the pool: a new target, a change of condition, or a step on any node."""
+    known = _POOL_ACTIVITY.setdefault(snapshot, {})
+    if pool.name not in known:
+        times = [_created(snapshot, pool.target), changed_at(pool, "Updating"), changed_at(pool, "Updated")]
+        for node in snapshot.nodes_of(pool):
+            if node.desired == pool.target:
+                times += [annotated_at(node), cordoned_at(node), changed_at(node, "Ready")]
+        known[pool.name] = newest(times)
+    return known[pool.name]
+
+
+def last_progress(snapshot: Snapshot, node: Node) -> datetime | None:
+    """The latest moment at which the node's update can have moved, or None where nothing tells."""
+    readiness = changed_at(node, "Ready")
+    if readiness and not node.ready:
+        # A node that is down takes no step, whatever others write to it.
+        return readiness
+    own = newest([annotated_at(node), cordoned_at(node)])
+    pool = snapshot.pool_of(node)
+    if own is None:
+        # The node may have waited days for its turn, so its old Ready time alone proves nothing.
+        own = pool_activity(snapshot, pool) if pool else None
+    return newest([own, readiness, _created(snapshot, node.desired)]) if own else None
+
+
+def making_progress(snapshot: Snapshot, node: Node, stuck_after: float) -> bool:
+    """Whether the node is in an update that has reported no error and has not stood still for too long."""
+    return node.updating and not older_than(snapshot, last_progress(snapshot, node), stuck_after)
+
+
+def rollout_pending(snapshot: Snapshot, pool: Pool) -> list[Node]:
+    """The nodes that have yet to reach the pool's target. One that has only just joined names no config."""
+    nodes = snapshot.nodes_of(pool) if pool.target else []
+    return [node for node in nodes if node.current and not node.current == node.desired == pool.target]
+
+
+def _created(snapshot: Snapshot, config: str) -> datetime | None:
+    found = snapshot.machine_configs.get(config)
+    return found.created if found else None

@@ -1,0 +1,95 @@
+"""Runs every rule on a snapshot, and says what the findings add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .._model import kinds
+from .._model.kinds import Kind
+from .._model.options import Options
+from .._model.progress import rollout_pending
+from .._model.snapshot import Snapshot
+from .catalogue import RULES
+from .findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING, Diagnosis, Finding
+from .linking import link
+from .rule import Rule, Skipped
+
+# Stands in `skipped` for a file that could not be read, where a rule's id would.
+INPUT = "input"
+
+
+def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES) -> Diagnosis:
+    found: list[Finding] = []
+    skipped = [(INPUT, _gap(name, why)) for name, why in sorted(snapshot.gaps.items()) if name not in kinds.BY_NAME]
+    errors = _blind_spots(snapshot)
+    for rule in rules:
+        try:
+            found += _run(rule, snapshot, options)
+        except Skipped as reason:
+            skipped.append((rule.id, str(reason)))
+        except Exception as error:  # Odd data in one object must not cost the other rules' findings.
+            errors.append(_crash(f"the rule {rule.id}", error))
+            skipped.append((rule.id, errors[-1]))
+    try:
+        found = link(snapshot, found)
+    except Exception as error:
+        errors.append(_crash("linking the findings", error))
+    findings = tuple(replace(item, ignored=item.rule in options.ignore or item.id in options.ignore) for item in found)
+    return Diagnosis(_status(snapshot, findings, errors), findings, tuple(skipped), "; ".join(errors))
+
+
+def _run(rule: Rule, snapshot: Snapshot, options: Options) -> list[Finding]:
+    lacking = [_why_incomplete(snapshot, kind) for kind in rule.needs if kind not in snapshot.complete]
+    if lacking:
+        raise Skipped("; ".join(dict.fromkeys(lacking)))
+    return list(rule.find(snapshot, options))
+
+
+def _gap(name: str, why: str) -> str:
+    return why if name in why else f"{name}: {why}"
+
+
+def _crash(what: str, error: Exception) -> str:
+    # The exception's text is left out, as it may quote a secret.
+    return f"{what} failed on this cluster's data ({type(error).__name__}); please report it"
+
+
+def _why_incomplete(snapshot: Snapshot, kind: Kind) -> str:
+    if kind.name in snapshot.gaps:
+        return snapshot.gaps[kind.name]
+    source = "the cluster" if snapshot.live else "the dump"
+    return f"{source} has {'only some' if snapshot.all(kind) else 'no'} {kind.name} objects"
+
+
+def _blind_spots(snapshot: Snapshot) -> list[str]:
+    """Why the cluster cannot be called healthy, whatever the rules find."""
+    reasons = []
+    for kind in (kinds.POOL, kinds.NODE):
+        if kind not in snapshot.complete:
+            reasons.append(_why_incomplete(snapshot, kind))
+        elif not snapshot.all(kind):
+            reasons.append(f"there are no {kind.name} objects to judge")
+    return list(dict.fromkeys(reasons))
+
+
+def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[str]) -> str:
+    severities = {finding.severity for finding in findings if not finding.ignored}
+    if CRITICAL in severities:
+        return STUCK
+    if errors:
+        return UNKNOWN
+    if WARNING in severities:
+        return AT_RISK
+    return PROGRESSING if _under_way(snapshot) else HEALTHY
+
+
+def _under_way(snapshot: Snapshot) -> bool:
+    if snapshot.operator and snapshot.operator.is_true("Progressing"):
+        return True
+    for pool in snapshot.pools.values():
+        if not pool.target or any(node.updating or not node.current for node in snapshot.nodes_of(pool)):
+            return True
+        if not pool.paused and rollout_pending(snapshot, pool):
+            return True
+    return False
