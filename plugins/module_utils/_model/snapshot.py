@@ -10,6 +10,7 @@ from typing import Any
 
 from . import kinds
 from .custom_configs import CustomConfig
+from .errors import UnstickError
 from .kinds import MCO_NAMESPACE, Kind
 from .machine_configs import MachineConfig
 from .nodes import Node
@@ -51,6 +52,8 @@ class Snapshot:
     gaps: Mapping[str, str] = field(default_factory=dict)
     # The managed service (ROSA, OSD, ARO) that runs the cluster, where the source could tell.
     managed_service: str = ""
+    # The first read of a live cluster that was forbidden or failed. Such a cluster is never healthy.
+    error: UnstickError | None = None
 
     def changed(self, put: Iterable[Json] = (), remove: Iterable[Ref] = ()) -> Snapshot:
         """A copy with these objects removed, and those added or replaced."""

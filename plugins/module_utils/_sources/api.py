@@ -1,0 +1,276 @@
+"""The one HTTP transport: raw JSON over the kubernetes client's connection pool, with deadlines and retries."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Mapping
+from datetime import datetime, timedelta, timezone
+from email.utils import parsedate_to_datetime
+from typing import Any, Callable, NamedTuple
+from urllib.parse import urlencode
+
+from .._model.errors import InputError, UnstickError
+from .._model.kinds import Kind
+from .._model.objects import Json, dig_list, dig_text
+from .connection import from_environment, layer, load_configuration
+from .deadline import within
+
+JSON, MERGE_PATCH, JSON_PATCH = "application/json", "application/merge-patch+json", "application/json-patch+json"
+_METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+_TRANSIENT = (429, 500, 502, 503, 504)
+_ATTEMPTS = 5
+_PAGE_SIZE = 100
+_MAX_PAGES = 2000
+_MAX_BODY_BYTES = 512 * 1024 * 1024
+
+
+class ApiError(UnstickError):
+    """A request failed. `status` is 0 where no answer came."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def transient(self) -> bool:
+        return self.status == 0 or self.status in _TRANSIENT
+
+
+class _Answer(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Api:
+    """Use it as a context manager: it keeps unpacked client keys in a private folder until it is closed."""
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.options = layer(params, from_environment(os.environ))
+        self.timeout: float = params.get("request_timeout") or 20
+        self._clock_skew = timedelta()
+        self._scratch = tempfile.mkdtemp(prefix="unstick-")
+        try:
+            self._log_in()
+        except BaseException:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            raise
+
+    def __enter__(self) -> Api:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._pool.clear()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _log_in(self) -> None:
+        try:
+            from kubernetes.client.rest import RESTClientObject
+        except ImportError as error:
+            raise InputError(f"the Python package kubernetes is needed for a live cluster: {error}") from None
+        self.configuration = load_configuration(self.options, self._scratch)
+        try:
+            self._pool = RESTClientObject(self.configuration).pool_manager
+        except ValueError as error:
+            raise InputError(f"cannot use the proxy setting: {type(error).__name__}") from None
+        if not self.configuration.verify_ssl:
+            import urllib3
+
+            # The user asked for it, and a warning per request would bury the screen.
+            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+
+    def now(self) -> datetime:
+        """The time by the API server's clock, which is the one that the cluster's timestamps follow."""
+        return datetime.now(timezone.utc) + self._clock_skew
+
+    def identity_headers(self) -> list[tuple[str, str]]:
+        from urllib3 import make_headers
+
+        headers = [
+            (item["key"], item["value"]) for item in self.configuration.auth_settings().values() if item["value"]
+        ]
+        if self.options.get("username") and not self.options.get("api_key"):
+            headers = list(
+                make_headers(basic_auth=f"{self.options['username']}:{self.options.get('password', '')}").items()
+            )
+        if self.options.get("impersonate_user"):
+            headers.append(("Impersonate-User", self.options["impersonate_user"]))
+        return headers + [("Impersonate-Group", group) for group in self.options.get("impersonate_groups", ())]
+
+    def get(self, path: str) -> Json | None:
+        """The object, or None where it does not exist."""
+        try:
+            return self.request("GET", path)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def items(
+        self,
+        kind: Kind,
+        namespace: str = "",
+        metadata_only: bool = False,
+        trim: Callable[[Json], None] | None = None,
+        **selectors: str,
+    ) -> list[Json]:
+        """Every object of a kind. `trim` slims each one as its page arrives, which bounds the memory used."""
+        path, accept = kind.path(namespace=namespace), _METADATA_ONLY if metadata_only else JSON
+        found: list[Json] = []
+        token, restarts = "", 0
+        for _page in range(_MAX_PAGES):
+            query = {"limit": _PAGE_SIZE * (5 if metadata_only else 1), "continue": token, **selectors}
+            try:
+                page = self.request("GET", path, query=query, accept=accept)
+            except ApiError as error:
+                if error.status != 410 or restarts == 2:
+                    raise
+                found, token, restarts = [], "", restarts + 1
+                continue
+            if "items" not in page:
+                raise ApiError(f"the answer to GET {path} is not a list: is {self.configuration.host} an API server?")
+            for item in dig_list(page, "items"):
+                item.update(apiVersion=kind.api_version, kind=kind.name)
+                if trim:
+                    trim(item)
+                found.append(item)
+            token = dig_text(page, "metadata", "continue")
+            if not token:
+                return found
+        raise ApiError(f"the list at {path} does not end")
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> Json:
+        """Writes are retried like reads, so each must carry a precondition that makes a repeat harmless."""
+        data = None if body is None else json.dumps(body).encode()
+        answer = self._send_with_retries(method, path, query, data, {"Accept": accept, "Content-Type": content_type})
+        parsed = _json_of(answer.body)
+        if not 200 <= answer.status < 300:
+            raise ApiError(self._explain(method, path, answer.status, parsed), answer.status)
+        if parsed is None:
+            raise ApiError(f"the answer to {method} {path} is not JSON: is {self.configuration.host} an API server?")
+        return parsed
+
+    def log_tail(self, pod_path: str, container: str, lines: int = 200) -> list[str]:
+        """The end of a container's log, or nothing: logs are evidence, and a dead kubelet must not hold a run up."""
+        query = {"container": container, "tailLines": lines, "limitBytes": 1 << 20, "timestamps": "true"}
+        try:
+            answer = self._send("GET", f"{pod_path}/log", query, None, {}, min(5, self.timeout))
+        except ApiError:
+            return []
+        return answer.body.decode("utf-8", "replace").splitlines() if answer.status == 200 else []
+
+    def _send_with_retries(
+        self, method: str, path: str, query: Mapping[str, Any] | None, data: bytes | None, headers: dict[str, str]
+    ) -> _Answer:
+        give_up = time.monotonic() + 1.5 * self.timeout
+        attempt, logged_in_again = 0, False
+        while True:
+            attempt += 1
+            pause = 0.1 * 2**attempt
+            try:
+                answer = self._send(method, path, query, data, headers, self.timeout)
+            except ApiError as error:
+                if not error.transient or attempt >= _ATTEMPTS - 1 or time.monotonic() + pause > give_up:
+                    raise
+            else:
+                if answer.status == 401 and not logged_in_again:
+                    logged_in_again = True
+                    self._log_in()
+                    continue
+                retry_after = answer.headers.get("Retry-After", "")
+                pause = float(retry_after) if retry_after.isdecimal() else pause
+                if answer.status not in _TRANSIENT or attempt >= _ATTEMPTS or time.monotonic() + pause > give_up:
+                    return answer
+            time.sleep(pause)
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None,
+        data: bytes | None,
+        headers: dict[str, str],
+        timeout: float,
+    ) -> _Answer:
+        from urllib3 import exceptions, response
+
+        host = self.configuration.host
+        stated = {key: value for key, value in (query or {}).items() if value != ""}
+        url = host + path + (f"?{urlencode(stated)}" if stated else "")
+        deadline = time.monotonic() + timeout
+
+        def exchange() -> _Answer:
+            fields = response.HTTPHeaderDict([*headers.items(), *self.identity_headers()])
+            fields.update({"Accept-Encoding": "gzip", "User-Agent": "unstick.mco"})
+            # No redirects: the token must reach no other address.
+            settings = {"retries": False, "redirect": False, "timeout": timeout, "preload_content": False}
+            return _read(self._pool.urlopen(method, url, body=data, headers=fields, **settings), deadline)
+
+        try:
+            answer = within(timeout, exchange)
+        except exceptions.SSLError as error:
+            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error) or "match" in str(error)
+            advice = "; give the cluster's CA in mco_ca_cert" if untrusted else ""
+            raise ApiError(f"TLS with {host} failed: {error}{advice}", 495 if untrusted else 0) from None
+        except (exceptions.HTTPError, OSError) as error:
+            raise ApiError(f"cannot reach {host}: {_root_cause(error)}") from None
+        except ValueError:
+            # The message would quote the header, which is the token.
+            raise InputError("the token or another connection option holds characters that HTTP cannot carry") from None
+        self._follow_clock(answer.headers.get("Date", ""))
+        return answer
+
+    def _follow_clock(self, date: str) -> None:
+        try:
+            skew = parsedate_to_datetime(date) - datetime.now(timezone.utc)
+        except (TypeError, ValueError):
+            return
+        # The header is cut to the second and dates from before the body, so a small difference is none.
+        self._clock_skew = skew if abs(skew.total_seconds()) > 5 else timedelta()
+
+    def _explain(self, method: str, path: str, status: int, answer: Json | None) -> str:
+        if status == 401:
+            return f"{self.configuration.host} refused the credentials (401 Unauthorized): the token is wrong or has expired"
+        if 300 <= status < 400:
+            return f"{self.configuration.host} answered with a redirect ({status}), which is not followed"
+        reason = dig_text(answer, "reason") or ("Forbidden" if status == 403 else "")
+        message = dig_text(answer, "message")[:400] or "no message"
+        return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {message}"
+
+
+def _read(reply: Any, deadline: float) -> _Answer:
+    body = bytearray()
+    for chunk in reply.stream(1 << 20):
+        body += chunk
+        if time.monotonic() > deadline or len(body) > _MAX_BODY_BYTES:
+            reply.close()
+            raise TimeoutError("the answer does not end")
+    reply.release_conn()
+    return _Answer(reply.status, reply.headers, bytes(body))
+
+
+def _json_of(body: bytes) -> Json | None:
+    try:
+        parsed = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def _root_cause(error: BaseException) -> str:
+    proxy = "through the proxy: " if type(error).__name__ == "ProxyError" else ""
+    while error.__cause__ or error.__context__:
+        error = error.__cause__ or error.__context__ or error
+    return proxy + (str(error) or type(error).__name__)

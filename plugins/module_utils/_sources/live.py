@@ -1,0 +1,164 @@
+"""Reads a live cluster leanly: MachineConfigs as metadata, and bodies only for the sources and the renders in use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Callable
+
+from .._model import kinds
+from .._model.kinds import MCO_NAMESPACE, Kind
+from .._model.machine_configs import ROLE_LABEL, MachineConfig
+from .._model.objects import Json, dig_list, dig_map, dig_text
+from .._model.snapshot import CONTROLLER, DAEMON, Snapshot, index
+from .api import Api, ApiError
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_WEBHOOKS = Kind("ValidatingWebhookConfiguration", "admissionregistration.k8s.io", "validatingwebhookconfigurations")
+_SELECTORS: dict[Kind, dict[str, str]] = {
+    kinds.CLUSTER_OPERATOR: {"fieldSelector": "metadata.name=machine-config"},
+    kinds.POD: {"labelSelector": f"k8s-app in ({DAEMON},{CONTROLLER})"},
+}
+# These two are read last, and only as far as the other objects call for.
+_LISTED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in (kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)]
+_MOST_DAEMON_LOGS = 3
+
+
+def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None = None) -> Snapshot:
+    """The cluster now. A failed read is told in `Snapshot.error`, beside whatever could be read.
+
+    `bodies` names further MachineConfigs to fetch whole. Those that `previous` holds unchanged are not fetched again.
+    """
+    reading = _Reading(api)
+    for kind in _LISTED:
+        reading.collect(kind)
+    named = configs_in_use(reading.snapshot()) | set(bodies)
+    reading.collect(kinds.MACHINE_CONFIG, lambda: _machine_configs(api, named, previous))
+    reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(api, reading.snapshot()))
+    service = previous.managed_service if previous else "" if reading.error else _managed_service(api)
+    return replace(reading.snapshot(), managed_service=service)
+
+
+def read_whole_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None = None) -> Snapshot:
+    """As read_cluster, but a failed read raises: nothing is written on half a picture."""
+    snapshot = read_cluster(api, bodies, previous)
+    if snapshot.error:
+        raise snapshot.error
+    return snapshot
+
+
+def read_pools_and_nodes(api: Api) -> Snapshot:
+    reading = _Reading(api)
+    for kind in (kinds.POOL, kinds.NODE):
+        reading.collect(kind)
+    return reading.snapshot()
+
+
+def with_logs(api: Api, snapshot: Snapshot) -> Snapshot:
+    """Add the log tails that could explain a degraded pool or node. A healthy cluster costs no request."""
+    troubled = [*snapshot.pools.values(), *filter(None, [snapshot.operator])]
+    logs = {}
+    if any(item.is_true("Degraded") for item in troubled):
+        logs = {CONTROLLER: api.log_tail(pod.ref.path, CONTROLLER) for pod in snapshot.mco_pods(CONTROLLER)[:1]}
+    degraded = [name for name, node in snapshot.nodes.items() if node.degraded and node.ready][:_MOST_DAEMON_LOGS]
+    for pod in snapshot.mco_pods(DAEMON) if degraded else ():
+        if pod.spec.get("nodeName") in degraded:
+            logs[pod.spec["nodeName"]] = api.log_tail(pod.ref.path, DAEMON)
+    return replace(snapshot, logs=logs) if logs else snapshot
+
+
+def configs_in_use(snapshot: Snapshot) -> set[str]:
+    names = {name for pool in snapshot.pools.values() for name in (pool.target, pool.current)}
+    for node in snapshot.nodes.values():
+        names.update((node.current, node.desired))
+        if node.degraded:
+            names.update(re.findall(r"rendered-[\w.-]*\w", node.reason))
+    return names
+
+
+class _Reading:
+    """Gathers kinds one by one. It goes on after a forbidden read, but not once the server has stopped answering."""
+
+    def __init__(self, api: Api) -> None:
+        self.api = api
+        self.objects: list[Json] = []
+        self.complete: set[Kind] = set()
+        self.gaps: dict[str, str] = {}
+        self.error: ApiError | None = None
+        self._given_up = False
+
+    def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> None:
+        if self._given_up:
+            self.gaps[kind.name] = "an earlier read failed"
+            return
+        try:
+            namespace = MCO_NAMESPACE if kind.namespaced else ""
+            self.objects += (
+                read() if read else self.api.items(kind, namespace, False, _trim, **_SELECTORS.get(kind, {}))
+            )
+            self.complete.add(kind)
+        except ApiError as error:
+            if error.status == 404:
+                self.gaps[kind.name] = f"the cluster has no {kind.name} API"
+                return
+            self.gaps[kind.name] = str(error)
+            self.error = self.error or error
+            self._given_up = error.status != 403
+
+    def snapshot(self) -> Snapshot:
+        complete = frozenset(self.complete)
+        return Snapshot(index(self.objects), self.api.now(), complete, live=True, gaps=self.gaps, error=self.error)
+
+
+def _machine_configs(api: Api, named: set[str], previous: Snapshot | None) -> list[Json]:
+    listed = api.items(kinds.MACHINE_CONFIG, metadata_only=True, trim=_trim)
+    if previous:
+        whole = {name: config.raw for name, config in previous.machine_configs.items() if config.has_body}
+    else:
+        # Nearly every source has a role label and no rendered config does, so one request brings the sources.
+        sources = api.items(kinds.MACHINE_CONFIG, trim=_trim, labelSelector=ROLE_LABEL)
+        whole = {source["metadata"]["name"]: source for source in sources}
+    found = []
+    for config in map(MachineConfig, listed):
+        known = whole.get(config.name)
+        if known and known["metadata"].get("resourceVersion") == config.metadata.get("resourceVersion"):
+            found.append(known)
+        elif config.has_body or (config.rendered and config.name not in named):
+            found.append(config.raw)
+        elif fetched := api.get(config.ref.path):
+            _trim(fetched)
+            found.append(fetched)
+    return found
+
+
+def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
+    """The disruption budgets, and the pods of the nodes that are being drained."""
+    found = api.items(kinds.DISRUPTION_BUDGET, trim=_trim)
+    for node in snapshot.nodes.values():
+        if node.cordoned and node.ready and not node.done:
+            found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")
+    return found
+
+
+def _managed_service(api: Api) -> str:
+    try:
+        if api.get("/apis/aro.openshift.io"):
+            return "ARO"
+        webhooks = [hook for item in api.items(_WEBHOOKS) for hook in dig_list(item, "webhooks")]
+    except ApiError as error:
+        # Without the permission the webhook itself still denies what it forbids.
+        if error.status in (403, 404):
+            return ""
+        raise
+    return "ROSA or OSD" if any(dig_text(hook, "name").endswith(".managed.openshift.io") for hook in webhooks) else ""
+
+
+def _trim(item: Json) -> None:
+    """Drop what no rule reads: it is bulky, and the last-applied annotation repeats file bodies."""
+    dig_map(item, "metadata", "annotations").pop(_LAST_APPLIED, None)
+    if item["kind"] == kinds.NODE.name:
+        dig_map(item, "status").pop("images", None)
+    elif item["kind"] == kinds.POD.name:
+        item["metadata"].pop("managedFields", None)
+        dig_map(item, "spec").pop("volumes", None)
