@@ -12,6 +12,8 @@ from pathlib import Path
 PACKAGES = {
     "etcd": ["etcd=3.4.16"],
     "kube-apiserver": ["kubernetes-server=1.34.3"],
+    "sshd": ["openssh=10.5p1"],
+    "ssh": ["openssh=10.5p1"],
 }
 
 

@@ -1,0 +1,5 @@
+"""The lab's nodes: a folder for a disk, a stand-in daemon and kubelet, and a real sshd. See docs/lab-nodes.md."""
+
+from .fleet import Machines
+
+__all__ = ["Machines"]
