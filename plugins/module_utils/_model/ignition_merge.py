@@ -1,0 +1,144 @@
+"""Ignition's own rules for combining configs, on their JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from .objects import Json, dig_list, dig_map, dig_text
+
+# The field that identifies an entry of each list. Entries of other lists are identified by their whole value.
+_KEYS = {
+    "files": "path",
+    "directories": "path",
+    "links": "path",
+    "units": "name",
+    "dropins": "name",
+    "users": "name",
+    "groups": "name",
+    "raid": "name",
+    "luks": "name",
+    "disks": "device",
+    "filesystems": "device",
+}
+_NODES = ("files", "directories", "links")
+
+
+def entries(config: object, *path: str) -> list[Json]:
+    return [entry for entry in dig_list(config, *path) if isinstance(entry, dict)]
+
+
+def spec_version(config: object) -> str:
+    return dig_text(config, "ignition", "version")
+
+
+def pruned(value: Any) -> Any:
+    """The value without its unset parts, which Go writes as null, "", false, [] or {}, or leaves out."""
+    if isinstance(value, list):
+        return [pruned(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: pruned(item) for key, item in value.items()}
+    return {key: item for key, item in kept.items() if item or (item == 0 and item is not False)}
+
+
+def as_spec3(config: object, *, as_written: bool = False) -> Json:
+    """The config in the shape of spec 3.
+
+    In spec 2 a path or unit may repeat, and the controller's conversion keeps the last. A daemon that reads spec 2
+    writes them all in turn, so `as_written` lets a unit keep what its repeats leave unset.
+    """
+    if not spec_version(config).startswith("2."):
+        return dig_map(config)
+    converted: Json = pruned(config)
+    files = {dig_text(entry, "path"): _file_as_spec3(entry) for entry in entries(converted, "storage", "files")}
+    storage = {**dig_map(converted, "storage"), "files": list(files.values())}
+    for section in ("directories", "links"):
+        storage[section] = [_without(entry, "filesystem") for entry in entries(converted, "storage", section)]
+    users = merge_lists("users", [], entries(converted, "passwd", "users"))
+    return {
+        **converted,
+        "storage": storage,
+        "systemd": {"units": _units_as_spec3(entries(config, "systemd", "units"), as_written)},
+        "passwd": {**dig_map(converted, "passwd"), "users": users},
+    }
+
+
+def _without(entry: Json, *keys: str) -> Json:
+    return {key: value for key, value in entry.items() if key not in keys}
+
+
+def _file_as_spec3(entry: Json) -> Json:
+    if entry.get("append"):
+        return {**_without(entry, "filesystem", "contents"), "append": [entry.get("contents")]}
+    return {**_without(entry, "filesystem"), "contents": entry.get("contents") or {"source": ""}}
+
+
+def _units_as_spec3(units: list[Json], inherit: bool) -> list[Json]:
+    by_name: dict[str, Json] = {}
+    for unit in units:
+        name = dig_text(unit, "name")
+        earlier = by_name.get(name, {})
+        dropins = [*entries(earlier, "dropins"), *entries(unit, "dropins")]
+        enabled = True if unit.get("enable") else unit.get("enabled")
+        by_name[name] = {
+            **(earlier if inherit else {}),
+            **_without(pruned(unit), "enable"),
+            **({} if enabled is None else {"enabled": enabled}),
+            "dropins": list({dig_text(dropin, "name"): pruned(dropin) for dropin in dropins}.values()),
+        }
+    return list(by_name.values())
+
+
+def append_all(configs: Iterable[object]) -> Json:
+    """Spec 2 has no merge: the lists are joined."""
+    joined: Json = {"ignition": {"version": "2.2.0"}}
+    for config in configs:
+        for section in ("passwd", "storage", "systemd", "networkd"):
+            for name in dig_map(config, section):
+                joined.setdefault(section, {}).setdefault(name, []).extend(entries(config, section, name))
+    return joined
+
+
+def merge_all(configs: Iterable[object]) -> Json:
+    """Spec 3 merges field by field: what a later entry leaves unset, it inherits."""
+    merged: Json = {}
+    for config in map(as_spec3, configs):
+        merged = _merge(_without_replaced_nodes(merged, config), config)
+    return {**merged, "ignition": {"version": "3.1.0"}}
+
+
+def _without_replaced_nodes(parent: Json, child: Json) -> Json:
+    """A path is a file, a directory or a link, whichever was said last."""
+    section_of = {dig_text(entry, "path"): name for name in _NODES for entry in entries(child, "storage", name)}
+    storage = dict(dig_map(parent, "storage"))
+    for name in _NODES:
+        storage[name] = [
+            item for item in entries(storage, name) if section_of.get(dig_text(item, "path"), name) == name
+        ]
+    return {**parent, "storage": storage}
+
+
+def _merge(parent: Json, child: Json) -> Json:
+    merged = dict(parent)
+    for key, value in child.items():
+        if key == "contents" and isinstance(value, dict) and (value.get("source") is not None or "_REDACTED" in value):
+            merged[key] = value
+        elif isinstance(value, dict):
+            merged[key] = _merge(dig_map(parent, key), value)
+        elif isinstance(value, list):
+            merged[key] = merge_lists(key, dig_list(parent, key), value)
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def merge_lists(name: str, parent: list[Any], child: list[Any]) -> list[Any]:
+    if name in ("append", "options"):
+        return [*parent, *child]
+    merged: dict[str, Any] = {}
+    for item in (*parent, *child):
+        key = dig_text(item, _KEYS.get(name, "")) or repr(item)
+        earlier = merged.get(key)
+        merged[key] = _merge(earlier, item) if isinstance(earlier, dict) and isinstance(item, dict) else item
+    return list(merged.values())

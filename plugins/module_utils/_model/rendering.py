@@ -1,0 +1,127 @@
+"""What the render controller makes of a pool's source MachineConfigs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from . import kinds
+from .config_diff import KERNEL_ARGUMENT, OS_IMAGE, RESPELLED, Change, ConfigDiff, diff_configs
+from .ignition_merge import append_all, merge_all, spec_version
+from .machine_configs import ROLE_LABEL, MachineConfig
+from .objects import dig_list, dig_text
+from .pools import Pool
+from .snapshot import Snapshot
+from .text import listing
+
+
+def sources_of(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
+    """In merge order: by name, and from 4.15 the worker role's before all others."""
+    sources = [config for config in snapshot.source_configs if pool.consumes(config)]
+    if snapshot.since(4, 15):
+        sources.sort(key=lambda config: config.labels.get(ROLE_LABEL) != "worker")
+    return sources
+
+
+def writer_of(snapshot: Snapshot, pool: Pool, path: str) -> MachineConfig | None:
+    """The source whose version of a file the pool gets."""
+    return next((config for config in reversed(sources_of(snapshot, pool)) if path in config.files), None)
+
+
+def is_template(config: MachineConfig) -> bool:
+    """Whether the controller makes it from its built-in templates."""
+    return any(owner.get("kind") == kinds.CONTROLLER_CONFIG.name for owner in config.owners)
+
+
+def stale_sources(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
+    """The sources that an earlier controller wrote. The templates are the first that a new one rewrites."""
+    sources = sources_of(snapshot, pool)
+    running = next((config.controller_hash for config in sources if is_template(config)), "")
+    return [config for config in sources if running and config.controller_hash not in ("", running)]
+
+
+def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> MachineConfig:
+    """The config that the controller would render from these, without a name."""
+    configs = [source.spec.get("config") for source in sources]
+    spec2 = not snapshot.since(4, 6) and not any(spec_version(config).startswith("3.") for config in configs)
+    kernel_types = [dig_text(source.spec, "kernelType") for source in sources]
+    spec = {
+        "config": append_all(configs) if spec2 else merge_all(configs),
+        "osImageURL": _os_image(snapshot, sources),
+        "kernelArguments": _kernel_arguments(snapshot, sources),
+        "kernelType": next((name for name in reversed(kernel_types) if name not in ("", "default")), "default"),
+        "extensions": [name for source in sources for name in dig_list(source.spec, "extensions")],
+        "fips": any(source.spec.get("fips") for source in sources),
+    }
+    return MachineConfig({"apiVersion": kinds.MACHINE_CONFIG.api_version, "kind": "MachineConfig", "spec": spec})
+
+
+def _os_image(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> str:
+    """The ControllerConfig's image, which the templates repeat. From 4.12 any source may override it."""
+    stated = [source.os_image for source in sources if source.os_image]
+    if stated and snapshot.since(4, 12):
+        return stated[-1]
+    spec = snapshot.controller_config.spec if snapshot.controller_config else {}
+    default = (snapshot.since(4, 12) and dig_text(spec, "baseOSContainerImage")) or dig_text(spec, "osImageURL")
+    return default or next((source.os_image for source in sources if is_template(source)), "")
+
+
+def _kernel_arguments(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> list[str]:
+    arguments = [argument for source in sources for argument in source.kernel_arguments]
+    if snapshot.release == (4, 13):
+        arguments += [
+            str(word)
+            for source in sources
+            for word in dig_list(source.spec, "config", "kernelArguments", "shouldExist")
+        ]
+    return list(dict.fromkeys(arguments)) if snapshot.release in ((4, 12), (4, 13)) else arguments
+
+
+def missing_inputs(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """Why the merge of the pool's sources cannot be worked out from this snapshot."""
+    absent = [name for name in pool.target_sources if name not in snapshot.machine_configs]
+    if kinds.MACHINE_CONFIG not in snapshot.complete:
+        return [f"{listing(absent)} not collected" if absent else "the MachineConfigs were not all collected"]
+    bodiless = [source.name for source in sources_of(snapshot, pool) if not source.has_body]
+    # A live source without a spec really is empty.
+    return [f"the contents of {listing(bodiless)} were not collected"] if bodiless and not snapshot.live else []
+
+
+def unrendered(snapshot: Snapshot, pool: Pool) -> ConfigDiff:
+    """From the pool's target to the merge of its sources."""
+    target, missing = snapshot.body_of(pool.target), missing_inputs(snapshot, pool)
+    if missing or not target:
+        return ConfigDiff(unknown=tuple(missing or [f"the contents of {pool.target} are not at hand"]))
+    merged = merge_sources(snapshot, sources_of(snapshot, pool))
+    diff = diff_configs(target, merged)
+    return ConfigDiff(tuple(change for change in diff.changes if _is_lag(change)), diff.unknown)
+
+
+def _is_lag(change: Change) -> bool:
+    if change.kind == KERNEL_ARGUMENT and change.how == RESPELLED:
+        # The order matters to the kernel. Whether repeats are dropped varies between z-streams.
+        return list(dict.fromkeys(change.old)) != list(dict.fromkeys(change.new))
+    return change.how != RESPELLED and not (change.kind == OS_IMAGE and not change.new)
+
+
+def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """Why the pool's target is not yet, by content, the merge of its sources. Empty once it is."""
+    if not pool.target:
+        return [f"pool {pool.name} has no rendered config yet"]
+    if pool.target not in snapshot.machine_configs and kinds.MACHINE_CONFIG in snapshot.complete:
+        return [f"{pool.target} does not exist"]
+    diff = unrendered(snapshot, pool)
+    reasons = [] if missing_inputs(snapshot, pool) else _source_list_lag(snapshot, pool)
+    if diff.changes:
+        reasons.append(f"{pool.target} differs from its sources in {listing(diff.changes)}")
+    if diff.unknown:
+        reasons.append(f"it cannot be told whether {pool.target} is up to date: {listing(diff.unknown, 3)}")
+    return reasons
+
+
+def _source_list_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """The oldest controllers refresh the list only together with the name."""
+    if not pool.target_sources or not snapshot.since(4, 6):
+        return []
+    listed, actual = set(pool.target_sources), {source.name for source in sources_of(snapshot, pool)}
+    wordings = (("does not list {} yet", actual - listed), ("still lists {}", listed - actual))
+    return [f"pool {pool.name} {words.format(listing(sorted(names)))}" for words, names in wordings if names]

@@ -1,0 +1,206 @@
+"""What the controller refuses to render, and what the daemon refuses to apply."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from .config_diff import FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
+from .errors import InputError
+from .ignition import decode_source
+from .ignition_merge import entries, spec_version
+from .machine_configs import MachineConfig
+from .objects import Json, dig, dig_list, dig_text
+from .release import Release
+
+_NEWEST_KNOWN = (4, 22)
+_SPECS_SINCE = {
+    **dict.fromkeys(("2.0.0", "2.1.0", "2.2.0"), (4, 0)),
+    "3.0.0": (4, 5),
+    "3.1.0": (4, 6),
+    "3.2.0": (4, 7),
+    "3.3.0": (4, 13),
+    "3.4.0": (4, 13),
+    "3.5.0": (4, 19),
+}
+_KERNELS_SINCE = {"": (4, 0), "default": (4, 0), "realtime": (4, 0), "64k-pages": (4, 15)}
+_EXTENSIONS_SINCE = {
+    "usbguard": (4, 6),
+    "kernel-devel": (4, 6),
+    "sandboxed-containers": (4, 8),
+    "kerberos": (4, 11),
+    "wasm": (4, 14),
+    "ipsec": (4, 14),
+    "sysstat": (4, 18),
+    "two-node-ha": (4, 19),
+}
+_UNIT_NAME = re.compile(r".*\.(service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)")
+_REMOTE = re.compile(r"(https?|tftp|s3|gs|arn):")
+_NOT_IN_DATA_URL = re.compile(r'[^!-~]|[<>#"{}|\\^`]|%(?![0-9a-fA-F]{2})')
+_LISTS = (("storage", "files"), ("storage", "directories"), ("storage", "links"), ("systemd", "units"))
+_FORCE_FILE = "/run/machine-config-daemon-force"
+
+
+def _since(release: Release | None, first: Release) -> bool:
+    return release is None or release >= first
+
+
+def _offered(table: dict[str, Release], release: Release | None) -> list[str]:
+    return [name for name, first in table.items() if _since(release, first)]
+
+
+def _beyond_our_tables(release: Release | None) -> bool:
+    return release is not None and release > _NEWEST_KNOWN
+
+
+def invalid_reason(config: MachineConfig, release: Release | None) -> str:
+    """Why that release's controller would not render a pool with this source, or ""."""
+    return next(_faults(config, release), "")
+
+
+def _faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
+    kernel = dig_text(config.spec, "kernelType")
+    if kernel not in _offered(_KERNELS_SINCE, release):
+        yield f"kernelType={kernel} is invalid"
+    ignition = config.spec.get("config")
+    if ignition is None or (not spec_version(ignition) and not _since(release, (4, 5))):
+        return
+    yield from _version_faults(spec_version(ignition), release)
+    yield from _list_faults(ignition)
+    for entry in entries(ignition, "storage", "files"):
+        faults = _file_faults(entry, spec_version(ignition), release)
+        yield from (f"file {dig_text(entry, 'path')}: {fault}" for fault in faults)
+    for entry in entries(ignition, "systemd", "units"):
+        yield from (f"unit {dig_text(entry, 'name')}: {fault}" for fault in _unit_faults(entry))
+    if spec_version(ignition).startswith("2.") and _since(release, (4, 6)):
+        names = [dig_text(user, "name") for user in entries(ignition, "passwd", "users")]
+        yield from (f"user {name}: only the core user is supported" for name in names if name != "core")
+    if _since(release, (4, 16)):
+        yield from _extension_faults(config, release)
+
+
+def _version_faults(version: str, release: Release | None) -> Iterator[str]:
+    supported = _offered(_SPECS_SINCE, release)
+    if version not in supported and not (_beyond_our_tables(release) and re.fullmatch(r"3\.\d+\.0", version)):
+        stated = f"Ignition version {version} is unknown" if version else "config.ignition.version is missing"
+        yield f"{stated}; this release reads {supported[0]} to {supported[-1]}"
+
+
+def _list_faults(ignition: object) -> Iterator[str]:
+    for path in (*_LISTS, ("passwd", "users")):
+        section, items = dig(ignition, path[0]), dig(ignition, *path)
+        if not isinstance(section, (dict, type(None))):
+            yield f"{path[0]} must be a mapping"
+        elif items is not None and items != entries(ignition, *path):
+            yield f"{'.'.join(path)} must be a list of mappings"
+    paths = [dig_text(entry, "path") for path in _LISTS[:3] for entry in entries(ignition, *path)]
+    yield from (f'path "{path}" is not absolute' for path in paths if not path.startswith("/"))
+    if spec_version(ignition).startswith("3."):
+        names = [*paths, *(dig_text(unit, "name") for unit in entries(ignition, "systemd", "units"))]
+        yield from (f"{name} is defined twice" for name, times in Counter(names).items() if times > 1)
+
+
+def _file_faults(entry: Json, version: str, release: Release | None) -> Iterator[str]:
+    mode, contents = entry.get("mode"), entry.get("contents")
+    highest = 0o777 if _since(release, (4, 10)) else 0o7777
+    if mode is not None and type(mode) is not int:
+        yield "mode must be a number, such as 0644 without quotes or 420"
+    elif mode is not None and not 0 <= mode <= highest:
+        yield f"mode {mode} (octal {mode:o}) is out of range; write 0644 or 420, not 644"
+    if version.startswith("2.") and not entry.get("filesystem"):
+        yield "spec 2 needs `filesystem: root`"
+    if not isinstance(contents, (dict, type(None))):
+        yield "contents must be a mapping with a `source`"
+    elif "_REDACTED" not in (contents or {}):
+        if version.startswith("3.") and entry.get("overwrite") and dig(contents, "source") is None:
+            yield "overwrite needs contents.source"
+        yield from _source_faults(dig_text(contents, "source"), dig_text(contents, "compression"))
+
+
+def _source_faults(source: str, compression: str) -> Iterator[str]:
+    if compression not in ("", "gzip"):
+        yield f"compression {compression} is unknown"
+    if not source or _REMOTE.match(source) or "REDACTED" in source:
+        return
+    try:
+        decode_source(source)
+    except InputError as error:
+        yield str(error)
+    if _NOT_IN_DATA_URL.search(source.partition(",")[2]):
+        yield "the data URL holds a character that must be percent-encoded, such as a space or a line break"
+
+
+def _unit_faults(unit: Json) -> Iterator[str]:
+    if not _UNIT_NAME.fullmatch(dig_text(unit, "name")):
+        yield "the name lacks a unit type, such as .service"
+    yield from (
+        f"{key} must be true or false" for key in ("enabled", "mask") if not isinstance(unit.get(key) or False, bool)
+    )
+    names = [dig_text(dropin, "name") for dropin in dig_list(unit, "dropins")]
+    yield from (f'drop-in "{name}" must end in .conf' for name in names if not name.endswith(".conf"))
+
+
+def _extension_faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
+    if not _beyond_our_tables(release):
+        offered = _offered(_EXTENSIONS_SINCE, release)
+        yield from (
+            f"extension {name} is unknown" for name in dig_list(config.spec, "extensions") if name not in offered
+        )
+
+
+def unreconcilable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
+    """The changes between two rendered configs that no running node can take, each with the reason."""
+    judged = ((change, _refusal(change, release)) for change in diff_configs(old, new).changes)
+    return [(change, reason) for change, reason in judged if reason]
+
+
+def unreconcilable_reason(old: MachineConfig, new: MachineConfig, release: Release | None) -> str:
+    """Why the daemon, and from 4.16 already the controller, would refuse to go from old to new, or ""."""
+    return next((reason for change, reason in unreconcilable_changes(old, new, release)), "")
+
+
+def _refusal(change: Change, release: Release | None) -> str:
+    if change.kind == FIPS:
+        return "detected change to FIPS flag"
+    if change.kind == USER:
+        return _user_refusal(change, release)
+    if change.kind == SECTION:
+        tolerated = (
+            change.name == "storage.luks"
+            or (change.name == "storage.links" and change.how == REMOVED)
+            or (change.name == "kernelArguments" and not _since(release, (4, 14)))
+        )
+        return "" if tolerated else f"ignition {change.name.rpartition('.')[2]} section contains changes"
+    if change.kind == FILE and change.new is not None:
+        if change.new.entry.get("append"):
+            return f"ignition file {change.name} includes append"
+        if change.name == _FORCE_FILE and _since(release, (4, 12)):
+            return f"cannot create {change.name} via Ignition"
+    return ""
+
+
+def _user_refusal(change: Change, release: Release | None) -> str:
+    prefix = "ignition passwd user section contains unsupported changes: "
+    if change.new is None:
+        last_user_may_go = change.name != "core" or _since(release, (4, 14))
+        return "" if last_user_may_go else prefix + "user core may not be deleted"
+    if change.name != "core":
+        return f"{prefix}non-core user {change.name}"
+    credentials = {"sshAuthorizedKeys", "passwordHash"} if _since(release, (4, 13)) else {"sshAuthorizedKeys"}
+    others = sorted(set(change.new) - credentials - {"name"})
+    if others:
+        return f"{prefix}{', '.join(others)} of user core"
+    return "" if credentials & set(change.new) else prefix + "user core needs an SSH key"
+
+
+def unwritable_changes(old: MachineConfig, new: MachineConfig) -> list[tuple[Change, str]]:
+    """Files that pass every check of the controller, and then degrade the first node that gets them."""
+    found = []
+    for change in diff_configs(old, new).changes:
+        source = dig_text(change.new.entry, "contents", "source") if change.kind == FILE and change.new else ""
+        if _REMOTE.match(source):
+            found.append((change, f"file {change.name} has a remote source, and the daemon reads only data URLs"))
+        elif source and change.new.data is None and "REDACTED" not in source:
+            found.append((change, f"file {change.name} is marked as gzip, but its contents are not"))
+    return found
