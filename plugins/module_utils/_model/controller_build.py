@@ -1,0 +1,47 @@
+"""Which build of the controller is running, and which generated configs an earlier one left."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from functools import lru_cache
+
+from .machine_configs import MachineConfig
+from .snapshot import CONTROLLER, Snapshot
+
+_TEMPLATE = re.compile(r"00-(master|worker)|01-(master|worker)-(kubelet|container-runtime)")
+_STATED = re.compile(r"version mismatch for \S+ expected (\w+)|\(my version: (\w+)\)")
+
+
+@lru_cache(maxsize=4)
+def running_build(snapshot: Snapshot) -> str:
+    """The hash of the running controller, or "". Its templates are the first thing that it writes."""
+    templates = {config.controller_hash for config in snapshot.source_configs if _TEMPLATE.fullmatch(config.name)}
+    reporters = [*snapshot.pools.values(), *filter(None, [snapshot.operator])]
+    messages = (condition.message for item in reporters for condition in item.conditions)
+    stated = {found[1] or found[2] for found in map(_STATED.search, messages) if found}
+    targets = (snapshot.machine_configs.get(pool.target) for pool in snapshot.pools.values())
+    rendered = set() if templates else {config.controller_hash for config in targets if config}
+    for builds in (templates, stated, rendered):
+        if len(builds - {""}) == 1:
+            return max(builds)
+    return ""
+
+
+def is_outdated(snapshot: Snapshot, config: MachineConfig) -> bool:
+    return bool(running_build(snapshot)) and config.controller_hash not in ("", running_build(snapshot))
+
+
+def outdated_configs(snapshot: Snapshot) -> list[MachineConfig]:
+    """The sources that an earlier controller wrote, and that some pool consumes."""
+    outdated = [config for config in snapshot.source_configs if is_outdated(snapshot, config)]
+    return [config for config in outdated if any(pool.consumes(config) for pool in snapshot.pools.values())]
+
+
+def running_since(snapshot: Snapshot) -> datetime | None:
+    """The latest sign that the controller began to regenerate everything."""
+    conditions = list(snapshot.controller_config.conditions) if snapshot.controller_config else []
+    if snapshot.operator and snapshot.operator.is_true("Progressing"):
+        conditions += [condition for condition in snapshot.operator.conditions if condition.type == "Progressing"]
+    moments = [condition.since for condition in conditions] or [pod.created for pod in snapshot.mco_pods(CONTROLLER)]
+    return max(filter(None, moments), default=None)

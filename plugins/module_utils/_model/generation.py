@@ -1,0 +1,205 @@
+"""What the controller generates from KubeletConfigs and ContainerRuntimeConfigs, and whether it has done so."""
+
+from __future__ import annotations
+
+from . import ownership
+from .controller_build import is_outdated, running_build
+from .custom_configs import CustomConfig
+from .generators import GENERATORS
+from .ignition import encode_source
+from .kinds import MACHINE_CONFIG, MCO_PREFIX
+from .kubelet_files import is_template
+from .machine_configs import ROLE_LABEL, RUNTIME, MachineConfig, parse_generated_name
+from .objects import Json, Ref, dig, dig_text
+from .ownership import MAX_SUFFIX, SUFFIX, all_owners, config_name, config_of, is_pending, owns, pools_of
+from .pools import Pool
+from .selectors import is_empty
+from .settings import Settings, same_settings, stated
+from .snapshot import Snapshot
+
+BUILD_ANNOTATION = MCO_PREFIX + "generated-by-controller-version"
+
+
+def regenerate_custom_configs(before: Snapshot, after: Snapshot) -> Snapshot:
+    """`after`, once the controller has handled each owner that differs from `before`, in the order of the writes.
+
+    A repair strips an owner's stale finalizers before it deletes it, so those are taken to delete nothing.
+    """
+    result = after
+    for old in all_owners(before):
+        new = after.objects.get(old.ref)
+        if new is None or new.uid != old.uid:
+            result = result.changed(remove=_deleted_with(before, result, old))
+    for ref, new in after.objects.items():
+        if isinstance(new, CustomConfig) and not new.deleting and _was_written(before, new):
+            result = _sync(before, result, ref)
+    return result
+
+
+def generation_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
+    """The owners that the controller has not yet turned into the generated configs that this pool consumes."""
+    lag = []
+    for owner in all_owners(snapshot):
+        for selected in pools_of(snapshot, owner):
+            if feeds(selected, pool):
+                lag += filter(None, [_lag(snapshot, owner, selected)])
+    return list(dict.fromkeys(lag))
+
+
+def frozen_by(snapshot: Snapshot, pool: Pool) -> list[CustomConfig]:
+    """The failed owners for whose sake nothing is rendered for the pool. Here an empty selector matches every pool."""
+    if not snapshot.since(4, 14):
+        return []
+    return [
+        owner
+        for owner in all_owners(snapshot)
+        if owner.failed
+        and not is_pending(owner)
+        and (owner.selects(pool) or (owner.selector is not None and is_empty(owner.selector)))
+    ]
+
+
+def feeds(source: Pool, consumer: Pool) -> bool:
+    """Whether what is generated for one pool reaches the other."""
+    return consumer.consumes(MachineConfig({"metadata": {"labels": {ROLE_LABEL: source.name}}}))
+
+
+def refusal(snapshot: Snapshot, owner: CustomConfig) -> str:
+    """Why the controller would fail this owner, or ""."""
+    pools = pools_of(snapshot, owner)
+    invalid = GENERATORS[owner.subject].invalid_reason(snapshot, stated(owner.settings))
+    if invalid:
+        return invalid
+    if not pools:
+        return f"could not find any MachineConfigPool set for {owner.ref.kind}"
+    if any(ownership.suffix_of(snapshot, owner, pool) > MAX_SUFFIX for pool in pools):
+        return f"max number of supported {owner.ref.kind}s (10) has been reached"
+    return ""
+
+
+def _lag(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
+    if is_pending(owner):
+        return f"the controller has not yet handled {owner.ref}"
+    if owner.failed:
+        return ""
+    config = config_of(snapshot, owner, pool)
+    if config is None:
+        return f"{config_name(snapshot, owner, pool)} of {owner.ref} does not exist"
+    generator = GENERATORS[owner.subject]
+    if owner.observed or not owns(owner, config):
+        return ""
+    # A key that the file lacks may be one that this release does not know, so only another value is proof.
+    found, settings = generator.read(config), stated(owner.settings)
+    behind = any(key in found and value and not generator.holds(found, key, value) for key, value in settings.items())
+    return f"{config.name} does not yet hold the settings of {owner.ref}" if behind else ""
+
+
+def _was_written(before: Snapshot, new: CustomConfig) -> bool:
+    old = before.objects.get(new.ref)
+    if old is None or old.uid != new.uid or old.spec != new.spec:
+        return True
+    return (new.metadata.get("generation") or 0) > (old.metadata.get("generation") or 0)
+
+
+def _deleted_with(before: Snapshot, after: Snapshot, owner: CustomConfig) -> list[Ref]:
+    """By its finalizers, and by the garbage collector."""
+    stale = ownership.stale_finalizers(before, owner)
+    named = {ownership.finalizer_target(before, name) for name in owner.finalizers if name not in stale}
+    return [config.ref for config in after.source_configs if config.name in named or owns(owner, config)]
+
+
+def _sync(before: Snapshot, snapshot: Snapshot, ref: Ref) -> Snapshot:
+    owner = CustomConfig(snapshot.objects[ref].raw)
+    error = refusal(snapshot, owner)
+    if error:
+        return snapshot.changed([_reported(snapshot, owner, error)])
+    for pool in pools_of(snapshot, owner):
+        name = config_name(snapshot, owner, pool)
+        renamed = config_of(snapshot, owner, pool) if not ownership.suffix_of(snapshot, owner, pool) else None
+        written = _generate(before, snapshot, owner, pool, name)
+        owner = _with_finalizer(snapshot, owner, name)
+        snapshot = snapshot.changed([written, owner.raw], [renamed.ref] if renamed else [])
+    return snapshot.changed([_reported(snapshot, owner, "")], [config.ref for config in swept(snapshot, owner.subject)])
+
+
+def swept(snapshot: Snapshot, subject: str) -> list[MachineConfig]:
+    """From 4.7 every successful sync ends by deleting these: the subject's configs that carry an earlier hash."""
+    generated = ownership.generated_configs(snapshot, subject) if snapshot.since(4, 7) else []
+    return [config for config, name in generated if not name.old_style and is_outdated(snapshot, config)]
+
+
+def _with_finalizer(snapshot: Snapshot, owner: CustomConfig, name: str) -> CustomConfig:
+    metadata = {**owner.metadata, "finalizers": list(dict.fromkeys([*owner.finalizers, name]))}
+    parsed = parse_generated_name(name)
+    suffix = parsed.suffix if parsed else 0
+    if SUFFIX not in owner.annotations and snapshot.since(4, 7 if suffix else 10):
+        metadata["annotations"] = {SUFFIX: str(suffix or "")}
+    return CustomConfig({**owner.raw, "metadata": metadata})
+
+
+def _reported(snapshot: Snapshot, owner: CustomConfig, error: str) -> Json:
+    generation = owner.metadata.get("generation") or 1
+    condition = {
+        "type": "Failure" if error else "Success",
+        "status": "False" if error else "True",
+        "message": f"Error: {error}" if error else "Success",
+        "lastTransitionTime": snapshot.now.isoformat(),
+    }
+    observed = owner.subject == RUNTIME or snapshot.since(4, 14)
+    status = {"conditions": [condition], **({"observedGeneration": generation} if observed else {})}
+    metadata = {key: value for key, value in owner.metadata.items() if key != "managedFields"}
+    return {**owner.raw, "metadata": {**metadata, "generation": generation}, "status": status}
+
+
+def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: Pool, name: str) -> Json:
+    settings = stated(owner.settings)
+    files = GENERATORS[owner.subject].write(snapshot, pool.name, settings)
+    entries = [_entry(before, owner.subject, pool, settings, path, text) for path, text in files.items()]
+    existing = snapshot.machine_configs.get(name)
+    template = snapshot.body_of("00-worker")
+    version = dig_text(template.spec, "config", "ignition", "version") if template else ""
+    reference = {"apiVersion": dig(owner.raw, "apiVersion"), "kind": owner.ref.kind, "name": owner.name}
+    return {
+        "apiVersion": MACHINE_CONFIG.api_version,
+        "kind": MACHINE_CONFIG.name,
+        "metadata": {
+            **(existing.metadata if existing else {"name": name, "labels": {ROLE_LABEL: pool.name}}),
+            "annotations": {BUILD_ANNOTATION: running_build(before)},
+            "ownerReferences": [{**reference, "uid": owner.uid, "controller": True}],
+        },
+        "spec": {"config": {"ignition": {"version": version or "3.1.0"}, "storage": {"files": entries}}},
+    }
+
+
+def _entry(before: Snapshot, subject: str, pool: Pool, settings: Settings, path: str, text: str) -> Json:
+    """The file's Ignition entry: one that the controller has already written for the same settings, if there is one."""
+    generator = GENERATORS[subject]
+
+    def part(whole: Settings) -> Settings:
+        return {key: value for key, value in whole.items() if generator.file_of(before, key) == path}
+
+    for owner in ownership.owners_for(before, pool, subject):
+        config = config_of(before, owner, pool)
+        current = config and owns(owner, config) and owner.succeeded and not is_outdated(before, config)
+        alike = (
+            current and not _lag(before, owner, pool) and same_settings(part(stated(owner.settings)), part(settings))
+        )
+        if alike and config and path in config.files:
+            return config.files[path].entry
+    wanted = generator.meaning(path, text)
+    for config in _precedents(before, pool):
+        known = config.text_of(path)
+        if known and not is_template(known) and generator.meaning(path, known) == wanted:
+            return config.files[path].entry
+    return {"path": path, "mode": 0o644, "overwrite": True, "contents": {"source": encode_source(text.encode())}}
+
+
+def _precedents(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
+    """Configs with files that the controller generated. Those of the running build, and of this pool, come first."""
+    rendered = {name for item in snapshot.pools.values() for name in (item.target, item.current)}
+    configs = [
+        config
+        for config in snapshot.machine_configs.values()
+        if config.name in rendered or (not config.rendered and (config.generated or "-generated-" in config.name))
+    ]
+    return sorted(configs, key=lambda config: (is_outdated(snapshot, config), not pool.consumes(config)))

@@ -1,0 +1,233 @@
+"""The files that the controller makes of a KubeletConfig, and the settings that can be read back from them."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+from .machine_configs import MachineConfig
+from .objects import Json, dig_text
+from .settings import TLS_PROFILE, Key, Settings, canonical, nest, quantity, same_value, shown, stated
+from .snapshot import Snapshot
+
+SECTION = "kubeletConfig"
+KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
+SIZING_ENV = "/etc/node-sizing-enabled.env"
+LOG_DROPIN = "/etc/systemd/system/kubelet.service.d/20-logging.conf"
+
+LOG_LEVEL: Key = ("logLevel",)
+AUTO_SIZING: Key = ("autoSizingReserved",)
+_PROTECT_KERNEL: Key = (SECTION, "protectKernelDefaults")
+_TLS_VERSION: Key = (SECTION, "tlsMinVersion")
+_TLS_CIPHERS: Key = (SECTION, "tlsCipherSuites")
+_TLS_VERSIONS = {"Old": "VersionTLS10", "Intermediate": "VersionTLS12", "Modern": "VersionTLS13"}
+
+# Each reservation's variable in the sizing file, and its default.
+_RESERVED: dict[Key, tuple[str, str]] = {
+    (SECTION, "systemReserved", "memory"): ("SYSTEM_RESERVED_MEMORY", "1Gi"),
+    (SECTION, "systemReserved", "cpu"): ("SYSTEM_RESERVED_CPU", "500m"),
+    (SECTION, "systemReserved", "ephemeral-storage"): ("SYSTEM_RESERVED_ES", "1Gi"),
+}
+
+# What the templates of earlier releases held, and the release that dropped or changed it.
+_FORMER_DEFAULTS: dict[Key, tuple[Any, int]] = {
+    (SECTION, "systemReserved", "cpu"): ("500m", 8),
+    (SECTION, "systemReserved", "memory"): ("1Gi", 8),
+    (SECTION, "systemReserved", "ephemeral-storage"): ("1Gi", 9),
+    _TLS_CIPHERS: (
+        [
+            f"TLS_ECDHE_{signature}_WITH_{cipher}"
+            for cipher in ("AES_128_GCM_SHA256", "AES_256_GCM_SHA384", "CHACHA20_POLY1305_SHA256")
+            for signature in ("ECDSA", "RSA")
+        ],
+        17,
+    ),
+}
+
+
+def file_of(snapshot: Snapshot, key: Key) -> str:
+    """The file that carries a setting. Configs shadow each other file by file."""
+    if key == LOG_LEVEL:
+        return LOG_DROPIN
+    sized_from = 9 if key[-1] == "ephemeral-storage" else 8
+    return SIZING_ENV if key == AUTO_SIZING or (key in _RESERVED and snapshot.since(4, sized_from)) else KUBELET_CONF
+
+
+def read(config: MachineConfig) -> Settings:
+    """What a MachineConfig's files set, defaults included, in the terms of a KubeletConfig's spec."""
+    found = {**_read_sizing(config.text_of(SIZING_ENV) or ""), **_read_conf(config.text_of(KUBELET_CONF) or "")}
+    level = re.search(r"KUBELET_LOG_LEVEL=(\d{1,3})", config.text_of(LOG_DROPIN) or "")
+    return {**found, LOG_LEVEL: int(level[1])} if level else found
+
+
+def holds(found: Settings, key: Key, value: Any) -> bool:
+    """Whether the files that `found` was read from carry this setting."""
+    if key == TLS_PROFILE:
+        return found.get(_TLS_VERSION) == _tls_version(value)
+    if key not in found:
+        return value in (False, 0)
+    return same_value(key, found[key], value)
+
+
+def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
+    """The files for these settings. kubelet.conf has the right meaning, but not the controller's very bytes."""
+    by_file: dict[str, Settings] = {KUBELET_CONF: {}}
+    for key, value in settings.items():
+        by_file.setdefault(file_of(snapshot, key), {})[key] = value
+    files = {KUBELET_CONF: _write_conf(defaults(snapshot, pool), by_file[KUBELET_CONF])}
+    if SIZING_ENV in by_file and snapshot.since(4, 8):
+        files[SIZING_ENV] = _write_sizing(snapshot, by_file[SIZING_ENV])
+    if LOG_DROPIN in by_file and snapshot.since(4, 7):
+        files[LOG_DROPIN] = f'[Service]\nEnvironment="KUBELET_LOG_LEVEL={settings[LOG_LEVEL]}"\n'
+    return files
+
+
+def meaning(path: str, text: str) -> object:
+    """Equal for two texts of a file that stand for the same settings."""
+    return {key: canonical(key, value) for key, value in _read_conf(text).items()} if path == KUBELET_CONF else text
+
+
+def defaults(snapshot: Snapshot, pool: str) -> Settings:
+    """What the running controller puts in kubelet.conf before any KubeletConfig."""
+    role = pool if pool in ("master", "arbiter") else "worker"
+    template = snapshot.body_of(f"01-{role}-kubelet")
+    if template is None:
+        return {}
+    # This one adds the worker latency profile and the feature gates.
+    tuned = snapshot.body_of(f"97-{pool}-generated-kubelet") or snapshot.body_of(f"98-{pool}-generated-kubelet")
+    current = tuned and tuned.controller_hash == template.controller_hash and tuned.text_of(KUBELET_CONF)
+    return _read_conf(current or template.text_of(KUBELET_CONF) or "")
+
+
+def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool) -> Settings | None:
+    """The settings that a generated config was made of. None where its files or the defaults cannot be read."""
+    base, conf = defaults(snapshot, pool), _read_conf(config.text_of(KUBELET_CONF) or "")
+    unreadable = any(file.data is None for file in config.files.values())
+    if unreadable or (KUBELET_CONF in config.files and not (base and conf)):
+        return None
+    known = [base, {key: default for key, (variable, default) in _RESERVED.items() if snapshot.since(4, 9)}]
+    if outdated:
+        known += _former_defaults(snapshot, config)
+    if not _is_sized_by_file(snapshot, config):
+        known.append({AUTO_SIZING: False})
+    else:
+        known.append({key: default for key, (variable, default) in _RESERVED.items()})
+    found = {
+        key: value
+        for key, value in read(config).items()
+        if key[-1] not in ("kind", "apiVersion")
+        and not (key[0] == SECTION and key[1] in forbidden_fields(snapshot))
+        and not any(key in default and same_value(key, value, default[key]) for default in known)
+    }
+    if any(key in found for key in _RESERVED) and found.get(AUTO_SIZING) is False:
+        del found[AUTO_SIZING]
+    # False is never written, so it shows only as the absence of a default that is true.
+    if conf and base.get(_PROTECT_KERNEL) and _PROTECT_KERNEL not in conf and (not outdated or snapshot.since(4, 15)):
+        found[_PROTECT_KERNEL] = False
+    return found
+
+
+def forbidden_fields(snapshot: Snapshot) -> list[str]:
+    fields = ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"]
+    if not snapshot.since(4, 11):
+        fields.append("runtimeRequestTimeout")
+    if snapshot.release and snapshot.since(4, 22):
+        fields += ["failSwapOn", "memorySwap"]
+    return fields
+
+
+def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
+    """Why the controller would refuse these settings, or ""."""
+    for key, value in sorted(settings.items()):
+        if key[0] == SECTION and len(key) > 1 and key[1] in forbidden_fields(snapshot):
+            return f"{key[1]} is not allowed to be set, but contains: {shown(value)}"
+    reserved = any(key[:2] == (SECTION, "systemReserved") for key in settings)
+    if reserved and settings.get(AUTO_SIZING) and snapshot.since(4, 8):
+        return "autoSizingReserved and systemReserved cannot be set together"
+    if settings.get(LOG_LEVEL, 1) not in range(0 if snapshot.since(4, 21) else 1, 11) and snapshot.since(4, 7):
+        return f"logLevel {shown(settings[LOG_LEVEL])} is out of range"
+    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else unworkable_reason(settings)
+
+
+def unworkable_reason(settings: Settings) -> str:
+    """Why the kubelet would not start with these settings, or "". Only 4.4 to 4.6 check that beforehand."""
+    for key, value in sorted(settings.items()):
+        if key[:2] == (SECTION, "evictionSoft") and (SECTION, "evictionSoftGracePeriod", key[-1]) not in settings:
+            return f"evictionSoft[{key[-1]}] is set, but evictionSoftGracePeriod[{key[-1]}] is not"
+        if len(key) == 3 and key[1] in ("systemReserved", "kubeReserved") and (quantity(value) or 0) < 0:
+            return f"the {key[-1]} reservation in {key[1]} is negative"
+    return ""
+
+
+def _is_sized_by_file(snapshot: Snapshot, config: MachineConfig) -> bool:
+    return SIZING_ENV in config.files and snapshot.since(4, 8)
+
+
+def _former_defaults(snapshot: Snapshot, config: MachineConfig) -> list[Settings]:
+    """The known ones, and the template that the config's own controller rendered for a pool without settings."""
+    former = [{key: value for key, (value, until) in _FORMER_DEFAULTS.items() if snapshot.since(4, until)}]
+    for other in snapshot.machine_configs.values():
+        same_build = other.has_body and other.controller_hash == config.controller_hash
+        text = other.text_of(KUBELET_CONF) if same_build else None
+        if text and (is_template(text) or other.name.startswith(("97-", "98-"))):
+            former.append(_read_conf(text))
+    return former
+
+
+def is_template(text: str) -> bool:
+    """The controller writes JSON or sorted YAML, so only its template starts with the kind."""
+    return text.startswith("kind:")
+
+
+def _read_conf(text: str) -> Settings:
+    return dict(_parse_conf(text))
+
+
+@lru_cache(maxsize=64)
+def _parse_conf(text: str) -> Settings:
+    import yaml
+
+    try:
+        document = json.loads(text) if text.startswith("{") else yaml.safe_load(text)
+    except (ValueError, RecursionError, yaml.YAMLError):
+        return {}
+    if not isinstance(document, dict):
+        return {}
+    # Feature gates follow the cluster, never a KubeletConfig.
+    return stated({SECTION: {name: value for name, value in document.items() if name != "featureGates"}})
+
+
+def _write_conf(base: Settings, settings: Settings) -> str:
+    merged = dict(base)
+    if TLS_PROFILE in settings and settings[TLS_PROFILE].get("type") != "Intermediate":
+        merged[_TLS_VERSION] = _tls_version(settings[TLS_PROFILE])
+        merged[_TLS_CIPHERS] = [canonical(TLS_PROFILE, settings[TLS_PROFILE])]
+    merged.update((key, value) for key, value in settings.items() if key[0] == SECTION)
+    if not merged.get(_PROTECT_KERNEL):
+        merged.pop(_PROTECT_KERNEL, None)
+    document: Json = nest(merged).get(SECTION, {})
+    return json.dumps(document, indent=2, sort_keys=True, default=str) + "\n"
+
+
+def _tls_version(profile: Any) -> str:
+    return dig_text(profile, "custom", "minTLSVersion") or _TLS_VERSIONS.get(dig_text(profile, "type"), "VersionTLS12")
+
+
+def _read_sizing(text: str) -> Settings:
+    variables = dict(re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE))
+    if not variables:
+        return {}
+    if variables.get("NODE_SIZING_ENABLED") == "true":
+        return {AUTO_SIZING: True}
+    reserved = {key: variables[variable] for key, (variable, default) in _RESERVED.items() if variable in variables}
+    return {AUTO_SIZING: False, **reserved}
+
+
+def _write_sizing(snapshot: Snapshot, settings: Settings) -> str:
+    lines = [f"NODE_SIZING_ENABLED={'true' if settings.get(AUTO_SIZING) else 'false'}"]
+    for key, (variable, default) in _RESERVED.items():
+        if file_of(snapshot, key) == SIZING_ENV:
+            lines.append(f"{variable}={settings.get(key, default)}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,180 @@
+"""Which KubeletConfig or ContainerRuntimeConfig writes which MachineConfig, and what is left over."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import NamedTuple
+
+from .controller_build import is_outdated
+from .custom_configs import KIND_OF_SUBJECT, CustomConfig
+from .kinds import MCO_PREFIX
+from .machine_configs import GeneratedName, MachineConfig, parse_generated_name
+from .objects import dig_list, dig_map, dig_text, parse_time
+from .pools import Pool
+from .snapshot import Snapshot
+
+SUFFIX = MCO_PREFIX + "mc-name-suffix"
+MAX_SUFFIX = 9
+
+# Labels, annotations and field managers that give away who else writes an object.
+_MANAGER_MARKS = {
+    "argocd": "Argo CD",
+    "app.kubernetes.io/instance": "Argo CD",
+    "open-cluster-management.io/": "ACM",
+    "config-policy-controller": "ACM",
+    "compliance.openshift.io/": "the Compliance Operator",
+    "performance.openshift.io/": "a PerformanceProfile",
+    "toolkit.fluxcd.io/": "Flux",
+    "meta.helm.sh/": "Helm",
+    "hive.openshift.io/": "Hive",
+}
+
+
+class Orphan(NamedTuple):
+    config: MachineConfig
+    pool: Pool
+    subject: str
+    # The object that it names as its owner, if that still exists.
+    owner: CustomConfig | None
+
+    @property
+    def superseded(self) -> bool:
+        """Its owner still serves the pool, under another name."""
+        return self.owner is not None and self.owner.selects(self.pool)
+
+
+def all_owners(snapshot: Snapshot, *subjects: str) -> list[CustomConfig]:
+    """The objects of these subjects, or of both, less those on their way out."""
+    kinds = [KIND_OF_SUBJECT[subject] for subject in subjects or KIND_OF_SUBJECT]
+    return [owner for kind in kinds for owner in snapshot.custom_configs(kind) if not owner.deleting]
+
+
+def owners_for(snapshot: Snapshot, pool: Pool, subject: str) -> list[CustomConfig]:
+    return [owner for owner in all_owners(snapshot, subject) if owner.selects(pool)]
+
+
+def pools_of(snapshot: Snapshot, owner: CustomConfig) -> list[Pool]:
+    return [pool for pool in snapshot.pools.values() if owner.selects(pool)]
+
+
+def generated_configs(snapshot: Snapshot, subject: str) -> list[tuple[MachineConfig, GeneratedName]]:
+    named = [(config, config.generated) for config in snapshot.source_configs]
+    return [(config, name) for config, name in named if name and name.subject == subject]
+
+
+def owns(owner: CustomConfig, config: MachineConfig) -> bool:
+    return any(
+        (item.get("kind"), item.get("name")) == (owner.ref.kind, owner.name) and dig_text(item, "uid") == owner.uid
+        for item in config.owners
+    )
+
+
+def owner_of(snapshot: Snapshot, config: MachineConfig) -> CustomConfig | None:
+    candidates = [owner for kind in KIND_OF_SUBJECT.values() for owner in snapshot.custom_configs(kind)]
+    return next((owner for owner in candidates if owns(owner, config)), None)
+
+
+def has_old_names(snapshot: Snapshot) -> bool:
+    """Whether the controller puts the pool's UID into names. What it has written is the better witness."""
+    if snapshot.since(4, 6):
+        return False
+    current = (config.generated for config in snapshot.source_configs if not is_outdated(snapshot, config))
+    return all(name.old_style for name in current if name)
+
+
+def base_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
+    return f"99-{pool.name}-{pool.uid if has_old_names(snapshot) else 'generated'}-{subject}"
+
+
+def suffix_of(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> int:
+    """The suffix of the config that the owner writes for the pool; 0 for none. It may exceed MAX_SUFFIX."""
+    if not snapshot.since(4, 7):
+        return 0
+    if SUFFIX in owner.annotations:
+        return _recorded_suffix(owner)
+    names = filter(None, map(parse_generated_name, owner.finalizers))
+    written = [name.suffix for name in names if name.pool == pool.name and not name.old_style]
+    others = [other for other in owners_for(snapshot, pool, owner.subject) if other.name != owner.name]
+    if written or not others:
+        return max(written, default=0)
+    return max(map(_recorded_suffix, others)) + 1
+
+
+def _recorded_suffix(owner: CustomConfig) -> int:
+    text = str(owner.annotations.get(SUFFIX) or "")
+    return int(text) if text.isascii() and text.isdigit() else 0
+
+
+def config_name(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
+    """The name of the config that the owner writes for the pool."""
+    suffix = suffix_of(snapshot, owner, pool)
+    return base_name(snapshot, pool, owner.subject) + (f"-{suffix}" if suffix else "")
+
+
+def config_of(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> MachineConfig | None:
+    """The config under that name, whoever wrote it last; or the one that an earlier release named otherwise."""
+    config = snapshot.machine_configs.get(config_name(snapshot, owner, pool))
+    return config or snapshot.machine_configs.get(f"99-{pool.name}-{pool.uid}-{owner.subject}")
+
+
+def edited_at(owner: CustomConfig) -> datetime | None:
+    """When the spec was last written, where that is on record."""
+    entries = dig_list(owner.metadata, "managedFields")
+    moments = [parse_time(entry.get("time")) for entry in entries if "f:spec" in dig_map(entry, "fieldsV1")]
+    return max(filter(None, moments), default=None)
+
+
+def is_pending(owner: CustomConfig) -> bool:
+    """Whether the controller has yet to handle the latest spec. Before 4.14 only the clock can tell."""
+    if owner.outcome is None:
+        return True
+    if owner.status.get("observedGeneration") and owner.metadata.get("generation"):
+        return not owner.observed
+    edited, handled = edited_at(owner), owner.outcome.since
+    return owner.metadata.get("generation") != 1 and bool(edited and handled and edited > handled)
+
+
+def orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
+    """Generated configs that are in force, and that nothing will write again."""
+    found = []
+    for config, name in generated_configs(snapshot, subject):
+        pool, owner = snapshot.pools.get(name.pool), owner_of(snapshot, config)
+        if not pool or not (config.controller_hash or config.owners) or not pool.consumes(config):
+            continue
+        if owner and (owner.deleting or is_pending(owner)):
+            continue
+        writers = [item for item in owners_for(snapshot, pool, subject) if config_of(snapshot, item, pool) is config]
+        if not any(writer is owner or is_pending(writer) for writer in writers):
+            found.append(Orphan(config, pool, subject, owner))
+    return found
+
+
+def stale_finalizers(snapshot: Snapshot, owner: CustomConfig) -> dict[str, str]:
+    """The finalizers that would delete what is not the owner's, each with the name of that config."""
+    pools = pools_of(snapshot, owner)
+    own = {config_name(snapshot, owner, pool) for pool in pools}
+    own.update(config.name for config in (config_of(snapshot, owner, pool) for pool in pools) if config)
+    stale = {}
+    for finalizer in owner.finalizers:
+        target = finalizer_target(snapshot, finalizer)
+        name = parse_generated_name(target)
+        if not name or target in own or name.subject != owner.subject or name.pool not in snapshot.pools:
+            continue
+        # A name of the old style, once gone, is never used again.
+        if target in snapshot.machine_configs or not name.old_style or has_old_names(snapshot):
+            stale[finalizer] = target
+    return stale
+
+
+def finalizer_target(snapshot: Snapshot, finalizer: str) -> str:
+    """Some early releases wrote the config's UID instead of its name."""
+    return next((config.name for config in snapshot.source_configs if config.uid == finalizer), finalizer)
+
+
+def manager_of(owner: CustomConfig) -> str:
+    """The other controller that writes this object and would undo an edit, or ""."""
+    if owner.owners:
+        return f"{dig_text(owner.owners[0], 'kind')}/{dig_text(owner.owners[0], 'name')}"
+    managers = [dig_text(entry, "manager") for entry in dig_list(owner.metadata, "managedFields")]
+    marks = [*owner.labels, *owner.annotations, *managers]
+    return next((name for mark, name in _MANAGER_MARKS.items() if any(mark in found for found in marks)), "")

@@ -1,0 +1,94 @@
+"""The files that the controller makes of a ContainerRuntimeConfig, and the settings that can be read from them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from .machine_configs import MachineConfig
+from .settings import Key, Settings, canonical, quantity, same_value, shown
+from .snapshot import Snapshot
+
+SECTION = "containerRuntimeConfig"
+STORAGE_CONF = "/etc/containers/storage.conf"
+CRIO_CONF = "/etc/crio/crio.conf"
+_DROPIN = "/etc/crio/crio.conf.d/01-ctrcfg-"
+
+_TOML_NAMES = {
+    "pidsLimit": "pids_limit",
+    "logLevel": "log_level",
+    "logSizeMax": "log_size_max",
+    "defaultRuntime": "default_runtime",
+    "overlaySize": "size",
+}
+_LOG_LEVELS = ("fatal", "panic", "error", "warn", "info", "debug", "trace")
+
+
+def file_of(snapshot: Snapshot, key: Key) -> str:
+    """The file that carries a setting. Up to 4.4 CRI-O's settings share one."""
+    if key[-1] == "overlaySize":
+        return STORAGE_CONF
+    return _DROPIN + key[-1] if snapshot.since(4, 5) else CRIO_CONF
+
+
+def read(config: MachineConfig) -> Settings:
+    """What a MachineConfig's files set, in the terms of a ContainerRuntimeConfig's spec."""
+    found: Settings = {}
+    for path in (STORAGE_CONF, CRIO_CONF, *(_DROPIN + name for name in _TOML_NAMES)):
+        found.update(_read_file(path, config.text_of(path) or ""))
+    return found
+
+
+def holds(found: Settings, key: Key, value: Any) -> bool:
+    """Whether the files that `found` was read from carry this setting."""
+    return same_value(key, found[key], value) if key in found else value == 0
+
+
+def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
+    """The files for these settings. Only the drop-ins have the controller's very bytes."""
+    files: dict[str, str] = {}
+    for key, value in sorted(settings.items()):
+        if key[-1] in _TOML_NAMES:
+            path = file_of(snapshot, key)
+            header = "[storage.options]\n" if path == STORAGE_CONF else "[crio]\n  [crio.runtime]\n"
+            written = int(quantity(value) or 0) if key[-1] == "logSizeMax" else value
+            files[path] = f"{files.get(path, header)}    {_TOML_NAMES[key[-1]]} = {json.dumps(written)}\n"
+    return files
+
+
+def meaning(path: str, text: str) -> object:
+    """Equal for two texts of a file that stand for the same settings."""
+    return {key: canonical(key, value) for key, value in _read_file(path, text).items()}
+
+
+def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool) -> Settings | None:
+    """The settings that a generated config was made of. None where its files cannot be read."""
+    if any(file.data is None for file in config.files.values()):
+        return None
+    template = snapshot.body_of(f"01-{'master' if pool == 'master' else 'worker'}-container-runtime")
+    base = read(template) if template and CRIO_CONF in config.files else {}
+    return {key: value for key, value in read(config).items() if key not in base or base[key] != value}
+
+
+def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
+    """Why the controller would refuse these settings, or ""."""
+    valid = {
+        "pidsLimit": lambda value: isinstance(value, int) and (value == 0 or value >= 20),
+        "logSizeMax": lambda value: not 0 < (quantity(value) or 0) <= 8192,
+        "overlaySize": lambda value: (quantity(value) or 0) >= 0,
+        "logLevel": lambda value: value in _LOG_LEVELS,
+        "defaultRuntime": lambda value: value in ("runc", "crun"),
+    }
+    wrong = [key for key, value in sorted(settings.items()) if key[-1] in valid and not valid[key[-1]](value)]
+    return f"invalid {wrong[0][-1]} {shown(settings[wrong[0]])}" if wrong else ""
+
+
+def _read_file(path: str, text: str) -> Settings:
+    found: Settings = {}
+    for name, toml_name in _TOML_NAMES.items():
+        if (name == "overlaySize") == (path == STORAGE_CONF):
+            line = re.search(rf'^[ \t]*{toml_name} *= *(?:"([^"\n]+)"|(-?\d{{1,19}}))', text, re.MULTILINE)
+            if line:
+                found[SECTION, name] = line[1] or (line[2] if name == "logSizeMax" else int(line[2]))
+    return found
