@@ -1,0 +1,77 @@
+"""What one part of a dump holds: a tree, an Insights archive or a single file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from .._model import kinds
+from .._model.errors import InputError
+from .._model.kinds import Kind
+from .._model.objects import Json, KubeObject, Ref, dig_text
+from .._model.snapshot import view
+from .documents import Contents
+
+
+@dataclass(eq=False)
+class Capture:
+    name: str
+    objects: dict[Ref, KubeObject] = field(default_factory=dict)
+    # The kinds that were asked for as a whole, even if there were none.
+    listed: set[Kind] = field(default_factory=set)
+    # The kinds of which it is known to hold only a part, with the reason.
+    partial: dict[Kind, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    # Log tails by pod name.
+    logs: dict[str, list[str]] = field(default_factory=dict)
+    taken: datetime | None = None
+
+    def all(self, kind: Kind) -> list[Any]:
+        return [item for ref, item in self.objects.items() if ref.kind == kind.name]
+
+    @property
+    def kinds(self) -> set[Kind]:
+        return {kinds.BY_NAME[ref.kind] for ref in self.objects}
+
+    def add(self, raws: Iterable[Json]) -> None:
+        """Of two copies of an object the later one stays, unless its resourceVersion is older."""
+        for item in map(view, raws):
+            known = self.objects.get(item.ref)
+            if known is None or _revision(item) >= _revision(known):
+                self.objects[item.ref] = item
+
+    def damaged(self, file: str, why: object, lost: Iterable[Kind] = ()) -> None:
+        """Notes an unreadable file, under the kinds that it held where those are known."""
+        reason = f"{file} could not be read: {why}"
+        lost = list(lost)
+        for kind in lost:
+            self.partial.setdefault(kind, reason)
+        if not lost:
+            self.notes[file] = reason
+
+
+def snapshot_objects(contents: Contents) -> list[Json]:
+    """The objects of the kinds that a snapshot holds."""
+    kept = []
+    for raw in contents.objects:
+        kind = snapshot_kind(raw.get("apiVersion"), raw.get("kind"))
+        if kind is None:
+            continue
+        if not dig_text(raw, "metadata", "name"):
+            raise InputError(f"a {kind.name} in it has no name")
+        if not kind.namespaced:
+            raw["metadata"].pop("namespace", None)
+        kept.append({**raw, "apiVersion": raw.get("apiVersion") or kind.api_version})
+    return kept
+
+
+def snapshot_kind(api_version: object, name: object) -> Kind | None:
+    kind = kinds.kind_of(api_version, name) if api_version else kinds.BY_NAME.get(str(name))
+    return kind if kind in kinds.SNAPSHOT_KINDS else None
+
+
+def _revision(item: KubeObject) -> tuple[int, str]:
+    version = dig_text(item.metadata, "resourceVersion")
+    return len(version), version

@@ -1,0 +1,100 @@
+"""Kubernetes objects from a YAML or JSON file, as `oc` writes it and as people save it."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.objects import Json, dig_text
+from . import limits
+from .json_values import MalformedText, load_json, load_yaml
+
+# What comes along when a terminal or a ticket is copied. No line of a Kubernetes object starts like this.
+_TERMINAL_LINE = re.compile(
+    r"""\n(?:
+        (?:oc|kubectl)[ ] | [$%>][ ] | \$(?=\r?\n|\Z) | ``` | PS[ ] | [A-Z]:\\ | [\u279c\u276f]
+      | (?:\([\w.-]{1,40}\)[ ])? (?: \[?[\w.-]{1,64}@[\w.-] | (?:ba|z)?sh-[\d.]{1,8}[$\#] )
+      | Warning:[ ] | [IWE]\d{4}[ ]\d\d: | No[ ]resources[ ]found
+    )[^\n]*""",
+    re.VERBOSE,
+)
+# Any other prompt or title, at the very top: lines that start no key, item, comment or JSON value.
+_TITLE = re.compile(r"""\A\s*\n(?:(?![\w"'./-]+[ ]*:\s|[\s{\#%-]|\[\s*[\[\]{"])[^\n]{1,500}\n){1,3}""")
+_JSON_START = re.compile(r"\s*[\[{]")
+
+
+@dataclass
+class Contents:
+    objects: list[Json] = field(default_factory=list)
+    # The apiVersion and kind of each List's items. The kind is "" for a plain List.
+    lists: list[tuple[str, str]] = field(default_factory=list)
+
+
+def parse_documents(data: bytes, name: str) -> list[Json]:
+    """Every object in a file, with Lists flattened. `name` is for error messages."""
+    try:
+        return parse_contents(data).objects
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def parse_contents(data: bytes) -> Contents:
+    if len(data) > limits.FILE_BYTES:
+        raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+    contents = Contents()
+    for document in _load(_without_terminal_lines(decode(data))):
+        if document is not None:
+            _flatten(document, contents)
+    return contents
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    try:
+        return data.decode(json.detect_encoding(data), errors)
+    except UnicodeDecodeError as error:
+        raise InputError(f"it is not UTF-8 or UTF-16 text (at byte {error.start}); save it as UTF-8") from None
+
+
+def _without_terminal_lines(text: str) -> str:
+    """Blanks them, so that line numbers stay right."""
+    text = _TERMINAL_LINE.sub("\n", "\n" + text)
+    return _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)[1:]
+
+
+def _load(text: str) -> list[Any]:
+    if not _JSON_START.match(text):
+        return load_yaml(text)
+    try:
+        return load_json(text)
+    except MalformedText as not_json:
+        try:
+            return load_yaml(text)
+        except MalformedText:
+            raise not_json from None
+
+
+def _flatten(document: Any, contents: Contents) -> None:
+    if isinstance(document, list):
+        document = {"kind": "List", "items": document}
+    if not isinstance(document, dict):
+        raise InputError("it holds something other than Kubernetes objects")
+    kind = dig_text(document, "kind")
+    if "items" in document and not kind.endswith("List") and "metadata" not in document:
+        # oc writes a List's kind after its items.
+        raise InputError("it is cut short: its list of items is not followed by `kind: List`")
+    if not kind.endswith("List") or not (kind == "List" or "items" in document):
+        contents.objects.append(document)
+        return
+    items = document.get("items") or []
+    if not isinstance(items, list):
+        raise InputError("the items of its List are not a list")
+    api_version, item_kind = dig_text(document, "apiVersion"), kind[: -len("List")]
+    contents.lists.append((api_version, item_kind))
+    for item in items:
+        # The API server leaves the type out of the items of a typed List.
+        typed = item_kind and isinstance(item, dict) and not item.get("kind")
+        _flatten({**item, "apiVersion": api_version, "kind": item_kind} if typed else item, contents)

@@ -1,0 +1,126 @@
+"""A Snapshot from a must-gather, an inspect folder, an Insights archive or files saved from `oc get`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from datetime import datetime, timezone
+from functools import partial
+
+from .._model import kinds
+from .._model.errors import InputError
+from .._model.objects import KubeObject, dig_text
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from . import limits
+from .archives import members
+from .capture import Capture
+from .completeness import judge, related_kinds
+from .insights import settle_insights
+from .logs import logs_by_owner
+from .loose import read_loose
+from .managed import service_of_objects
+from .merging import merge, merge_images
+from .needs import draining_nodes
+from .times import latest, newest_time, time_in_name
+from .trees import Scan
+
+_IMAGE_FOLDER = re.compile(r"sha256-|^(?:quay-io|registry)-")
+_NOTHING = "it holds no objects of the Machine Config Operator; pass a must-gather, or the output of `oc get -o yaml`"
+
+
+def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snapshot:
+    """Rendered configs that no pool or node names may come without their body, unless they are in `bodies`."""
+    path = os.path.expanduser(path)
+    try:
+        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise InputError("it is neither a file nor a folder")
+        capture, managed_service = _read(path, (), frozenset(bodies))
+    except InputError as error:
+        raise InputError(f"cannot read the dump {path}: {error}") from None
+    complete, gaps = judge(capture)
+    draining = draining_nodes(capture)
+    return Snapshot(
+        objects={ref: item for ref, item in capture.objects.items() if _is_needed(item, draining)},
+        now=capture.taken or newest_time(capture.objects.values()) or datetime.fromtimestamp(0, timezone.utc),
+        complete=complete,
+        logs=logs_by_owner(capture),
+        gaps=gaps,
+        managed_service=service_of_objects(capture) or managed_service,
+    )
+
+
+def _read(path: str, inner: tuple[str, ...], bodies: frozenset[str]) -> tuple[Capture, str]:
+    """Trees count first, then loose files, then an archive inside. What a later one would add is another moment."""
+    files = partial(members, path, inner)
+    scan = Scan(files)
+    parts = _gathers(scan, bodies) or _insights(scan, "/".join((path, *inner)))
+    archives: list[str] = []
+    if not any(kinds.POOL in part.kinds for part in parts):
+        others = set(scan.others)
+        alone = not parts and len(others) == 1 and not os.path.isdir(path)
+        loose = read_loose((member for member in files() if member.name in others), alone)
+        parts, archives = parts + loose.captures, loose.archives
+    capture = merge(parts)
+    if archives and kinds.POOL not in capture.kinds:
+        return _read_inner(path, inner, archives, bodies)
+    if not capture.objects:
+        damage = [why for why in (*capture.partial.values(), *capture.notes.values()) if "could not be read" in why]
+        raise InputError(damage[0] if damage else _NOTHING)
+    if archives:
+        capture.notes["other archives"] = f"not opened: {listing(archives)}"
+    return capture, scan.managed_service
+
+
+def _read_inner(path: str, inner: tuple[str, ...], archives: list[str], bodies: frozenset[str]) -> tuple[Capture, str]:
+    if len(archives) > 1:
+        raise InputError(f"it holds several archives ({listing(sorted(archives))}); pass one of them")
+    if len(inner) >= limits.ARCHIVE_DEPTH:
+        raise InputError(f"archives are nested more than {limits.ARCHIVE_DEPTH} deep")
+    try:
+        return _read(path, (*inner, archives[0]), bodies)
+    except InputError as error:
+        raise InputError(f"{archives[0]}: {error}") from None
+
+
+def _gathers(scan: Scan, bodies: frozenset[str]) -> list[Capture]:
+    """One capture for each run of must-gather or inspect."""
+    runs: dict[str, list[Capture]] = {}
+    roots = {root for root, insights in scan.trees if not insights}
+    for root in sorted(roots):
+        tree = scan.trees[root, False]
+        scan.parse(tree, bodies)
+        tree.capture.listed |= related_kinds(tree.capture)
+        run = _run_of(root, roots | set(scan.stamps))
+        tree.capture.taken = latest(scan.stamps.get(folder) for folder in (run, root))
+        runs.setdefault(run, []).append(tree.capture)
+    return [merge_images(images) for images in runs.values()]
+
+
+def _run_of(root: str, known: set[str]) -> str:
+    """The folder that one run wrote: the outermost that has a tree, a timestamp or an image's folder."""
+    steps = root.split("/")
+    for depth, step in enumerate(steps):
+        folder = "/".join(steps[:depth])
+        if folder in known or _IMAGE_FOLDER.search(step):
+            return folder
+    return root
+
+
+def _insights(scan: Scan, path: str) -> list[Capture]:
+    captures = []
+    for (root, insights), tree in scan.trees.items():
+        # A must-gather carries Insights archives from earlier moments.
+        if insights and "insights-data/" not in root.partition("/")[2]:
+            scan.parse(tree, ())
+            settle_insights(tree.capture, tree.gatherers)
+            tree.capture.taken = time_in_name(f"{path}/{root}")
+            captures.append(tree.capture)
+    return captures
+
+
+def _is_needed(item: KubeObject, draining: set[str]) -> bool:
+    if item.ref.namespace in ("", kinds.MCO_NAMESPACE) or item.ref.kind == kinds.DISRUPTION_BUDGET.name:
+        return True
+    return item.ref.kind == kinds.POD.name and dig_text(item.spec, "nodeName") in draining

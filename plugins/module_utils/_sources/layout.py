@@ -1,0 +1,90 @@
+"""What a file's path says about it, in must-gather and inspect trees and in Insights archives."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from .._model import kinds
+from .._model.kinds import MCO_NAMESPACE, Kind
+from .._model.snapshot import CONTROLLER, DAEMON
+
+OBJECTS, LOG, GATHERERS, OTHER = "objects", "log", "gatherers", "other"
+
+_TREE = re.compile(r"(?:^|/)(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/")
+_RESOURCE = re.compile(r"(?P<group>[^/]+)(?:/(?P<plural>[a-z]+)(?:\.ya?ml|\.json|/(?P<name>[^/]*))?|/)?")
+_POD = re.compile(r"pods/(?P<pod>[^/]+)/(?P=pod)\.yaml")
+_POD_LOG = re.compile(rf"pods/(?P<pod>[^/]+)/(?P<app>{CONTROLLER}|{DAEMON})/(?P=app)/logs/current(?:\.insecure)?\.log")
+_SUFFIX = re.compile(r"\.(?:ya?ml|json)\Z")
+_BY_FOLDER = {(kind.group or "core", kind.plural): kind for kind in kinds.SNAPSHOT_KINDS}
+
+_INSIGHTS = re.compile(r"(?:^|/)(?:config/(?P<rest>.+)|insights-operator/gathers\.json)\Z")
+_INSIGHTS_OBJECT = re.compile(r"(?P<folder>[a-z]+)(?:/(?:(?P<namespace>[^/]+)/)?(?P<name>[^/]+))?\.json")
+_INSIGHTS_LOG = re.compile(rf"pod/{MCO_NAMESPACE}/logs/(?P<pod>[^/]+)/(?P<app>{CONTROLLER}|{DAEMON})_current\.log")
+_INSIGHTS_KINDS = {
+    "version": kinds.CLUSTER_VERSION,
+    "proxy": kinds.PROXY,
+    "image": kinds.IMAGE,
+    "infrastructure": kinds.INFRASTRUCTURE,
+    "clusteroperator": kinds.CLUSTER_OPERATOR,
+    "node": kinds.NODE,
+    "machineconfigpools": kinds.POOL,
+    "machineconfigs": kinds.MACHINE_CONFIG,
+    "kubeletconfigs": kinds.KUBELET_CONFIG,
+    "containerruntimeconfigs": kinds.RUNTIME_CONFIG,
+    "pdbs": kinds.DISRUPTION_BUDGET,
+    "pod": kinds.POD,
+}
+
+
+class Place(NamedTuple):
+    """Where a file stands in a tree. `name` is its object's or its pod's, and "" for a List."""
+
+    root: str
+    role: str
+    kind: Kind | None = None
+    namespace: str = ""
+    name: str = ""
+    insights: bool = False
+
+
+def place_of(path: str) -> Place | None:
+    """None for a file that is in no known tree."""
+    tree = _TREE.search(path)
+    if tree:
+        return _in_tree(path[: tree.start()], tree["namespace"] or "", path[tree.end() :])
+    insights = _INSIGHTS.search(path)
+    return _in_insights(path[: insights.start()], insights["rest"]) if insights else None
+
+
+def _in_tree(root: str, namespace: str, rest: str) -> Place:
+    if namespace == MCO_NAMESPACE:
+        if log := _POD_LOG.fullmatch(rest):
+            return Place(root, LOG, name=log["pod"])
+        if pod := _POD.fullmatch(rest):
+            return Place(root, OBJECTS, kinds.POD, namespace, pod["pod"])
+    found = _RESOURCE.fullmatch(rest)
+    kind = _BY_FOLDER.get((found["group"], found["plural"])) if found else None
+    if not found or not kind or kind.namespaced != bool(namespace):
+        return Place(root, OTHER)
+    if (found["name"] and not _SUFFIX.search(rest)) or not _is_of_use(kind, namespace):
+        return Place(root, OTHER)
+    return Place(root, OBJECTS, kind, namespace, _SUFFIX.sub("", found["name"] or ""))
+
+
+def _in_insights(root: str, rest: str | None) -> Place | None:
+    if rest is None:
+        return Place(root, GATHERERS, insights=True)
+    if log := _INSIGHTS_LOG.fullmatch(rest):
+        return Place(root, LOG, name=log["pod"], insights=True)
+    found = _INSIGHTS_OBJECT.fullmatch(rest)
+    kind = _INSIGHTS_KINDS.get(found["folder"]) if found else None
+    if not found or not kind or kind.namespaced != bool(found["namespace"]):
+        return None
+    if not found["name"] and found["folder"] not in ("version", "proxy", "image", "infrastructure"):
+        return None
+    return Place(root, OBJECTS, kind, found["namespace"] or "", found["name"] or found["folder"], insights=True)
+
+
+def _is_of_use(kind: Kind, namespace: str) -> bool:
+    return kind not in (kinds.DAEMON_SET, kinds.DEPLOYMENT) or namespace == MCO_NAMESPACE

@@ -1,0 +1,108 @@
+"""Joins the parts of a dump, and refuses parts that show different clusters or moments."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import combinations
+
+from .._model import kinds
+from .._model.errors import InputError
+from .._model.objects import KubeObject
+from .._model.text import listing
+from .capture import Capture
+from .times import latest
+
+_CLUSTER = {kinds.POOL, kinds.NODE}
+_WRITTEN_BY_USERS = {kinds.POOL, kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS}
+_SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp")
+_ONE_SITTING = timedelta(hours=6)
+
+
+def merge_images(images: Sequence[Capture]) -> Capture:
+    """The image folders of one must-gather. They ran minutes apart, so each kind is taken from one of them."""
+    fullest, *others = sorted(images, key=lambda image: (-len(image.listed), -len(image.objects), image.name))
+    for other in others:
+        _refuse_other_cluster(fullest, other)
+        taken = fullest.listed - set(fullest.partial)
+        for kind in other.listed - taken - set(other.partial):
+            fullest.partial.pop(kind, None)
+        other.objects = {ref: item for ref, item in other.objects.items() if kinds.BY_NAME[ref.kind] not in taken}
+        other.partial = {kind: why for kind, why in other.partial.items() if kind not in taken}
+        _absorb(fullest, other)
+    return fullest
+
+
+def merge(parts: Sequence[Capture]) -> Capture:
+    """Parts that were saved separately."""
+    merged = Capture("")
+    parts, left_out = _evident(parts)
+    if left_out:
+        merged.notes["other files"] = f"not used, as manifests or other moments: {listing(left_out)}"
+    holders: dict[object, Capture] = {}
+    for part in parts:
+        for ref, item in part.objects.items():
+            first = holders.setdefault(ref, part)
+            if first is not part and _essence(first.objects[ref]) != _essence(item):
+                _refuse_other_cluster(first, part)
+                raise _refusal(first, part, f"different moments ({ref} differs)")
+        _absorb(merged, part)
+    for first, second in combinations([part for part in parts if part.taken or part.kinds >= _CLUSTER], 2):
+        _refuse_other_moment(first, second)
+    return merged
+
+
+def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], list[str]]:
+    """The parts to use, and the names of the others."""
+    unwanted = [part for part in parts if _is_manifest(part)] if any(map(_is_stored, parts)) else []
+    whole = [part for part in parts if part.kinds >= _CLUSTER]
+    main = [part for part in whole if posixpath.basename(part.name).partition(".")[0] == "objects"]
+    if len(main) == 1:
+        folder = posixpath.dirname(main[0].name)
+        unwanted += [part for part in whole if part is not main[0] and posixpath.dirname(part.name) == folder]
+    return [part for part in parts if part not in unwanted], sorted({part.name for part in unwanted})
+
+
+def _is_stored(part: Capture) -> bool:
+    return any(item.status or any(map(item.metadata.get, _SET_BY_SERVER)) for item in part.objects.values())
+
+
+def _is_manifest(part: Capture) -> bool:
+    """What someone meant to apply says nothing of what the cluster holds."""
+    return bool(part.objects) and part.kinds <= _WRITTEN_BY_USERS and not _is_stored(part)
+
+
+def _essence(item: KubeObject) -> object:
+    """What a diagnosis depends on. Heartbeats differ between any two reads."""
+    states = [(condition.type, condition.status) for condition in item.conditions]
+    return item.uid, item.spec, item.labels, item.annotations, states
+
+
+def _refuse_other_cluster(first: Capture, second: Capture) -> None:
+    lasting = (kinds.CLUSTER_VERSION.name, kinds.INFRASTRUCTURE.name, kinds.POOL.name)
+    for ref in sorted(first.objects.keys() & second.objects.keys()):
+        uids = {first.objects[ref].uid, second.objects[ref].uid} - {""}
+        if ref.kind in lasting and len(uids) > 1:
+            raise _refusal(first, second, f"different clusters ({ref} has another UID)")
+
+
+def _refuse_other_moment(first: Capture, second: Capture) -> None:
+    if first.taken and second.taken and abs(first.taken - second.taken) > _ONE_SITTING:
+        raise _refusal(first, second, "different moments (they were taken hours apart)")
+    for ref in sorted(first.objects.keys() ^ second.objects.keys()):
+        if kinds.BY_NAME[ref.kind] in first.listed & second.listed:
+            raise _refusal(first, second, f"different moments (only one has {ref})")
+
+
+def _refusal(first: Capture, second: Capture, what: str) -> InputError:
+    return InputError(f"{first.name} and {second.name} show {what}; pass one of them, or move the other away")
+
+
+def _absorb(whole: Capture, part: Capture) -> None:
+    whole.objects = {**part.objects, **whole.objects}
+    whole.listed |= part.listed
+    whole.partial = {**part.partial, **whole.partial}
+    whole.notes = {**part.notes, **whole.notes}
+    whole.logs = {**part.logs, **whole.logs}
+    whole.taken = latest((whole.taken, part.taken))

@@ -1,0 +1,170 @@
+"""Forward-only byte streams that decompress, stay within the limits and fail with InputError."""
+
+from __future__ import annotations
+
+import gzip
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .._model.errors import InputError
+from . import limits
+
+_COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bzip2>BZh[1-9]1AY&SY)")
+_CHUNK = 256 * 1024
+
+
+@contextmanager
+def failures_named() -> Iterator[None]:
+    """Turns what the standard library raises on a bad file into InputError. Its own messages may quote the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise _explain(error) from None
+
+
+def _explain(error: Exception) -> InputError:
+    if isinstance(error, OSError) and error.strerror:
+        return InputError(error.strerror.lower())
+    if isinstance(error, ImportError):
+        return InputError(f"this Python lacks the module {error.name}; unpack the archive and pass the folder")
+    if isinstance(error, EOFError):
+        return InputError("the compressed data is cut short; copy or download it again")
+    if isinstance(error, (tarfile.TarError, zipfile.BadZipFile)):
+        return InputError("the archive is cut short or damaged; copy or download it again")
+    if isinstance(error, MemoryError):
+        return InputError("unpacking it needs more memory than there is")
+    what = "compressed data" if isinstance(error, (OSError, zlib.error)) else "archive"
+    return InputError(f"the {what} is damaged; copy or download it again")
+
+
+class Budget:
+    """What one pass over a dump has unpacked."""
+
+    def __init__(self) -> None:
+        self._bytes = self._members = 0
+
+    def count_member(self) -> None:
+        self._members += 1
+        if self._members > limits.MEMBERS:
+            raise InputError(f"it holds more than {limits.MEMBERS:,} files")
+        self.expect(0)
+
+    def expect(self, size: int) -> None:
+        if self._bytes + size > limits.UNPACKED_BYTES:
+            raise InputError(f"it unpacks to more than {limits.UNPACKED_BYTES >> 30} GiB")
+
+    def spend(self, size: int) -> None:
+        self.expect(size)
+        self._bytes += size
+
+
+class Stream:
+    """`size` is where it ends, if that is known. After one failure every read fails."""
+
+    def __init__(self, file: Any, budget: Budget, size: int | None = None, seekable: bool = False) -> None:
+        self._file, self._budget, self._seekable = file, budget, seekable
+        self._ahead = b""
+        self._failure: InputError | None = None
+        self.size = size
+        self.position = 0
+
+    def seekable(self) -> bool:
+        """The decompressors ask."""
+        return False
+
+    def peek(self, size: int) -> bytes:
+        self._ahead = self.read(size) + self._ahead
+        self.position -= min(size, len(self._ahead))
+        return self._ahead[:size]
+
+    def read(self, size: int) -> bytes:
+        """Short only at the end."""
+        if self.size is not None:
+            size = min(size, self.size - self.position)
+        data, self._ahead = self._ahead[:size], self._ahead[size:]
+        if len(data) < size:
+            data += self._fetch(size - len(data))
+        self.position += len(data)
+        if self.size is not None and len(data) < size:
+            raise InputError("it is cut short; copy or download it again")
+        return data
+
+    def _fetch(self, size: int) -> bytes:
+        if self._failure is None:
+            try:
+                return self._file.read(size)
+            except Exception as error:
+                self._failure = error if isinstance(error, InputError) else _explain(error)
+        raise self._failure
+
+    def skip(self, size: int) -> None:
+        if size < 0:
+            raise InputError("the archive is damaged; copy or download it again")
+        if self._seekable and self.size is not None and size > len(self._ahead):
+            self.position, self._ahead = min(self.position + size, self.size), b""
+            self._file.seek(self.position)
+            return
+        while size and (data := self.read(min(size, _CHUNK))):
+            size -= len(data)
+
+    def whole(self) -> bytes:
+        chunks, total = [], 0
+        while max(total, self.size or 0) <= limits.FILE_BYTES:
+            chunks.append(self.read(limits.MIB))
+            total += len(chunks[-1])
+            if len(chunks[-1]) < limits.MIB:
+                return b"".join(chunks)
+        raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+
+    def tail(self, size: int) -> bytes:
+        """The last whole lines within that many bytes."""
+        self.skip(max(0, (self.size or 0) - self.position - size))
+        data = b""
+        while chunk := self.read(_CHUNK):
+            data = (data + chunk)[-size:]
+        return data.partition(b"\n")[2] if self.position > len(data) else data
+
+    def part(self, size: int) -> Stream:
+        """The next bytes, as a stream of their own."""
+        return Stream(self, self._budget, size)
+
+    def decompressed(self) -> Stream:
+        """Without its layers of gzip, xz and bzip2; itself if it has none."""
+        stream, layers = self, 0
+        while found := _COMPRESSED.match(stream.peek(10)):
+            layers += 1
+            if layers > limits.LAYERS:
+                raise InputError(f"it is compressed more than {limits.LAYERS} times over")
+            with failures_named():
+                stream = Stream(_Counted(_decompressor(found.lastgroup, stream), self._budget), self._budget)
+        return stream
+
+
+class _Counted:
+    def __init__(self, file: Any, budget: Budget) -> None:
+        self._file, self._budget = file, budget
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self._budget.spend(len(data))
+        return data
+
+
+def _decompressor(method: str | None, file: Any) -> Any:
+    # Some Pythons are built without these two.
+    if method == "xz":
+        import lzma
+
+        return lzma.LZMAFile(file)
+    if method == "bzip2":
+        import bz2
+
+        return bz2.BZ2File(file)
+    return gzip.GzipFile(fileobj=file, mode="rb")

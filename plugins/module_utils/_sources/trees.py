@@ -1,0 +1,204 @@
+"""Reads must-gather, inspect and Insights trees in one pass, and parses only what is needed."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from .._model import kinds
+from .._model.errors import InputError
+from .._model.kinds import MCO_NAMESPACE, Kind
+from .._model.objects import Json, dig_text
+from . import layout, limits
+from .archives import Member
+from .capture import Capture, snapshot_objects
+from .documents import parse_contents
+from .layout import Place, place_of
+from .logs import read_log
+from .managed import service_of_path
+from .needs import draining_nodes, named_configs
+from .times import capture_time
+
+_SPEC = re.compile(rb"\nspec:\r?\n")
+_STAMP_BYTES = 64 * 1024
+
+
+class _File(NamedTuple):
+    path: str
+    place: Place
+    # None for a file that did not fit among the spares.
+    data: bytes | None
+    # Of a rendered config: the part above its spec.
+    head: bytes = b""
+
+
+@dataclass
+class Tree:
+    capture: Capture
+    insights: bool
+    files: list[_File] = field(default_factory=list)
+    # The Insights operator's account of what it gathered.
+    gatherers: bytes = b""
+
+
+class Scan:
+    """One pass over a dump. A tar gives its files in any order, so parsing waits for the end."""
+
+    def __init__(self, members: Callable[[], Iterator[Member]]) -> None:
+        self._members = members
+        self._held = self._spare = 0
+        self.trees: dict[tuple[str, bool], Tree] = {}
+        # The capture time in each folder that has a `timestamp` file.
+        self.stamps: dict[str, datetime | None] = {}
+        self.managed_service = ""
+        # The files in no tree.
+        self.others: list[str] = []
+        for member in members():
+            self._take(member)
+            if self._held > limits.PARSED_BYTES:
+                raise InputError(f"its objects and log tails exceed {limits.PARSED_BYTES // limits.MIB} MiB")
+
+    def _take(self, member: Member) -> None:
+        place = place_of(member.name)
+        if place is None:
+            self._take_other(member)
+            return
+        self.managed_service = self.managed_service or service_of_path(member.name)
+        if place.role == layout.OTHER:
+            return
+        key = (place.root, place.insights)
+        if key not in self.trees:
+            self.trees[key] = Tree(Capture(place.root or "."), place.insights)
+        tree = self.trees[key]
+        try:
+            self._keep(member, place, tree)
+        except InputError as error:
+            tree.capture.damaged(_short(member.name, place), error, _lost(place))
+
+    def _take_other(self, member: Member) -> None:
+        folder, name = posixpath.split(member.name)
+        if name != "timestamp":
+            self.others.append(member.name)
+            return
+        try:
+            with member.open() as stream:
+                self.stamps[folder] = capture_time(stream.tail(_STAMP_BYTES))
+        except InputError:
+            self.stamps[folder] = None
+
+    def _keep(self, member: Member, place: Place, tree: Tree) -> None:
+        if place.role == layout.LOG:
+            lines = read_log(member, place.name)
+            self._held += sum(map(len, lines))
+            # The insecure log is a fallback, and one of the two is empty.
+            tree.capture.logs[place.name] = max(lines, tree.capture.logs.get(place.name, []), key=len)
+            return
+        data = _read(member)
+        if place.role == layout.GATHERERS:
+            tree.gatherers = data
+            self._held += len(data)
+            return
+        head = _head_of_rendered(place, data)
+        spare = bool(head) or (place.kind == kinds.POD and place.namespace != MCO_NAMESPACE)
+        if spare and self._spare + len(data) > limits.SPARE_BYTES:
+            tree.files.append(_File(member.name, place, None, head))
+            self._held += len(head)
+            return
+        tree.files.append(_File(member.name, place, data, head))
+        self._spare += len(data) if spare else 0
+        self._held += len(data)
+
+    def parse(self, tree: Tree, bodies: Iterable[str]) -> None:
+        """Fills the tree's capture. Rendered configs and pods come last, when it is known which of them matter."""
+        capture = tree.capture
+        # Lists first: an object's own file was written later.
+        files = sorted(tree.files, key=lambda file: (bool(file.place.name), file.path))
+        pods = [file for file in files if file.place.kind == kinds.POD]
+        for file in files:
+            if file.place.kind != kinds.POD:
+                _parse(capture, file, file.head or file.data or b"")
+        for file in pods:
+            if file.place.namespace == MCO_NAMESPACE and not (file.place.name and kinds.POD in capture.listed):
+                _parse(capture, file, file.data or b"")
+
+        wanted = named_configs(capture) | set(bodies)
+        for file, data in self._with_data([file for file in files if file.head and file.place.name in wanted]):
+            _parse(capture, file, data)
+
+        nodes = [name.encode() for name in draining_nodes(capture)]
+        guarded = {budget.ref.namespace for budget in capture.all(kinds.DISRUPTION_BUDGET)} - {MCO_NAMESPACE}
+        for file, data in self._with_data([file for file in pods if nodes and file.place.namespace in guarded]):
+            if any(node in data for node in nodes):
+                _parse(capture, file, data)
+
+    def _with_data(self, files: list[_File]) -> Iterator[tuple[_File, bytes]]:
+        yield from ((file, file.data) for file in files if file.data is not None)
+        missing = {file.path: file for file in files if file.data is None}
+        for member in self._members() if missing else ():
+            if member.name in missing:
+                yield missing.pop(member.name), _read(member)
+                if not missing:
+                    return
+
+
+def _read(member: Member) -> bytes:
+    with member.open() as stream:
+        return stream.whole()
+
+
+def _head_of_rendered(place: Place, data: bytes) -> bytes:
+    """oc sorts keys, so a config's type and metadata stand above its spec."""
+    spec = _SPEC.search(data) if place.kind == kinds.MACHINE_CONFIG and place.name.startswith("rendered-") else None
+    head = data[: spec.start() + 1] if spec else b""
+    in_order = all(b"\n" + key in b"\n" + head for key in (b"apiVersion:", b"kind:", b"metadata:"))
+    # With a role label it is a source, whatever its name.
+    return head if in_order and b"machineconfiguration.openshift.io/role" not in head else b""
+
+
+def _parse(capture: Capture, file: _File, data: bytes) -> None:
+    place = file.place
+    try:
+        contents = parse_contents(data)
+        if place.insights and place.kind:
+            # Insights leaves the type out of several kinds.
+            contents.objects = [{**raw, **_type_of(place.kind)} for raw in contents.objects]
+        objects = snapshot_objects(contents)
+        if not objects and (contents.objects or not contents.lists):
+            raise InputError("it is empty, or was replaced by something else")
+        if any(map(_is_cut_short, objects)):
+            raise InputError("it is cut short")
+    except InputError as error:
+        capture.damaged(_short(file.path, place), error, _lost(place))
+        return
+    capture.add(objects)
+    if place.kind and _shows_whole_kind(place):
+        capture.listed.add(place.kind)
+
+
+def _type_of(kind: Kind) -> Json:
+    return {"apiVersion": kind.api_version, "kind": kind.name}
+
+
+def _is_cut_short(raw: Json) -> bool:
+    """YAML that ends early is often still valid. These parts come last, and the API server always sends them."""
+    last_part = {kinds.NODE.name: "status", kinds.POOL.name: "spec"}.get(dig_text(raw, "kind"))
+    return last_part is not None and not isinstance(raw.get(last_part), dict)
+
+
+def _shows_whole_kind(place: Place) -> bool:
+    """Cluster-scoped kinds are gathered whole. Of the others, only the MCO's namespace counts."""
+    if not place.namespace:
+        return True
+    return place.namespace == MCO_NAMESPACE and not place.name and place.kind != kinds.DISRUPTION_BUDGET
+
+
+def _lost(place: Place) -> list[Kind]:
+    return [place.kind] if place.kind and place.namespace in ("", MCO_NAMESPACE) else []
+
+
+def _short(path: str, place: Place) -> str:
+    return path[len(place.root) :].lstrip("/")
