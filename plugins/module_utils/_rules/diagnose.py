@@ -64,6 +64,8 @@ def _why_incomplete(snapshot: Snapshot, kind: Kind) -> str:
 
 def _blind_spots(snapshot: Snapshot) -> list[str]:
     """Why the cluster cannot be called healthy, whatever the rules find."""
+    if snapshot.error:
+        return [str(snapshot.error)]
     reasons = []
     for kind in (kinds.POOL, kinds.NODE):
         if kind not in snapshot.complete:

@@ -242,7 +242,7 @@ class Api:
 
     def _explain(self, method: str, path: str, status: int, answer: Json | None) -> str:
         if status == 401:
-            return f"{self.configuration.host} refused the credentials (401 Unauthorized): the token is wrong or has expired"
+            return f"{self.configuration.host} says 401 Unauthorized: the credentials are wrong or have expired"
         if 300 <= status < 400:
             return f"{self.configuration.host} answered with a redirect ({status}), which is not followed"
         reason = dig_text(answer, "reason") or ("Forbidden" if status == 403 else "")

@@ -58,9 +58,10 @@ def read_pools_and_nodes(api: Api) -> Snapshot:
 def with_logs(api: Api, snapshot: Snapshot) -> Snapshot:
     """Add the log tails that could explain a degraded pool or node. A healthy cluster costs no request."""
     troubled = [*snapshot.pools.values(), *filter(None, [snapshot.operator])]
+    controllers = snapshot.mco_pods(CONTROLLER)
     logs = {}
-    if any(item.is_true("Degraded") for item in troubled):
-        logs = {CONTROLLER: api.log_tail(pod.ref.path, CONTROLLER) for pod in snapshot.mco_pods(CONTROLLER)[:1]}
+    if controllers and any(item.is_true("Degraded") for item in troubled):
+        logs[CONTROLLER] = api.log_tail(controllers[0].ref.path, CONTROLLER)
     degraded = [name for name, node in snapshot.nodes.items() if node.degraded and node.ready][:_MOST_DAEMON_LOGS]
     for pod in snapshot.mco_pods(DAEMON) if degraded else ():
         if pod.spec.get("nodeName") in degraded:
