@@ -144,8 +144,9 @@ class Daemon:
         error = self.machine.pull_error(image, self.env.get("HTTPS_PROXY"))
         if error:
             raise SyncError(
-                "failed to run command nice (6 tries): timed out waiting for the condition: running nice -- ionice -c 3 "
-                f"podman pull -q --authfile /var/lib/kubelet/config.json {image} failed: {error}\n: exit status 125"
+                "failed to run command nice (6 tries): timed out waiting for the condition: running nice -- "
+                f"ionice -c 3 podman pull -q --authfile /var/lib/kubelet/config.json {image} failed: "
+                f"{error}\n: exit status 125"
             )
 
     def wait(self, condition, timeout, failure):

@@ -14,7 +14,6 @@ from .sandbox import session
 from .streams import STATUS, STDERR, STDIN, STDOUT
 
 CHUNK = 32768
-LINGER = 5  # seconds for the client to read the status and hang up
 
 
 class Execution:
@@ -34,7 +33,7 @@ class Execution:
                 if self._forward(process) and process.wait() >= 0 and self._allowance() is None:
                     self._streams.send(STATUS, json.dumps(_status(process.returncode)).encode())
                     self._streams.finish()
-                    feeder.join(LINGER)
+                    feeder.join(self._streams.LINGER)
             finally:
                 self._connection.shutdown(socket.SHUT_RDWR)
 

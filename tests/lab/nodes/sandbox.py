@@ -19,10 +19,10 @@ from .programs import PROGRAMS
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 SCRIPTS = Path(__file__).with_name("bin")
 COPIED = """
-    [ awk base64 basename bash cat chgrp chmod chown chroot cksum cmp comm cp cut date dd df diff dirname du echo env expr
-    false find flock grep gzip head id install ln ls md5sum mkdir mkfifo mktemp mv nice nohup od paste printenv printf pwd
-    readlink realpath rm rmdir sed seq setsid sha1sum sha256sum sha512sum sleep sort stat sync tac tail tar tee test
-    timeout touch tr true truncate uname uniq unlink wc whoami xargs
+    [ awk base64 basename bash cat chgrp chmod chown chroot cksum cmp comm cp cut date dd df diff dirname du echo
+    env expr false find flock grep gzip head id install ln ls md5sum mkdir mkfifo mktemp mv nice nohup od paste
+    printenv printf pwd readlink realpath rm rmdir sed seq setsid sha1sum sha256sum sha512sum sleep sort stat sync
+    tac tail tar tee test timeout touch tr true truncate uname uniq unlink wc whoami xargs
 """
 DEVICES = ("null", "zero", "urandom")
 DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}

@@ -32,6 +32,7 @@ class Streams:
 
 class WebSocket(Streams):
     GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+    LINGER = 0.02  # older Python clients read the last frames only once the connection closes
     BINARY, CLOSE, PING, PONG = 2, 8, 9, 10
 
     def handshake(self, headers):
@@ -79,6 +80,7 @@ class Spdy(Streams):
 
     SYN_STREAM, SYN_REPLY, PING, GOAWAY = (0x80030000 | kind for kind in (1, 2, 6, 7))
     FIN = 1
+    LINGER = 5  # seconds for the API server to read the status and hang up
 
     def handshake(self, headers):
         return {"Upgrade": "SPDY/3.1", "X-Stream-Protocol-Version": PROTOCOL}
