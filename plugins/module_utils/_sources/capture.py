@@ -23,7 +23,10 @@ class Capture:
     listed: set[Kind] = field(default_factory=set)
     # The kinds of which it is known to hold only a part, with the reason.
     partial: dict[Kind, str] = field(default_factory=dict)
-    notes: dict[str, str] = field(default_factory=dict)
+    # What is wrong with each unreadable file.
+    damage: dict[str, str] = field(default_factory=dict)
+    # The files that were passed over, as they show no cluster or another moment.
+    unused: set[str] = field(default_factory=set)
     # Log tails by pod name.
     logs: dict[str, list[str]] = field(default_factory=dict)
     taken: datetime | None = None
@@ -35,6 +38,10 @@ class Capture:
     def kinds(self) -> set[Kind]:
         return {kinds.BY_NAME[ref.kind] for ref in self.objects}
 
+    @property
+    def shows_cluster(self) -> bool:
+        return self.kinds >= {kinds.POOL, kinds.NODE}
+
     def add(self, raws: Iterable[Json]) -> None:
         """Of two copies of an object the later one stays, unless its resourceVersion is older."""
         for item in map(view, raws):
@@ -43,13 +50,18 @@ class Capture:
                 self.objects[item.ref] = item
 
     def damaged(self, file: str, why: object, lost: Iterable[Kind] = ()) -> None:
-        """Notes an unreadable file, under the kinds that it held where those are known."""
-        reason = f"{file} could not be read: {why}"
-        lost = list(lost)
+        """Notes an unreadable file. The kinds that it held are no longer complete."""
+        self.damage[file] = f"{file} could not be read: {why}"
         for kind in lost:
-            self.partial.setdefault(kind, reason)
-        if not lost:
-            self.notes[file] = reason
+            self.partial.setdefault(kind, self.damage[file])
+
+    def draining_nodes(self) -> set[str]:
+        """The nodes on which a pod may be holding up a drain."""
+        return {
+            node.name
+            for node in self.all(kinds.NODE)
+            if node.desired_drain != node.applied_drain or (not node.done and (node.cordoned or "drain" in node.reason))
+        }
 
 
 def snapshot_objects(contents: Contents) -> list[Json]:

@@ -6,7 +6,7 @@ from .._model import kinds
 from .._model.kinds import MCO_NAMESPACE, Kind
 from .._model.objects import Ref, dig_list, dig_text
 from .._model.snapshot import CONTROLLER, DAEMON
-from .._model.text import listing
+from .._model.text import count, listing
 from .capture import Capture
 
 MCO_CORE = frozenset({kinds.POOL, kinds.MACHINE_CONFIG, kinds.CONTROLLER_CONFIG})
@@ -27,6 +27,7 @@ _THE_ONE = (
 )
 # The controller writes these again at once when they are deleted.
 _BASE_CONFIGS = {"00-master", "00-worker"}
+_MOST_DAMAGED_FILES = 10
 
 
 def related_kinds(tree: Capture) -> set[Kind]:
@@ -57,7 +58,7 @@ def judge(capture: Capture) -> tuple[frozenset[Kind], dict[str, str]]:
     if kinds.MACHINE_CONFIG in capture.kinds and (why := _why_trimmed(capture)):
         partial.setdefault(kinds.MACHINE_CONFIG, why)
     gaps = {kind.name: why for kind, why in partial.items()}
-    return frozenset(complete - set(partial)), {**capture.notes, **_missing_nodes(capture), **gaps}
+    return frozenset(complete - set(partial)), {**_notes(capture), **gaps}
 
 
 def _missing_owners(capture: Capture, kind: Kind) -> list[str]:
@@ -84,10 +85,15 @@ def _why_trimmed(capture: Capture) -> str:
     return ""
 
 
-def _missing_nodes(capture: Capture) -> dict[str, str]:
-    """Only a note: the nodes that are there can be judged without the others."""
+def _notes(capture: Capture) -> dict[str, str]:
+    notes = dict(sorted(capture.damage.items())[:_MOST_DAMAGED_FILES])
+    if len(capture.damage) > len(notes):
+        notes["damaged files"] = f"{count(len(capture.damage) - len(notes), 'more file')} could not be read"
+    if capture.unused:
+        notes["other files"] = f"not used, as manifests or other captures: {listing(sorted(capture.unused))}"
+    # Only a note: the nodes that are there can be judged without the others.
     counts = [pool.status.get("machineCount") for pool in capture.all(kinds.POOL)]
-    expected, present = sum(count for count in counts if isinstance(count, int)), len(capture.all(kinds.NODE))
+    expected, present = sum(number for number in counts if isinstance(number, int)), len(capture.all(kinds.NODE))
     if 0 < present < expected:
-        return {"missing nodes": f"the pools count {expected} nodes, but the dump holds {present}"}
-    return {}
+        notes["missing nodes"] = f"the pools count {expected} nodes, but the dump holds {present}"
+    return notes

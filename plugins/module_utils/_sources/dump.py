@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable
-from datetime import datetime, timezone
 from functools import partial
 
 from .._model import kinds
@@ -19,14 +19,15 @@ from .capture import Capture
 from .completeness import judge, related_kinds
 from .insights import settle_insights
 from .logs import logs_by_owner
-from .loose import read_loose
+from .loose import DATA_NAME, read_loose
 from .managed import service_of_objects
 from .merging import merge, merge_images
-from .needs import draining_nodes
-from .times import latest, newest_time, time_in_name
+from .times import EPOCH, latest, newest_time, time_in_name
 from .trees import Scan
 
 _IMAGE_FOLDER = re.compile(r"sha256-|^(?:quay-io|registry)-")
+_ARCHIVE_NAME = re.compile(r"\.(?:tar|tgz|txz|gz|xz|bz2|zip)\Z")
+_SURE_SIGNS = (kinds.CLUSTER_VERSION, kinds.NODE, kinds.POOL)
 _NOTHING = "it holds no objects of the Machine Config Operator; pass a must-gather, or the output of `oc get -o yaml`"
 
 
@@ -40,10 +41,10 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
     except InputError as error:
         raise InputError(f"cannot read the dump {path}: {error}") from None
     complete, gaps = judge(capture)
-    draining = draining_nodes(capture)
+    draining = capture.draining_nodes()
     return Snapshot(
         objects={ref: item for ref, item in capture.objects.items() if _is_needed(item, draining)},
-        now=capture.taken or newest_time(capture.objects.values()) or datetime.fromtimestamp(0, timezone.utc),
+        now=capture.taken or newest_time(capture.objects.values()) or EPOCH,
         complete=complete,
         logs=logs_by_owner(capture),
         gaps=gaps,
@@ -52,25 +53,38 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
 
 
 def _read(path: str, inner: tuple[str, ...], bodies: frozenset[str]) -> tuple[Capture, str]:
-    """Trees count first, then loose files, then an archive inside. What a later one would add is another moment."""
+    """Trees count first, then loose files, then an archive inside. The first to show a cluster is taken."""
     files = partial(members, path, inner)
     scan = Scan(files)
     parts = _gathers(scan, bodies) or _insights(scan, "/".join((path, *inner)))
-    archives: list[str] = []
-    if not any(kinds.POOL in part.kinds for part in parts):
-        others = set(scan.others)
-        alone = not parts and len(others) == 1 and not os.path.isdir(path)
-        loose = read_loose((member for member in files() if member.name in others), alone)
-        parts, archives = parts + loose.captures, loose.archives
-    capture = merge(parts)
-    if archives and kinds.POOL not in capture.kinds:
-        return _read_inner(path, inner, archives, bodies)
+    beside = _files_beside(parts, scan)
+    if any(part.shows_cluster for part in parts):
+        capture = merge(parts)
+        capture.unused |= {name for name in beside if _is_worth_a_mention(name, parts)}
+        return capture, scan.managed_service
+
+    alone = not parts and len(beside) == 1 and not os.path.isdir(path)
+    loose = read_loose((member for member in files() if member.name in beside), alone)
+    capture = merge(parts + loose.captures)
+    if loose.archives and not capture.shows_cluster:
+        return _read_inner(path, inner, loose.archives, bodies)
     if not capture.objects:
-        damage = [why for why in (*capture.partial.values(), *capture.notes.values()) if "could not be read" in why]
-        raise InputError(damage[0] if damage else _NOTHING)
-    if archives:
-        capture.notes["other archives"] = f"not opened: {listing(archives)}"
+        raise InputError(min(capture.damage.values(), default=_NOTHING))
+    capture.unused.update(loose.archives)
     return capture, scan.managed_service
+
+
+def _files_beside(parts: list[Capture], scan: Scan) -> set[str]:
+    """The files outside the trees' subfolders, where a must-gather also keeps Insights archives of earlier moments."""
+    tops = tuple(posixpath.join(part.name, "").removeprefix("./") for part in parts)
+    unclaimed = [file.path for tree in scan.trees.values() if not tree.used for file in tree.files]
+    names = (*scan.others, *unclaimed)
+    return {name for name in names if not any(name.startswith(top) and "/" in name[len(top) :] for top in tops)}
+
+
+def _is_worth_a_mention(name: str, parts: list[Capture]) -> bool:
+    is_part_of_tree = any((posixpath.dirname(name) or ".") == part.name for part in parts)
+    return not is_part_of_tree and bool(DATA_NAME.search(name) or _ARCHIVE_NAME.search(name))
 
 
 def _read_inner(path: str, inner: tuple[str, ...], archives: list[str], bodies: frozenset[str]) -> tuple[Capture, str]:
@@ -95,7 +109,7 @@ def _gathers(scan: Scan, bodies: frozenset[str]) -> list[Capture]:
         run = _run_of(root, roots | set(scan.stamps))
         tree.capture.taken = latest(scan.stamps.get(folder) for folder in (run, root))
         runs.setdefault(run, []).append(tree.capture)
-    return [merge_images(images) for images in runs.values()]
+    return [merge_images(run or ".", images) for run, images in runs.items()]
 
 
 def _run_of(root: str, known: set[str]) -> str:
@@ -111,8 +125,8 @@ def _run_of(root: str, known: set[str]) -> str:
 def _insights(scan: Scan, path: str) -> list[Capture]:
     captures = []
     for (root, insights), tree in scan.trees.items():
-        # A must-gather carries Insights archives from earlier moments.
-        if insights and "insights-data/" not in root.partition("/")[2]:
+        # Anyone may have a folder named config.
+        if insights and (tree.gatherers or any(file.place.kind in _SURE_SIGNS for file in tree.files)):
             scan.parse(tree, ())
             settle_insights(tree.capture, tree.gatherers)
             tree.capture.taken = time_in_name(f"{path}/{root}")

@@ -9,13 +9,13 @@ from .._model import kinds
 from .._model.kinds import MCO_NAMESPACE, Kind
 from .._model.snapshot import CONTROLLER, DAEMON
 
-OBJECTS, LOG, GATHERERS, OTHER = "objects", "log", "gatherers", "other"
+OBJECTS, LOG, GATHERERS = "objects", "log", "gatherers"
 
 _TREE = re.compile(r"(?:^|/)(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/")
-_RESOURCE = re.compile(r"(?P<group>[^/]+)(?:/(?P<plural>[a-z]+)(?:\.ya?ml|\.json|/(?P<name>[^/]*))?|/)?")
+_RESOURCE = re.compile(r"(?P<group>[^/]+)(?:/(?P<plural>[a-z]+)(?:\.[a-z.]+|/(?P<name>[^/]*))?)?")
 _POD = re.compile(r"pods/(?P<pod>[^/]+)/(?P=pod)\.yaml")
 _POD_LOG = re.compile(rf"pods/(?P<pod>[^/]+)/(?P<app>{CONTROLLER}|{DAEMON})/(?P=app)/logs/current(?:\.insecure)?\.log")
-_SUFFIX = re.compile(r"\.(?:ya?ml|json)\Z")
+_SUFFIX = re.compile(r"\.(?:ya?ml|json)(?:\.gz)?\Z")
 _BY_FOLDER = {(kind.group or "core", kind.plural): kind for kind in kinds.SNAPSHOT_KINDS}
 
 _INSIGHTS = re.compile(r"(?:^|/)(?:config/(?P<rest>.+)|insights-operator/gathers\.json)\Z")
@@ -49,7 +49,7 @@ class Place(NamedTuple):
 
 
 def place_of(path: str) -> Place | None:
-    """None for a file that is in no known tree."""
+    """None for a file that is in no known tree, or is of no use."""
     tree = _TREE.search(path)
     if tree:
         return _in_tree(path[: tree.start()], tree["namespace"] or "", path[tree.end() :])
@@ -57,18 +57,19 @@ def place_of(path: str) -> Place | None:
     return _in_insights(path[: insights.start()], insights["rest"]) if insights else None
 
 
-def _in_tree(root: str, namespace: str, rest: str) -> Place:
-    if namespace == MCO_NAMESPACE:
-        if log := _POD_LOG.fullmatch(rest):
-            return Place(root, LOG, name=log["pod"])
-        if pod := _POD.fullmatch(rest):
-            return Place(root, OBJECTS, kinds.POD, namespace, pod["pod"])
+def _in_tree(root: str, namespace: str, rest: str) -> Place | None:
+    if namespace == MCO_NAMESPACE and (log := _POD_LOG.fullmatch(rest)):
+        return Place(root, LOG, name=log["pod"])
+    if namespace and (pod := _POD.fullmatch(rest)):
+        return Place(root, OBJECTS, kinds.POD, namespace, pod["pod"])
     found = _RESOURCE.fullmatch(rest)
     kind = _BY_FOLDER.get((found["group"], found["plural"])) if found else None
     if not found or not kind or kind.namespaced != bool(namespace):
-        return Place(root, OTHER)
-    if (found["name"] and not _SUFFIX.search(rest)) or not _is_of_use(kind, namespace):
-        return Place(root, OTHER)
+        return None
+    # A path with no suffix is a kind's folder that could not be entered.
+    is_stray = "." in rest.rpartition("/")[2] and not _SUFFIX.search(rest)
+    if is_stray or not _is_of_use(kind, namespace):
+        return None
     return Place(root, OBJECTS, kind, namespace, _SUFFIX.sub("", found["name"] or ""))
 
 

@@ -19,7 +19,7 @@ from .completeness import CUSTOM_CONFIGS, MCO_CORE
 from .documents import Contents, decode, parse_contents
 from .logs import read_log
 
-_DATA_NAME = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|xz|bz2|txt))?\Z", re.IGNORECASE)
+DATA_NAME = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|xz|bz2|txt))?\Z", re.IGNORECASE)
 _CONTROLLER_LOG = re.compile(rf"(?:controller|{CONTROLLER}[\w-]*)\.log")
 _OBJECT_START = re.compile(r'^[ -]{0,8}(?:apiVersion|kind): |"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
 _KIND_LINE = re.compile(r'^(?:- |  |  - |    )?kind: (\w+)|^(?: {2}| {4}| {12})"kind": "(\w+)"', re.MULTILINE)
@@ -49,7 +49,7 @@ def read_loose(members: Iterable[Member], alone: bool) -> LooseFiles:
             capture.damaged(member.name, error, capture.listed or _kinds_in_name(member.name))
         if found.parsed_bytes > limits.PARSED_BYTES:
             raise InputError(f"its files of objects exceed {limits.PARSED_BYTES // limits.MIB} MiB")
-        if capture.objects or capture.listed or capture.partial or capture.notes or capture.logs:
+        if capture.objects or capture.listed or capture.damage or capture.logs:
             found.captures.append(capture)
     return found
 
@@ -65,7 +65,7 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
             return
         head = decode(stream.peek(_HEAD_BYTES), "replace")
         is_log = member.name.endswith((".log", ".log.gz"))
-        if not (alone or _DATA_NAME.search(member.name) or (_OBJECT_START.search(head) and not is_log)):
+        if not (alone or DATA_NAME.search(member.name) or (_OBJECT_START.search(head) and not is_log)):
             return
         if "\0" in head:
             raise InputError("it is neither YAML, JSON nor an archive of a known format")
@@ -87,15 +87,13 @@ def _listed_kinds(contents: Contents, objects: list[Json], name: str) -> set[Kin
     """`oc get` gives a List when it is asked for a kind, and a bare object when it is asked for a name."""
     if not contents.lists and len(objects) < 2:
         return set()
+    typed = set(filter(None, (snapshot_kind(api_version, kind) for api_version, kind in contents.lists)))
     if not contents.objects:
-        typed = {snapshot_kind(api_version, kind) for api_version, kind in contents.lists if kind}
-        return set(filter(None, typed)) if typed else _kinds_in_name(name)
+        # An empty plain List does not say of what, so the file's name has to.
+        return typed if any(kind for api_version, kind in contents.lists) else _kinds_in_name(name)
     present = {kinds.BY_NAME[raw["kind"]] for raw in objects}
     in_mco = {raw["kind"] for raw in objects if dig_text(raw, "metadata", "namespace") == MCO_NAMESPACE}
-    typed = {snapshot_kind(api_version, kind) for api_version, kind in contents.lists if kind}
-    listed = {kind for kind in present if not kind.namespaced or kind.name in in_mco} | set(
-        filter(None, typed - present)
-    )
+    listed = {kind for kind in present if not kind.namespaced or kind.name in in_mco} | (typed - present)
     # Whoever asks for the ControllerConfig together with the rest has asked for the whole API group.
     return listed | CUSTOM_CONFIGS if listed >= MCO_CORE else listed
 

@@ -10,17 +10,15 @@ from itertools import combinations
 from .._model import kinds
 from .._model.errors import InputError
 from .._model.objects import KubeObject
-from .._model.text import listing
 from .capture import Capture
 from .times import latest
 
-_CLUSTER = {kinds.POOL, kinds.NODE}
 _WRITTEN_BY_USERS = {kinds.POOL, kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS}
 _SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp")
 _ONE_SITTING = timedelta(hours=6)
 
 
-def merge_images(images: Sequence[Capture]) -> Capture:
+def merge_images(name: str, images: Sequence[Capture]) -> Capture:
     """The image folders of one must-gather. They ran minutes apart, so each kind is taken from one of them."""
     fullest, *others = sorted(images, key=lambda image: (-len(image.listed), -len(image.objects), image.name))
     for other in others:
@@ -31,15 +29,14 @@ def merge_images(images: Sequence[Capture]) -> Capture:
         other.objects = {ref: item for ref, item in other.objects.items() if kinds.BY_NAME[ref.kind] not in taken}
         other.partial = {kind: why for kind, why in other.partial.items() if kind not in taken}
         _absorb(fullest, other)
+    fullest.name = name
     return fullest
 
 
 def merge(parts: Sequence[Capture]) -> Capture:
     """Parts that were saved separately."""
     merged = Capture("")
-    parts, left_out = _evident(parts)
-    if left_out:
-        merged.notes["other files"] = f"not used, as manifests or other moments: {listing(left_out)}"
+    parts, merged.unused = _evident(parts)
     holders: dict[object, Capture] = {}
     for part in parts:
         for ref, item in part.objects.items():
@@ -48,20 +45,20 @@ def merge(parts: Sequence[Capture]) -> Capture:
                 _refuse_other_cluster(first, part)
                 raise _refusal(first, part, f"different moments ({ref} differs)")
         _absorb(merged, part)
-    for first, second in combinations([part for part in parts if part.taken or part.kinds >= _CLUSTER], 2):
+    for first, second in combinations([part for part in parts if part.taken or part.shows_cluster], 2):
         _refuse_other_moment(first, second)
     return merged
 
 
-def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], list[str]]:
+def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
     """The parts to use, and the names of the others."""
     unwanted = [part for part in parts if _is_manifest(part)] if any(map(_is_stored, parts)) else []
-    whole = [part for part in parts if part.kinds >= _CLUSTER]
+    whole = [part for part in parts if part.shows_cluster]
     main = [part for part in whole if posixpath.basename(part.name).partition(".")[0] == "objects"]
     if len(main) == 1:
         folder = posixpath.dirname(main[0].name)
         unwanted += [part for part in whole if part is not main[0] and posixpath.dirname(part.name) == folder]
-    return [part for part in parts if part not in unwanted], sorted({part.name for part in unwanted})
+    return [part for part in parts if part not in unwanted], {part.name for part in unwanted}
 
 
 def _is_stored(part: Capture) -> bool:
@@ -100,9 +97,9 @@ def _refusal(first: Capture, second: Capture, what: str) -> InputError:
 
 
 def _absorb(whole: Capture, part: Capture) -> None:
-    whole.objects = {**part.objects, **whole.objects}
+    whole.objects.update({ref: item for ref, item in part.objects.items() if ref not in whole.objects})
     whole.listed |= part.listed
     whole.partial = {**part.partial, **whole.partial}
-    whole.notes = {**part.notes, **whole.notes}
+    whole.damage.update(part.damage)
     whole.logs = {**part.logs, **whole.logs}
     whole.taken = latest((whole.taken, part.taken))

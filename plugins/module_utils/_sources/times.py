@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timezone
 
 from .._model.objects import KubeObject, dig, dig_list, parse_time
+
+EPOCH = datetime.fromtimestamp(0, timezone.utc)
 
 _GO_TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.\d{1,9})? ([-+]\d\d)(\d\d)")
 _INSIGHTS_NAME = re.compile(r"insights-(\d{4}-\d\d-\d\d)-(\d\d)(\d\d)(\d\d)")
@@ -27,8 +29,7 @@ def capture_time(timestamp_file: bytes) -> datetime | None:
 
 def time_in_name(path: str) -> datetime | None:
     """Insights archives are named after their time, in UTC."""
-    names = _INSIGHTS_NAME.findall(path)
-    return parse_time("{}T{}:{}:{}Z".format(*names[-1])) if names else None
+    return latest(parse_time("{}T{}:{}:{}Z".format(*parts)) for parts in _INSIGHTS_NAME.findall(path)[-1:])
 
 
 def newest_time(objects: Iterable[KubeObject]) -> datetime | None:
@@ -36,7 +37,9 @@ def newest_time(objects: Iterable[KubeObject]) -> datetime | None:
 
 
 def latest(moments: Iterable[datetime | None]) -> datetime | None:
-    return max(filter(None, moments), default=None)
+    """In UTC. Go writes year 1 for "never"."""
+    plausible = (moment for moment in moments if moment and 1970 <= moment.year < 3000)
+    return max((moment.astimezone(timezone.utc) for moment in plausible), default=None)
 
 
 def _times_in(item: KubeObject) -> Iterator[object]:

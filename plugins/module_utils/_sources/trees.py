@@ -13,15 +13,16 @@ from .._model import kinds
 from .._model.errors import InputError
 from .._model.kinds import MCO_NAMESPACE, Kind
 from .._model.objects import Json, dig_text
+from .._model.snapshot import Snapshot
 from . import layout, limits
 from .archives import Member
 from .capture import Capture, snapshot_objects
 from .documents import parse_contents
 from .layout import Place, place_of
+from .live import configs_in_use
 from .logs import read_log
 from .managed import service_of_path
-from .needs import draining_nodes, named_configs
-from .times import capture_time
+from .times import EPOCH, capture_time
 
 _SPEC = re.compile(rb"\nspec:\r?\n")
 _STAMP_BYTES = 64 * 1024
@@ -30,7 +31,7 @@ _STAMP_BYTES = 64 * 1024
 class _File(NamedTuple):
     path: str
     place: Place
-    # None for a file that did not fit among the spares.
+    # None for a file that has to be read again if it is needed.
     data: bytes | None
     # Of a rendered config: the part above its spec.
     head: bytes = b""
@@ -43,6 +44,7 @@ class Tree:
     files: list[_File] = field(default_factory=list)
     # The Insights operator's account of what it gathered.
     gatherers: bytes = b""
+    used: bool = False
 
 
 class Scan:
@@ -55,7 +57,7 @@ class Scan:
         # The capture time in each folder that has a `timestamp` file.
         self.stamps: dict[str, datetime | None] = {}
         self.managed_service = ""
-        # The files in no tree.
+        # The files that no tree has a use for.
         self.others: list[str] = []
         for member in members():
             self._take(member)
@@ -63,12 +65,11 @@ class Scan:
                 raise InputError(f"its objects and log tails exceed {limits.PARSED_BYTES // limits.MIB} MiB")
 
     def _take(self, member: Member) -> None:
+        self._held += len(member.name)
+        self.managed_service = self.managed_service or service_of_path(member.name)
         place = place_of(member.name)
         if place is None:
             self._take_other(member)
-            return
-        self.managed_service = self.managed_service or service_of_path(member.name)
-        if place.role == layout.OTHER:
             return
         key = (place.root, place.insights)
         if key not in self.trees:
@@ -97,13 +98,18 @@ class Scan:
             # The insecure log is a fallback, and one of the two is empty.
             tree.capture.logs[place.name] = max(lines, tree.capture.logs.get(place.name, []), key=len)
             return
+        is_other_pod = place.kind == kinds.POD and place.namespace != MCO_NAMESPACE
+        if is_other_pod and place.name:
+            # There are thousands, and their namespace's List repeats them.
+            tree.files.append(_File(member.name, place, None))
+            return
         data = _read(member)
         if place.role == layout.GATHERERS:
             tree.gatherers = data
             self._held += len(data)
             return
         head = _head_of_rendered(place, data)
-        spare = bool(head) or (place.kind == kinds.POD and place.namespace != MCO_NAMESPACE)
+        spare = bool(head) or is_other_pod
         if spare and self._spare + len(data) > limits.SPARE_BYTES:
             tree.files.append(_File(member.name, place, None, head))
             self._held += len(head)
@@ -114,7 +120,7 @@ class Scan:
 
     def parse(self, tree: Tree, bodies: Iterable[str]) -> None:
         """Fills the tree's capture. Rendered configs and pods come last, when it is known which of them matter."""
-        capture = tree.capture
+        capture, tree.used = tree.capture, True
         # Lists first: an object's own file was written later.
         files = sorted(tree.files, key=lambda file: (bool(file.place.name), file.path))
         pods = [file for file in files if file.place.kind == kinds.POD]
@@ -125,29 +131,41 @@ class Scan:
             if file.place.namespace == MCO_NAMESPACE and not (file.place.name and kinds.POD in capture.listed):
                 _parse(capture, file, file.data or b"")
 
-        wanted = named_configs(capture) | set(bodies)
-        for file, data in self._with_data([file for file in files if file.head and file.place.name in wanted]):
+        wanted = configs_in_use(Snapshot(capture.objects, EPOCH, frozenset())) | set(bodies)
+        rendered = [file for file in files if file.head and file.place.name in wanted]
+        for file, data in self._with_data(capture, rendered):
             _parse(capture, file, data)
 
-        nodes = [name.encode() for name in draining_nodes(capture)]
-        guarded = {budget.ref.namespace for budget in capture.all(kinds.DISRUPTION_BUDGET)} - {MCO_NAMESPACE}
-        for file, data in self._with_data([file for file in pods if nodes and file.place.namespace in guarded]):
-            if any(node in data for node in nodes):
+        if nodes := [name.encode() for name in capture.draining_nodes()]:
+            self._parse_evicted(capture, [file for file in pods if file.place.namespace != MCO_NAMESPACE], nodes)
+
+    def _parse_evicted(self, capture: Capture, pods: list[_File], nodes: list[bytes]) -> None:
+        """The pods that can hold up a drain of these nodes: a budget guards them, or they do not terminate."""
+        guarded = {budget.ref.namespace for budget in capture.all(kinds.DISRUPTION_BUDGET)}
+        unlisted = guarded - {file.place.namespace for file in pods if not file.place.name}
+        candidates = [file for file in pods if not file.place.name or file.place.namespace in unlisted]
+        for file, data in self._with_data(capture, candidates):
+            if (file.place.namespace in guarded or b"deletionTimestamp" in data) and any(
+                node in data for node in nodes
+            ):
                 _parse(capture, file, data)
 
-    def _with_data(self, files: list[_File]) -> Iterator[tuple[_File, bytes]]:
+    def _with_data(self, capture: Capture, files: list[_File]) -> Iterator[tuple[_File, bytes]]:
         yield from ((file, file.data) for file in files if file.data is not None)
         missing = {file.path: file for file in files if file.data is None}
         for member in self._members() if missing else ():
-            if member.name in missing:
-                yield missing.pop(member.name), _read(member)
-                if not missing:
-                    return
+            if file := missing.pop(member.name, None):
+                try:
+                    yield file, _read(member)
+                except InputError as error:
+                    capture.damaged(_short(file.path, file.place), error, _lost(file.place))
+            if not missing:
+                return
 
 
 def _read(member: Member) -> bytes:
     with member.open() as stream:
-        return stream.whole()
+        return stream.decompressed().whole()
 
 
 def _head_of_rendered(place: Place, data: bytes) -> bytes:
