@@ -1,0 +1,10 @@
+"""A real API server with stand-ins for the Machine Config Operator and its nodes. See docs/lab.md."""
+
+
+def __getattr__(name):
+    # Imported on demand, so that the command line's clients start quickly.
+    if name in ("Lab", "Unsupported"):
+        from . import lab
+
+        return getattr(lab, name)
+    raise AttributeError(name)

@@ -1,0 +1,136 @@
+"""python -m tests.lab: run a lab in the background. See docs/lab.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import socket
+import sys
+from pathlib import Path
+
+SOCKET = "lab.sock"  # always named from inside the folder, since a socket's path must be short
+UPSTREAM_OPTIONS = ("controller", "next_controller", "templates", "crds", "prerequisites")
+HELP = {
+    "up": "start a lab unless one runs, load a scenario, and print the kubeconfig's path",
+    "load": "replace the running lab's cluster with a scenario",
+    "status": "print reboots, the product's writes and the nodes' true state, as JSON",
+    "mark": "count reboots and writes from now",
+    "settle": "wait until nothing more happens",
+    "restart-controller": "restart the machine-config-controller",
+    "upgrade": "start an upgrade to the next patch release",
+    "dump": "write the cluster as a must-gather",
+    "down": "stop the lab, if one runs",
+    "fetch": "download the lab's programs",
+    "scenarios": "list the scenarios and their flavours",
+}
+
+
+def pool_sizes(text):
+    return {pool: int(size) for pool, size in (item.split("=") for item in text.split(","))}
+
+
+def parse():
+    parser = argparse.ArgumentParser(prog="python -m tests.lab")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+    commands = {name: subparsers.add_parser(name, help=text) for name, text in HELP.items()}
+    for command in commands.values():
+        command.add_argument("--dir", type=Path, default=Path(__file__).resolve().parents[2] / ".build" / "lab")
+    for command in (commands["up"], commands["load"]):
+        command.add_argument("--scenario", default="healthy")
+        command.add_argument("--flavour", choices=("4.6", "4.20"))
+        command.add_argument("--nodes", type=pool_sizes, metavar="master=3,worker=2")
+    commands["up"].add_argument("--hours", type=float, default=4, help="when the lab ends by itself")
+    for option in UPSTREAM_OPTIONS:
+        commands["up"].add_argument("--" + option.replace("_", "-"), type=os.path.abspath, help="for a real controller")
+    commands["status"].add_argument("--settle", action="store_true", help="wait until nothing more happens first")
+    commands["dump"].add_argument("path", type=os.path.abspath)
+    return vars(parser.parse_args())
+
+
+def connect():
+    connection = socket.socket(socket.AF_UNIX)
+    if connection.connect_ex(SOCKET) == 0:
+        return connection
+    connection.close()
+    return None
+
+
+def ask(command, **arguments):
+    connection = connect()
+    if not connection:
+        sys.exit(f"no lab runs in {Path.cwd()}; start one with: python -m tests.lab up")
+    with connection:
+        try:
+            connection.sendall(json.dumps({"command": command, **arguments}).encode() + b"\n")
+            answer = connection.makefile().read()
+        except ConnectionError:
+            answer = ""
+    if not answer and command != "down":
+        sys.exit(f"the lab has ended:\n{Path('lab.log').read_text()[-3000:]}")
+    answer = json.loads(answer or "{}")
+    if "error" in answer:
+        sys.exit(answer["error"])
+    return answer.get("result")
+
+
+def detach(hours, upstream):
+    """Returns at once. The socket already listens, so the first request waits for the lab."""
+    from .server import serve
+
+    Path(SOCKET).unlink(missing_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener, open("lab.log", "w") as log, open(os.devnull) as nothing:
+        listener.bind(SOCKET)
+        listener.listen()
+        if os.fork():
+            return
+        os.setsid()
+        for descriptor, file in enumerate((nothing, log, log)):
+            os.dup2(file.fileno(), descriptor)
+        serve(listener, Path.cwd(), hours, upstream)
+    sys.exit()
+
+
+def up(hours, **options):
+    from .scenarios import find
+
+    try:
+        find(options["scenario"])
+    except ValueError as error:
+        sys.exit(str(error))
+    upstream = {option: options.pop(option) for option in UPSTREAM_OPTIONS}
+    running = connect()
+    if running and any(upstream.values()):
+        sys.exit("a lab already runs here; to change its controller, stop it first")
+    if running:
+        running.close()
+    else:
+        detach(hours, upstream)
+    ask("load", **options)
+    print(Path.cwd() / "kubeconfig")
+
+
+def main():
+    options = parse()
+    command, folder = options.pop("command"), options.pop("dir")
+    if command == "fetch":
+        from .tools import fetch
+
+        print(*fetch().values(), sep="\n")
+    elif command == "scenarios":
+        from .scenarios import SCENARIOS
+
+        print(*(f"{name:28}{' '.join(recipe.flavours)}" for name, recipe in SCENARIOS.items()), sep="\n")
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        os.chdir(folder)
+        if command == "up":
+            up(**options)
+        elif command != "down" or connect():
+            result = ask(command, **options)
+            if result is not None:
+                print(json.dumps(result, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""Upstream's own machine-config-controller in place of the stand-in."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from .cluster import CONTROLLER
+from .kinds import KINDS, MCO_NAMESPACE, Kind
+from .objects import dig, name_of
+from .process import Process, free_ports
+from .release import FLAVOURS, Release
+
+VARIABLES = {
+    "controller": "MCO_LAB_CONTROLLER",
+    "templates": "MCO_LAB_TEMPLATES",
+    "crds": "MCO_LAB_CRDS",
+    "prerequisites": "MCO_LAB_PREREQUISITES",
+    "next_controller": "MCO_LAB_NEXT_CONTROLLER",
+}
+
+
+class Unsupported(Exception):
+    """This lab cannot show that: another flavour than its real controller's, say."""
+
+
+class Upstream(NamedTuple):
+    controller: Path
+    templates: Path
+    crds: Path
+    prerequisites: Path
+    next_controller: Path | None = None  # the same code with another hash, for upgrades
+
+    @classmethod
+    def from_environment(cls, **overrides):
+        """None unless a real controller is asked for."""
+        given = {field: overrides.get(field) or os.environ.get(variable) for field, variable in VARIABLES.items()}
+        paths = {field: Path(value).resolve() for field, value in given.items() if value}
+        for field, variable in VARIABLES.items() if paths else ():
+            if field not in paths and field not in cls._field_defaults:
+                raise ValueError(f"a real controller needs --{field} or {variable} as well")
+            if field in paths and not paths[field].exists():
+                raise ValueError(f"{paths[field]} does not exist ({variable})")
+        return cls(**paths) if paths else None
+
+    def definitions(self):
+        return [_as_v1(yaml.load(path.read_text(), yaml.CSafeLoader)) for path in sorted(self.crds.glob("*.yaml"))]
+
+
+class RealController:
+    quiet_period = 12  # it waits five seconds before it renders, and five more before it moves a node
+    busy = False
+
+    def __init__(self, upstream, plane):
+        self._upstream, self._plane = upstream, plane
+        binaries = filter(None, (upstream.controller, upstream.next_controller))
+        self._binaries = {_identify(binary): binary for binary in binaries}
+        self.flavour = re.search(r"\d+\.\d+", next(iter(self._binaries))[0])[0]
+        if self.flavour not in FLAVOURS:
+            raise Unsupported(f"{upstream.controller} is {self.flavour}; the lab knows {' and '.join(FLAVOURS)}")
+        self._log = plane.folder / "controller.log"
+        self._process = None
+        self.reset()
+
+    def reset(self):
+        self.release, self.starts, self._frozen = None, 0, False
+
+    def release_for(self, flavour, version):
+        """The first binary after a reset, and the other one at each upgrade."""
+        if flavour != self.flavour or not version.startswith(flavour + "."):
+            raise Unsupported(f"this lab runs the real {self.flavour} controller, not {version}")
+        others = [build for build in self._binaries if not self.release or build[1] != self.release.controller_hash]
+        if not others:
+            raise Unsupported(f"an upgrade needs a second binary with another hash ({VARIABLES['next_controller']})")
+        return Release(flavour, version, *others[0])
+
+    def add_prerequisites(self, objects):
+        """The lab's objects, completed with those that only the real controller needs."""
+        listed = json.loads(self._upstream.prerequisites.read_text())
+        ours = {(obj["kind"], name_of(obj)): obj for obj in objects}
+        for obj in listed["items"] if isinstance(listed, dict) else listed:
+            if obj["kind"] == "ControllerConfig":
+                ours["ControllerConfig", CONTROLLER]["spec"].update(obj["spec"])
+            elif (obj["kind"], name_of(obj)) not in ours and obj["kind"] != "MachineConfigPool":
+                self._create(obj)
+        return objects
+
+    def start(self, release):
+        self.stop()
+        self.release = release
+        self.starts += 1
+        for lock in ("Lease", "ConfigMap"):  # or the new leader waits for the old one's time to run out
+            self._plane.api.delete(lock, CONTROLLER, MCO_NAMESPACE)
+        command = [
+            self._binaries[release.controller_version, release.controller_hash],
+            "start",
+            f"--kubeconfig={self._plane.kubeconfig_for('lab')}",
+            f"--templates={self._upstream.templates}",
+            f"--resourcelock-namespace={MCO_NAMESPACE}",
+        ]
+        if release.is_new:
+            gates = self._plane.api.request("GET", "/apis/config.openshift.io/v1/featuregates/cluster")
+            command.append(f"--payload-version={gates['status']['featureGates'][0]['version']}")
+            command.append(f"--metrics-listen-address=127.0.0.1:{free_ports(1)[0]}")
+        self._process = Process(command, self._log)
+        self.frozen = self._frozen
+
+    def stop(self):
+        if self._process:
+            self._process.stop()
+        self._process = None
+
+    @property
+    def frozen(self):
+        return self._frozen
+
+    @frozen.setter
+    def frozen(self, frozen):
+        self._frozen = frozen
+        if self._process:
+            self._process.suspend(frozen)
+
+    def tick(self):
+        if self._process:
+            self._process.check()
+
+    def retry_now(self):
+        """It keeps its own back-off."""
+
+    def age(self, seconds):
+        """Its log keeps the true times."""
+
+    def log(self):
+        return self._log.read_text(errors="replace") if self._log.exists() else ""
+
+    def _create(self, obj):
+        api, kind = self._plane.api, obj["kind"]
+        if kind in KINDS and KINDS[kind].api_version == obj["apiVersion"]:
+            api.create(obj)
+            return
+        place = Kind(obj["apiVersion"], kind.lower() + "s", namespaced=False)
+        created = api.request("POST", place.path(), obj)
+        if "status" in obj:
+            api.request("PUT", place.path(name_of(obj)) + "/status", {**created, "status": obj["status"]})
+
+
+def _identify(binary):
+    """The version and the hash that a binary reports."""
+    output = subprocess.run([binary, "version"], capture_output=True, text=True, check=True).stdout
+    found = re.search(r"(v\d\S*)-([0-9a-f]{40})", output)
+    if not found:
+        raise ValueError(f"{binary} reports no version with a hash: {output.strip()}")
+    return found.groups()
+
+
+def _as_v1(crd):
+    """The CRDs of 4.6 are v1beta1, which today's API server no longer serves."""
+    if not crd["apiVersion"].endswith("v1beta1"):
+        return crd
+    spec = crd["spec"]
+    version = {
+        "name": spec.get("version") or spec["versions"][0]["name"],
+        "served": True,
+        "storage": True,
+        "schema": spec["validation"],
+        "subresources": dig(spec, "subresources", default={}),
+    }
+    kept = {key: spec[key] for key in ("group", "names", "scope")}
+    return {"kind": crd["kind"], "metadata": {"name": name_of(crd)}, "spec": {**kept, "versions": [version]}}

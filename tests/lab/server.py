@@ -1,0 +1,97 @@
+"""A detached lab: it answers the command line's requests, one at a time, on a socket in its folder."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import shutil
+import socket
+import time
+import traceback
+from pathlib import Path
+
+from .lab import Lab
+from .objects import dig, is_true, name_of, target_of
+from .real import Upstream
+
+
+def serve(listener, folder, hours, upstream):
+    state, kubeconfig = folder / "lab-state", folder / "kubeconfig"
+    shutil.rmtree(state, ignore_errors=True)
+    deadline = time.monotonic() + hours * 3600
+    with contextlib.ExitStack() as farewell:  # `down` is answered by hanging up, once everything has stopped
+        farewell.callback(shutil.rmtree, state, ignore_errors=True)
+        farewell.callback(kubeconfig.unlink, missing_ok=True)
+        with listener, Lab(state, Upstream.from_environment(**upstream)) as lab:
+            kubeconfig.touch(0o600)
+            kubeconfig.write_bytes(lab.kubeconfig.read_bytes())
+            last = _answer_until(deadline, listener, lab)
+    if last:
+        last.close()
+
+
+def _answer_until(deadline, listener, lab):
+    while (remaining := deadline - time.monotonic()) > 0:
+        listener.settimeout(remaining)
+        try:
+            connection, _ = listener.accept()
+        except socket.timeout:
+            break
+        with contextlib.suppress(OSError, ValueError):  # the client went away
+            request = json.loads(connection.makefile().readline())
+            if request["command"] == "down":
+                return connection
+            connection.sendall(json.dumps(_answer(lab, **request)).encode())
+        connection.close()
+    return None
+
+
+def _answer(lab, command, **arguments):
+    try:
+        return {"result": COMMANDS[command](lab, **arguments)}
+    except Exception as error:
+        traceback.print_exc()
+        return {"error": str(error)}
+
+
+def load(lab, scenario, flavour, nodes):
+    lab.load(scenario, flavour, nodes)
+
+
+def status(lab, settle):
+    if settle:
+        lab.settle()
+    problems, reboots = lab.problems(), lab.reboots()
+    return {
+        "scenario": lab.scenario,
+        "flavour": lab.release and lab.flavour,
+        "ssh_config": str(lab.machines.ssh_config),
+        "reboots": reboots,
+        "total_reboots": sum(reboots.values()),
+        "most_reboots": max(reboots.values(), default=0),
+        "requests": len(lab.requests()),
+        "writes": [f"{write.verb} {write.resource} {write.name}".strip() for write in lab.writes()],
+        "converged": not problems,
+        "problems": problems,
+        "pools": {name_of(pool): _pool_status(pool) for pool in lab.api.list("MachineConfigPool")},
+    }
+
+
+def _pool_status(pool):
+    return {
+        "target": target_of(pool),
+        "paused": dig(pool, "spec", "paused", default=False),
+        "updated": is_true(pool, "Updated"),
+        "degraded": is_true(pool, "Degraded"),
+    }
+
+
+COMMANDS = {
+    "load": load,
+    "status": status,
+    "mark": Lab.mark,
+    "settle": Lab.settle,
+    "restart-controller": Lab.restart_controller,
+    "upgrade": Lab.upgrade,
+    "dump": lambda lab, path: str(lab.dump(Path(path))),
+}
