@@ -91,6 +91,13 @@ def diff_configs(old: MachineConfig, new: MachineConfig) -> ConfigDiff:
     return ConfigDiff(tuple(changes), tuple(unknown))
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """Whether two parts are known to say the same. Of a file only the bytes count, as its mode may be inherited."""
+    if isinstance(one, File) and isinstance(other, File):
+        return _body(one) is not None and _body(one) == _body(other)
+    return _compare(one, other) == ""
+
+
 def _compare(old: Any, new: Any) -> str | None:
     """How a part changed: "" if it did not, None if that cannot be told."""
     if old is None or new is None:

@@ -7,14 +7,15 @@ import json
 
 from . import kinds
 from .config_diff import FILE, RESPELLED, UNPREDICTABLE, diff_configs
+from .controller_build import running_build
+from .generation import BUILD_ANNOTATION, frozen_by, regenerate_custom_configs
 from .ignition_merge import entries
-from .kinds import MCO_PREFIX
 from .machine_configs import MachineConfig
 from .nodes import Node
 from .objects import Json, dig_list, dig_map, dig_text
 from .pools import Pool
 from .render_errors import render_error
-from .rendering import is_template, merge_sources, missing_inputs, sources_of, unrendered
+from .rendering import merge_sources, missing_inputs, sources_of, unrendered
 from .snapshot import Snapshot
 from .text import listing
 
@@ -24,7 +25,7 @@ PREDICTED = "unstick.mco/predicted"
 
 def forecast(before: Snapshot, after: Snapshot) -> Snapshot:
     """`after` is `before` with users' writes applied. The result has what would then be generated and rendered."""
-    generated = after
+    generated = regenerate_custom_configs(before, after)
     written = [raw for pool in generated.pools.values() for raw in _render(before, generated, pool)]
     return generated.changed(put=written) if written else generated
 
@@ -47,7 +48,7 @@ def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
     sources = sources_of(after, pool)
     known = before.pools.get(pool.name)
     same_sources = known is not None and _specs(sources_of(before, known)) == _specs(sources)
-    if same_sources and missing_inputs(after, pool):
+    if frozen_by(after, pool) or (same_sources and missing_inputs(after, pool)):
         return []
     error = render_error(before, after, pool)
     if error:
@@ -80,7 +81,7 @@ def _rendered_config(snapshot: Snapshot, pool: Pool, sources: list[MachineConfig
             return config
     target = snapshot.body_of(pool.target)
     spec = (_spelled_as(target, merged, generated) if target else merged).spec
-    return _predicted(snapshot, pool, spec, sources, listing(dict.fromkeys(doubts)))
+    return _predicted(snapshot, pool, spec, listing(dict.fromkeys(doubts)))
 
 
 def _is_render_of(config: MachineConfig, pool: Pool) -> bool:
@@ -103,10 +104,9 @@ def _spelled_as(model: MachineConfig, merged: MachineConfig, paths: set[str]) ->
     return MachineConfig({**merged.raw, "spec": spec})
 
 
-def _predicted(snapshot: Snapshot, pool: Pool, spec: Json, sources: list[MachineConfig], doubt: str) -> MachineConfig:
+def _predicted(snapshot: Snapshot, pool: Pool, spec: Json, doubt: str) -> MachineConfig:
     digest = hashlib.sha256(json.dumps(spec, sort_keys=True, default=str).encode()).hexdigest()
-    built_by = next((source.controller_hash for source in sources if is_template(source)), "")
-    annotations = {PREDICTED: "true", MCO_PREFIX + "generated-by-controller-version": built_by, UNPREDICTABLE: doubt}
+    annotations = {PREDICTED: "true", BUILD_ANNOTATION: running_build(snapshot), UNPREDICTABLE: doubt}
     metadata = {
         "name": f"rendered-{pool.name}-predicted{digest[:12]}",
         "creationTimestamp": _now(snapshot),

@@ -32,13 +32,6 @@ def is_template(config: MachineConfig) -> bool:
     return any(owner.get("kind") == kinds.CONTROLLER_CONFIG.name for owner in config.owners)
 
 
-def stale_sources(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
-    """The sources that an earlier controller wrote. The templates are the first that a new one rewrites."""
-    sources = sources_of(snapshot, pool)
-    running = next((config.controller_hash for config in sources if is_template(config)), "")
-    return [config for config in sources if running and config.controller_hash not in ("", running)]
-
-
 def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> MachineConfig:
     """The config that the controller would render from these, without a name."""
     configs = [source.spec.get("config") for source in sources]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .config_diff import FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
+from .config_diff import ADDED, EXTENSION, FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
 from .errors import InputError
 from .ignition import decode_source
 from .ignition_merge import entries, spec_version
@@ -77,7 +77,8 @@ def _faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
         names = [dig_text(user, "name") for user in entries(ignition, "passwd", "users")]
         yield from (f"user {name}: only the core user is supported" for name in names if name != "core")
     if _since(release, (4, 16)):
-        yield from _extension_faults(config, release)
+        names = dig_list(config.spec, "extensions")
+        yield from (f"extension {name} is unknown" for name in names if _is_unknown_extension(name, release))
 
 
 def _version_faults(version: str, release: Release | None) -> Iterator[str]:
@@ -141,12 +142,8 @@ def _unit_faults(unit: Json) -> Iterator[str]:
     yield from (f'drop-in "{name}" must end in .conf' for name in names if not name.endswith(".conf"))
 
 
-def _extension_faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
-    if not _beyond_our_tables(release):
-        offered = _offered(_EXTENSIONS_SINCE, release)
-        yield from (
-            f"extension {name} is unknown" for name in dig_list(config.spec, "extensions") if name not in offered
-        )
+def _is_unknown_extension(name: object, release: Release | None) -> bool:
+    return not _beyond_our_tables(release) and name not in _offered(_EXTENSIONS_SINCE, release)
 
 
 def unreconcilable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
@@ -194,8 +191,8 @@ def _user_refusal(change: Change, release: Release | None) -> str:
     return "" if credentials & set(change.new) else prefix + "user core needs an SSH key"
 
 
-def unwritable_changes(old: MachineConfig, new: MachineConfig) -> list[tuple[Change, str]]:
-    """Files that pass every check of the controller, and then degrade the first node that gets them."""
+def unwritable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
+    """Changes that pass every check of the controller, and then degrade the first node that gets them."""
     found = []
     for change in diff_configs(old, new).changes:
         source = dig_text(change.new.entry, "contents", "source") if change.kind == FILE and change.new else ""
@@ -203,4 +200,8 @@ def unwritable_changes(old: MachineConfig, new: MachineConfig) -> list[tuple[Cha
             found.append((change, f"file {change.name} has a remote source, and the daemon reads only data URLs"))
         elif source and change.new.data is None and "REDACTED" not in source:
             found.append((change, f"file {change.name} is marked as gzip, but its contents are not"))
+        elif (
+            change.kind == EXTENSION and change.how == ADDED and release and _is_unknown_extension(change.name, release)
+        ):
+            found.append((change, f"extension {change.name} is unknown"))
     return found

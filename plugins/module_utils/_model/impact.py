@@ -1,0 +1,77 @@
+"""What a forecast costs each pool."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .disruption import ACTIONS, NONE, REBOOT, Disruption, disruption
+from .generation import frozen_by
+from .nodes import Node
+from .objects import Json
+from .pools import Pool
+from .snapshot import Snapshot
+from .text import listing
+
+
+class Impact(NamedTuple):
+    pool: str
+    nodes: tuple[str, ...]
+    cost: Disruption
+    paused: bool
+
+    def as_json(self) -> Json:
+        return {
+            "pool": self.pool,
+            "nodes": len(self.nodes),
+            "action": self.cost.action,
+            "why": self.cost.why,
+            "assumed": not self.cost.certain,
+            "paused": self.paused,
+            "node_names": list(self.nodes),
+        }
+
+
+def impact(predicted: Snapshot, baseline: Snapshot | None = None, doubt: str = "") -> list[Impact]:
+    """One entry for each pool, or several where its nodes differ in cost.
+
+    Nodes that `baseline`, the forecast without the change, sends to the same config are left out.
+    With a `doubt`, every node is assumed to reboot.
+    """
+    found = []
+    for pool in predicted.pools.values():
+        nodes = predicted.nodes_of(pool)
+        entries = _known_impact(predicted, baseline, pool)
+        if doubt and not (entries[-1].cost.action == REBOOT and len(entries[-1].nodes) == len(nodes)):
+            cost = Disruption(REBOOT, f"assumed: {doubt}", certain=False)
+            entries = [Impact(pool.name, tuple(node.name for node in nodes), cost, pool.paused)]
+        found += entries
+    return found
+
+
+def _known_impact(predicted: Snapshot, baseline: Snapshot | None, pool: Pool) -> list[Impact]:
+    moving = [node for node in predicted.nodes_of(pool) if _moves(baseline, node, pool)]
+    costs = {name: disruption(predicted, name, pool.target) for name in {node.disk_config for node in moving}}
+    entries = []
+    for action in ACTIONS:
+        nodes = [node for node in moving if costs[node.disk_config].action == action]
+        if nodes:
+            entries.append(
+                Impact(pool.name, tuple(node.name for node in nodes), costs[nodes[0].disk_config], pool.paused)
+            )
+    return entries or [Impact(pool.name, (), Disruption(NONE, _why_idle(predicted, pool)), pool.paused)]
+
+
+def _moves(baseline: Snapshot | None, node: Node, pool: Pool) -> bool:
+    if not pool.target or node.disk_config in ("", pool.target):
+        return False
+    earlier = baseline.pool_of(node) if baseline else None
+    return earlier is None or earlier.target != pool.target
+
+
+def _why_idle(predicted: Snapshot, pool: Pool) -> str:
+    if not predicted.nodes_of(pool):
+        return "the pool has no nodes"
+    if pool.is_true("RenderDegraded"):
+        return "the pool cannot render"
+    frozen = [owner.ref for owner in frozen_by(predicted, pool)]
+    return f"the pool renders nothing while {listing(frozen)} has failed" if frozen else "no node gets a new config"

@@ -1,0 +1,199 @@
+"""Manifests applied to a snapshot, as `oc apply` and `oc delete` would apply them to the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from . import kinds
+from .errors import InputError
+from .kinds import MCO_GROUP, Kind, kind_of
+from .machine_configs import MachineConfig
+from .objects import Json, KubeObject, Ref, dig, dig_map, dig_text
+from .rendering import is_template
+from .snapshot import Snapshot
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+# Their manifests describe the whole object, whereas those of the other kinds are often patches.
+_WHOLE = (kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS)
+_SINGLETONS = (kinds.IMAGE, kinds.PROXY, kinds.MACHINE_CONFIGURATION)
+JUDGED = (*_WHOLE, *_SINGLETONS, kinds.POOL, kinds.NODE)
+
+# Other operators, or parts of the MCO that are not modelled, turn these into MachineConfigs.
+_REACHING_NODES = {
+    "config.openshift.io": ("APIServer", "FeatureGate", "Node", "ClusterImagePolicy", "ImagePolicy", "Infrastructure"),
+    "performance.openshift.io": ("PerformanceProfile",),
+    "tuned.openshift.io": ("Tuned",),
+    "kataconfiguration.openshift.io": ("KataConfig",),
+    MCO_GROUP: ("MachineOSConfig", "MachineOSBuild", "ControllerConfig", "OSImageStream", "InternalReleaseImage"),
+}
+_OTHER_MCO_KINDS = (*_REACHING_NODES[MCO_GROUP], "PinnedImageSet", "MachineConfigNode")
+_TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status", "state", "$patch")
+
+
+class Manifest(NamedTuple):
+    raw: Json
+    # The file that it came from, for messages.
+    origin: str
+    delete: bool = False
+
+    @property
+    def ref(self) -> Ref:
+        kind = self.kind
+        ref = KubeObject(self.raw).ref
+        # The API server ignores the namespace that kustomize or Helm put on a cluster-wide object.
+        return ref._replace(namespace="") if kind else ref
+
+    @property
+    def kind(self) -> Kind | None:
+        """None for a kind that is not judged."""
+        kind = kind_of(self.raw.get("apiVersion"), self.raw.get("kind"))
+        return kind if kind in JUDGED else None
+
+    @property
+    def group(self) -> str:
+        return dig_text(self.raw, "apiVersion").rpartition("/")[0]
+
+    @property
+    def may_reach_nodes(self) -> bool:
+        return self.ref.kind in _REACHING_NODES.get(self.group, ())
+
+
+def manifest(raw: object, origin: str, delete: bool = False) -> Manifest:
+    """A checked manifest. A mistake that would make it silently do nothing is an error."""
+    if not isinstance(raw, dict) or not raw.get("kind") or not raw.get("apiVersion"):
+        raise InputError(f"{origin}: a manifest needs apiVersion and kind")
+    found = Manifest(raw, origin, delete or raw.get("state") == "absent" or raw.get("$patch") == "delete")
+    problem = next(iter(_problems(found) if found.kind else _mistaken_kind(found)), "")
+    if problem:
+        raise InputError(f"{origin}: {found.ref}: {problem}")
+    return found
+
+
+def _mistaken_kind(found: Manifest) -> Iterable[str]:
+    name = found.ref.kind
+    if found.group == MCO_GROUP and name not in _OTHER_MCO_KINDS:
+        yield f"{MCO_GROUP} has no kind {name}"
+    for kind in JUDGED:
+        # Other projects have kinds named Image, Proxy and Node.
+        shared_name = kind in (kinds.IMAGE, kinds.PROXY, kinds.NODE) and found.ref.name != "cluster"
+        if kind.name.lower() == name.lower() and not shared_name and not found.may_reach_nodes:
+            yield f"write `kind: {kind.name}` and `apiVersion: {kind.api_version}`"
+
+
+def _problems(found: Manifest) -> Iterable[str]:
+    raw = found.raw
+    if not found.ref.name:
+        yield "metadata.name is missing"
+    if found.kind and raw["apiVersion"] != found.kind.api_version:
+        yield f"write `apiVersion: {found.kind.api_version}`"
+    if found.kind in _SINGLETONS and (found.ref.name != "cluster" or found.delete):
+        yield "the cluster has exactly one, named `cluster`"
+    yield from (f"unknown field `{key}`; is it indented too little?" for key in raw if key not in _TOP_LEVEL)
+    if raw.get("state") not in (None, "present", "absent") or raw.get("$patch") not in (None, "delete"):
+        yield "a deletion is written `state: absent` or `$patch: delete`"
+    for path in (("spec",), ("metadata", "labels"), ("metadata", "annotations")):
+        if not isinstance(dig(raw, *path), (dict, type(None))):
+            yield f"{'.'.join(path)} must be a mapping"
+    for key, value in dig_map(raw, "metadata", "labels").items():
+        if not isinstance(value, (str, type(None))):
+            yield f"label {key} must be a string; quote it"
+
+
+def why_not_judged(snapshot: Snapshot, item: Manifest) -> str:
+    if not item.kind:
+        reach = "can change the nodes' config in ways that are not modelled"
+        return f"{item.ref.kind} {reach if item.may_reach_nodes else 'is not a kind that is judged'}"
+    existing = snapshot.objects.get(item.ref)
+    if isinstance(existing, MachineConfig) and is_template(existing):
+        return "the controller owns this MachineConfig, and puts it back as it was"
+    return ""
+
+
+def apply_manifests(snapshot: Snapshot, manifests: Iterable[Manifest], last_applied: Mapping[Ref, Json]) -> Snapshot:
+    """The snapshot just after the writes, before any controller has reacted.
+
+    `last_applied` holds what `oc apply` recorded on each object: {} for nothing, and no entry where that is unknown.
+    """
+    recorded = dict(last_applied)
+    for item in manifests:
+        if why_not_judged(snapshot, item):
+            continue
+        existing = snapshot.objects.get(item.ref)
+        if item.delete:
+            snapshot = snapshot.changed(remove=_deleted_with(snapshot, item, existing))
+            continue
+        written = _updated(existing, item, recorded.get(item.ref)) if existing else _created(snapshot, item)
+        recorded[item.ref] = item.raw
+        snapshot = snapshot.changed(put=[written])
+    return snapshot
+
+
+def _deleted_with(snapshot: Snapshot, item: Manifest, existing: KubeObject | None) -> list[Ref]:
+    if not existing:
+        if item.kind in snapshot.complete:
+            raise InputError(f"{item.origin}: {item.ref} cannot be deleted, as it does not exist")
+        return []
+    # The garbage collector takes a pool's rendered configs with it, even those that nodes still run.
+    collected = snapshot.machine_configs.values() if item.kind == kinds.POOL else ()
+    owned = [config.ref for config in collected if any(owner.get("uid") == existing.uid for owner in config.owners)]
+    return [existing.ref, *owned]
+
+
+def _stated(raw: Json) -> Json:
+    """The parts of a manifest that a user may write."""
+    metadata = {key: value for key, value in dig_map(raw, "metadata").items() if key in ("labels", "annotations")}
+    # Label values are strings, so YAML's `key:` sets the empty one when the object is created.
+    return {"metadata": {key: value for key, value in metadata.items() if value}, "spec": dig_map(raw, "spec")}
+
+
+def _created(snapshot: Snapshot, item: Manifest) -> Json:
+    if item.kind == kinds.NODE:
+        raise InputError(f"{item.origin}: there is no node {item.ref.name}")
+    stated = _stated(item.raw)
+    metadata = {
+        **stated["metadata"],
+        "name": item.ref.name,
+        "uid": f"new-{item.ref.kind}-{item.ref.name}",
+        "generation": 1,
+        "creationTimestamp": snapshot.now.isoformat(timespec="seconds"),
+    }
+    spec = {key: value for key, value in stated["spec"].items() if item.kind != kinds.POOL or key != "configuration"}
+    return {"apiVersion": item.raw["apiVersion"], "kind": item.ref.kind, "metadata": metadata, "spec": spec}
+
+
+def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) -> Json:
+    stated = _stated(item.raw)
+    if last_applied is None:
+        whole = item.kind in _WHOLE
+        last_applied = {"spec": {key: value for key, value in existing.spec.items() if whole}} if stated["spec"] else {}
+    raw: Json = three_way_merge(existing.raw, _stated(last_applied), stated)
+    if item.kind == kinds.POOL and "configuration" in existing.spec:
+        raw["spec"] = {**raw["spec"], "configuration": existing.spec["configuration"]}
+    if dig_map(raw, "spec") != existing.spec:
+        raw["metadata"] = {**raw["metadata"], "generation": int(existing.metadata.get("generation") or 1) + 1}
+        if item.kind == kinds.MACHINE_CONFIGURATION:
+            raw["status"] = {
+                key: value for key, value in existing.status.items() if key != "nodeDisruptionPolicyStatus"
+            }
+    return raw
+
+
+def three_way_merge(live: Any, last_applied: Any, stated: Json) -> Json:
+    """Maps are merged and lists replaced. A field goes if it is null, or was applied before and is no longer."""
+    earlier = dig_map(last_applied)
+    merged = dict(dig_map(live))
+    for key in earlier.keys() - stated.keys():
+        if key in ("labels", "annotations"):
+            merged[key] = three_way_merge(merged.get(key), earlier[key], {})
+        else:
+            merged.pop(key, None)
+    for key, value in stated.items():
+        if isinstance(value, dict):
+            merged[key] = three_way_merge(merged.get(key), earlier.get(key), value)
+        elif value is not None:
+            merged[key] = value
+        elif key not in earlier or earlier[key] is not None:
+            merged.pop(key, None)
+    return merged

@@ -1,0 +1,91 @@
+"""What a change brings: which findings are new, and mistakes that show only in a manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from .._model import kinds
+from .._model.machine_configs import ROLE_LABEL, MachineConfig
+from .._model.objects import Ref
+from .._model.pools import Pool
+from .._model.rendering import is_template, sources_of
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .._model.validation import invalid_reason
+from .findings import CRITICAL, INFO, WARNING, Finding
+from .machine_configs import RULE
+
+_SEVERITIES = (INFO, WARNING, CRITICAL)
+_SPEC_FIELDS = {
+    "baseOSExtensionsContainerImage",
+    "config",
+    "extensions",
+    "fips",
+    "kernelArguments",
+    "kernelType",
+    "osImageURL",
+}
+
+
+def is_new(finding: Finding, earlier: Iterable[Finding], changed: Collection[Ref]) -> bool:
+    """Whether the change brings this finding, or makes it worse: a third KubeletConfig on a pool is not old news."""
+    return not any(_covers(old, finding, changed) for old in earlier if old.id == finding.id)
+
+
+def _covers(old: Finding, new: Finding, changed: Collection[Ref]) -> bool:
+    if _SEVERITIES.index(new.severity) > _SEVERITIES.index(old.severity):
+        return False
+    if any(ref in changed and ref not in old.objects for ref in new.objects):
+        return False
+    # One finding tells of all the bad entries of the Image.
+    image_changed = any(ref in changed and ref.kind == kinds.IMAGE.name for ref in new.objects[:1])
+    return not (image_changed and new.rule == "registry_entry_invalid" and new.summary != old.summary)
+
+
+def manifest_findings(predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
+    """A cluster may hold an idle MachineConfig for years, but nobody applies one on purpose."""
+    for item in filter(None, map(predicted.objects.get, changed)):
+        if isinstance(item, MachineConfig) and not item.rendered:
+            yield from _idle_config(predicted, item)
+        elif isinstance(item, Pool):
+            yield from _pool_without_base(predicted, item)
+
+
+def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
+    unknown = sorted(set(config.spec) - _SPEC_FIELDS)
+    if not any(pool.consumes(config) for pool in snapshot.pools.values()):
+        role, invalid = config.labels.get(ROLE_LABEL), invalid_reason(config, snapshot.release)
+        yield Finding(
+            rule=RULE,
+            key=f"{config.name}:unselected",
+            severity=WARNING,
+            objects=(config.ref,),
+            summary=f"no pool selects MachineConfig {config.name}, so it reaches no node",
+            evidence=(f"its role label is {role}" if role else "it has no role label", *filter(None, [invalid])),
+            advice=f"Set the label {ROLE_LABEL} to a role that a pool selects ({listing(snapshot.pools, 8)}).",
+        )
+    if unknown:
+        yield Finding(
+            rule=RULE,
+            key=f"{config.name}:fields",
+            severity=WARNING,
+            objects=(config.ref,),
+            summary=f"MachineConfig {config.name} has {listing(f'spec.{key}' for key in unknown)}, which the API drops",
+            advice=f"Check the spelling and indentation. The fields are {listing(sorted(_SPEC_FIELDS), 9)}.",
+        )
+
+
+def _pool_without_base(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
+    sources = sources_of(snapshot, pool)
+    if sources and not any(map(is_template, sources)) and any(map(is_template, snapshot.source_configs)):
+        yield Finding(
+            rule=RULE,
+            key=f"pool-{pool.name}:base",
+            severity=CRITICAL,
+            objects=(pool.ref,),
+            summary=f"pool {pool.name} selects none of the base MachineConfigs, so its nodes would lose the kubelet",
+            evidence=(f"it selects only {listing(source.name for source in sources)}",),
+            advice="Add the role worker to its machineConfigSelector.",
+            pools=(pool.name,),
+            bad_configs=(pool.target,),
+        )

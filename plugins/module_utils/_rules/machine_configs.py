@@ -1,0 +1,137 @@
+"""MachineConfigs that a pool cannot render, or that the first node to get them would fail on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._model import kinds
+from .._model.objects import Ref, dig_map
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.progress import changed_at, older_than, oldest
+from .._model.render_errors import (
+    NO_SOURCES,
+    STALE_SOURCE,
+    Fault,
+    node_faults,
+    render_faults,
+    stated_render_error,
+)
+from .._model.rendering import missing_inputs, render_lag, sources_of
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, WARNING, Finding
+from .rule import Rule, Skipped
+
+RULE = "machine_config_invalid"
+_FAILED = "Failed to render configuration"
+_ABOUT_CONTENT = ("ignition", "kerneltype", "reconcil", "extension", "invalid mode", NO_SOURCES.lower())
+# The controller retries within 82 s, so an error that is not about content has had several chances by then.
+_PASSING_ERROR_SECONDS = 300
+
+
+class _Case(NamedTuple):
+    pool: Pool
+    fault: Fault
+    # The controller has rendered it, and the nodes are next.
+    rendered: bool = False
+
+
+def machine_config_invalid(snapshot: Snapshot, options: Options) -> list[Finding]:
+    by_source: dict[str, list[_Case]] = {}
+    findings = list(_stated_by_operator(snapshot))
+    for pool in snapshot.pools.values():
+        cases = [_Case(pool, fault) for fault in render_faults(snapshot, pool)]
+        cases += [_Case(pool, fault, rendered=True) for fault in node_faults(snapshot, pool)]
+        for case in cases:
+            by_source.setdefault(case.fault.source or f"pool-{pool.name}", []).append(case)
+        if all(case.rendered for case in cases):
+            findings += _unexplained(snapshot, pool)
+    findings += [_finding(key, cases) for key, cases in by_source.items()]
+    if not findings and kinds.MACHINE_CONFIG not in snapshot.complete:
+        raise Skipped("the MachineConfigs were not all collected; no pool reports a rendering error")
+    return findings
+
+
+def _finding(key: str, cases: list[_Case]) -> Finding:
+    pools = {case.pool.name: case.pool for case in cases}
+    source, reason = cases[0].fault.source, cases[0].fault.reason
+    culprit = f"MachineConfig {source}" if source else f"the change to the sources of pool {cases[0].pool.name}"
+    rendered = [case.pool for case in cases if case.rendered]
+    waiting = len(rendered) == len(cases) and all(pool.paused for pool in rendered)
+    return Finding(
+        rule=RULE,
+        key=key,
+        severity=WARNING if waiting else CRITICAL,
+        objects=(*([Ref(kinds.MACHINE_CONFIG.name, source)] if source else []), *(pool.ref for pool in pools.values())),
+        summary=f"{culprit} cannot be {'applied to a running node' if rendered else 'rendered'}: {reason}",
+        evidence=(
+            *dict.fromkeys(case.fault.reason for case in cases[1:] if case.fault.reason != reason),
+            *list(filter(None, map(stated_render_error, pools.values())))[:1],
+            *(f"pool {pool.name} targets {pool.target}, which has it" for pool in dict.fromkeys(rendered)),
+        ),
+        impact=f"{listing(pools)}: " + ("the rollout stops at its first node" if rendered else "no change is rendered"),
+        advice=(
+            f"Correct or delete MachineConfig {source}; the controller then renders again by itself."
+            if source
+            else "Put back the MachineConfig or selector that supplied it."
+        ),
+        do_not="edit a rendered config, or use the force file: neither gets past this",
+        pools=tuple(pools),
+        bad_configs=tuple(dict.fromkeys(pool.target for pool in rendered)),
+        since=oldest(changed_at(pool, "RenderDegraded") for pool in pools.values() if stated_render_error(pool)),
+    )
+
+
+def _unexplained(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
+    """A rendering error that no check of ours accounts for. The suspects are the sources not yet rendered."""
+    stated, since = stated_render_error(pool), changed_at(pool, "RenderDegraded")
+    if not stated or STALE_SOURCE in stated:
+        return
+    sources = sources_of(snapshot, pool)
+    if not any(words in stated.lower() for words in _ABOUT_CONTENT):
+        if since and not older_than(snapshot, since, _PASSING_ERROR_SECONDS):
+            return
+    elif NO_SOURCES in stated and sources and not missing_inputs(snapshot, pool):
+        return
+    elif not render_lag(snapshot, pool) and not any(source.metadata.get("generation", 1) > 1 for source in sources):
+        # The cause is gone, and the condition waits for the controller's next attempt.
+        return
+    named = [source for source in sources if f'"{source.name}"' in stated]
+    suspects = named or [source for source in sources if source.name not in pool.target_sources]
+    yield _stated_finding(pool.name, stated, [source.ref for source in suspects], pool)
+
+
+def _stated_by_operator(snapshot: Snapshot) -> Iterator[Finding]:
+    """The ClusterOperator repeats each pool's state, which helps where the pools were not collected."""
+    if snapshot.operator and kinds.POOL not in snapshot.complete:
+        for name, text in dig_map(snapshot.operator.status, "extension").items():
+            if name not in snapshot.pools and _FAILED in str(text) and STALE_SOURCE not in str(text):
+                yield _stated_finding(name, str(text), [], None)
+
+
+def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | None) -> Finding:
+    if NO_SOURCES in stated:
+        cause, advice = "its machineConfigSelector matches no MachineConfig", "Correct the selector."
+    elif suspects:
+        cause = f"the sources that it has not rendered yet are {listing(ref.name for ref in suspects)}"
+        advice = "Compare them with the controller's message, then correct or delete the one at fault."
+    else:
+        cause = "which of its MachineConfigs is at fault cannot be told"
+        advice = "Compare the MachineConfigs that changed last with the controller's message."
+    return Finding(
+        rule=RULE,
+        key=f"pool-{name}",
+        severity=CRITICAL,
+        objects=(*suspects, Ref(kinds.POOL.name, name)),
+        summary=f"pool {name} cannot be rendered; {cause}",
+        evidence=(stated,),
+        impact=f"{name}: no change is rendered",
+        advice=advice,
+        pools=(name,),
+        since=changed_at(pool, "RenderDegraded") if pool else None,
+    )
+
+
+RULES = (Rule(RULE, machine_config_invalid),)

@@ -1,0 +1,87 @@
+"""What is harmless today and would hold up an upgrade. Only preflight asks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._model import kinds
+from .._model.objects import KubeObject
+from .._model.snapshot import Snapshot
+from .._model.text import count
+from .findings import INFO, WARNING, Finding
+
+
+def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+    """The findings, with those raised that an upgrade would run into, and those added that only it would."""
+    raised = [_raised(snapshot, finding) for finding in findings]
+    known = {ref for finding in findings for ref in finding.objects}
+    raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
+    if all(finding.severity == INFO for finding in raised):
+        raised += _not_upgradeable(snapshot)
+    return raised
+
+
+def _raised(snapshot: Snapshot, finding: Finding) -> Finding:
+    if finding.severity != INFO:
+        return finding
+    if finding.rule == "pool_paused":
+        impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
+        return replace(finding, severity=WARNING, impact=impact)
+    if finding.rule == "node_left_cordoned" and any(_is_full(snapshot, name) for name in finding.pools):
+        return replace(finding, severity=WARNING, impact="it uses up maxUnavailable, so an upgrade stops at its pool")
+    return finding
+
+
+def _is_full(snapshot: Snapshot, name: str) -> bool:
+    pool = snapshot.pools[name]
+    nodes = snapshot.nodes_of(pool)
+    return sum(node.unavailable for node in nodes) >= pool.max_unavailable(len(nodes))
+
+
+def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
+    if len(snapshot.nodes) == 1 and snapshot.since(4, 8):
+        # A single node is not drained.
+        return
+    draining = any(node.updating for node in snapshot.nodes.values())
+    for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
+        expected, healthy, needed = (
+            _number(budget, key) for key in ("expectedPods", "currentHealthy", "desiredHealthy")
+        )
+        always = needed >= expected
+        # While a node is drained, budgets are used up for a moment. Pods that are down may be evicted, if it says so.
+        evictable = not healthy and budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
+        if not expected or _number(budget, "disruptionsAllowed") or evictable or (draining and not always):
+            continue
+        yield Finding(
+            rule="node_drain_blocked",
+            key=f"{budget.ref.namespace}/{budget.name}",
+            severity=WARNING,
+            objects=(budget.ref,),
+            summary=f"{budget.ref} allows no disruption, so the drain of a node with its pods would not finish",
+            evidence=(f"it needs {needed} of {count(expected, 'pod')} healthy, and {healthy} are",),
+            impact="an upgrade stops at the first node that runs one of its pods",
+            advice="Ask its owner to " + ("add a replica or relax the budget." if always else "heal the other pods."),
+            do_not="delete the budget or its pods without the owner's consent",
+        )
+
+
+def _number(budget: KubeObject, key: str) -> int:
+    value = budget.status.get(key)
+    return value if isinstance(value, int) else 0
+
+
+def _not_upgradeable(snapshot: Snapshot) -> Iterator[Finding]:
+    condition = snapshot.operator.condition("Upgradeable") if snapshot.operator else None
+    if snapshot.operator and condition and condition.status == "False":
+        yield Finding(
+            rule="operator_degraded",
+            key="not-upgradeable",
+            severity=WARNING,
+            objects=(snapshot.operator.ref,),
+            summary=f"the machine-config operator says Upgradeable=False ({condition.reason or 'no reason given'})",
+            evidence=(condition.message,),
+            impact="an upgrade to the next minor release is refused",
+            advice="Do what its message asks, then run preflight again.",
+            since=condition.since,
+        )

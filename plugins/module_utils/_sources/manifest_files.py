@@ -1,0 +1,97 @@
+"""Manifests from files, folders and inline objects. Whatever yields none is an error, so that it cannot pass."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .._model.errors import InputError
+from .._model.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
+from .._model.objects import Json, Ref, dig_map, dig_text
+from .._model.text import listing
+from . import limits
+from .api import Api
+from .documents import parse_documents
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
+_KINDS = {kind.name.lower(): kind for kind in JUDGED}
+
+
+def read_manifests(items: Iterable[object], option: str, delete: bool = False) -> list[Manifest]:
+    """Each item is a path, an object, or YAML text. A deletion may also be `Kind/name`."""
+    found = []
+    for position, item in enumerate(items):
+        origin = f"{option}[{position}]"
+        documents = list(_documents(item, origin, delete))
+        if not documents:
+            raise InputError(f"{origin}: there is no manifest in {item if _is_path(item) else 'it'}")
+        found += [manifest(raw, source, delete) for source, raw in documents]
+    return found
+
+
+def reference(text: str) -> Json | None:
+    """The stub of a manifest for `Kind/name`, or None for any other text."""
+    word, _slash, name = text.partition("/")
+    kind = _KINDS.get(word.lower())
+    if not kind or not name or "/" in name or name.endswith(_SUFFIXES):
+        return None
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}}
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, str) and "\n" not in item and not item.lstrip().startswith("{")
+
+
+def _documents(item: object, origin: str, delete: bool) -> Iterator[tuple[str, Json]]:
+    if not _is_path(item):
+        text = item if isinstance(item, str) else json.dumps(item, default=str)
+        yield from ((origin, raw) for raw in parse_documents(text.encode(), origin))
+    elif delete and (stub := reference(str(item))):
+        yield origin, stub
+    elif str(item).strip():
+        try:
+            for path in _files(Path(str(item)).expanduser()):
+                with path.open("rb") as file:
+                    data = file.read(limits.FILE_BYTES + 1)
+                yield from ((str(path), raw) for raw in parse_documents(data, str(path)))
+        except OSError as error:
+            raise InputError(f"{origin}: cannot read {error.filename or item}: {error.strerror}") from None
+
+
+def _files(path: Path) -> list[Path]:
+    """In the order of `oc apply -R -f`, less hidden files."""
+    if not path.is_dir():
+        return [path]
+    found: list[Path] = []
+    for child in sorted(child for child in path.iterdir() if not child.name.startswith(".")):
+        if child.is_dir():
+            found += [] if child.is_symlink() and path.resolve().is_relative_to(child.resolve()) else _files(child)
+        elif child.suffix.lower() in _SUFFIXES:
+            found.append(child)
+    return [file for file in found if not _is_plain_kustomization(file)]
+
+
+def _is_plain_kustomization(path: Path) -> bool:
+    """One that only lists resources changes nothing in them. Any other has to be built first."""
+    if path.name not in _KUSTOMIZATIONS:
+        return False
+    keys = {key for raw in parse_documents(path.read_bytes(), str(path)) for key in raw}
+    others = sorted(keys - {"apiVersion", "kind", "metadata", "namespace", "resources"})
+    if others:
+        raise InputError(f"{path} has {listing(others)}; give the output of `oc kustomize {path.parent}` instead")
+    return True
+
+
+def last_applied_of(raw: Json | None) -> Json:
+    """What `oc apply` recorded on an object."""
+    try:
+        return dig_map(json.loads(dig_text(raw, "metadata", "annotations", LAST_APPLIED)))
+    except ValueError:
+        return {}
+
+
+def read_last_applied(api: Api, refs: Iterable[Ref]) -> dict[Ref, Json]:
+    """Snapshots leave the annotation out, as it repeats file bodies."""
+    return {ref: last_applied_of(api.get(ref.path)) for ref in refs}
