@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
 from .kinds import MCO_PREFIX
@@ -60,8 +60,30 @@ def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
         for node in snapshot.nodes_of(pool):
             if node.desired == pool.target:
                 times += [annotated_at(node), cordoned_at(node), changed_at(node, "Ready")]
-        known[pool.name] = newest(times)
+        known[pool.name] = newest([*times, _unseen_work(snapshot, pool, newest(times[:3]))])
     return known[pool.name]
+
+
+def _unseen_work(snapshot: Snapshot, pool: Pool, start: datetime | None) -> datetime | None:
+    """An update with neither drain nor reboot leaves no time in a dump, so each finished one is allowed a minute."""
+    finished = [node for node in snapshot.nodes_of(pool) if node.done and node.current == pool.target]
+    if not start or not finished or pool.current == pool.target or any(map(annotated_at, finished)):
+        return None
+    return min(snapshot.now, start + timedelta(minutes=len(finished)))
+
+
+def idle_since(snapshot: Snapshot, pool: Pool) -> datetime | None:
+    """Since when nothing at all has happened in the pool. None while a node updates, or where nothing tells."""
+    nodes = snapshot.nodes_of(pool)
+    if any(node.updating or node.unavailable for node in nodes):
+        return None
+    # An unpause or an uncordon frees a rollout at once, and only the records of writes show when that was.
+    written = newest(parse_time(dig(entry, "time")) for entry in dig_list(pool.metadata, "managedFields"))
+    return (
+        newest([written, pool_activity(snapshot, pool), *(changed_at(node, "Ready") for node in nodes)])
+        if written
+        else None
+    )
 
 
 def last_progress(snapshot: Snapshot, node: Node) -> datetime | None:

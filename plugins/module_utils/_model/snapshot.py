@@ -75,6 +75,10 @@ class Snapshot:
     def get(self, kind: Kind, name: str, namespace: str = "") -> KubeObject | None:
         return self.objects.get(Ref(kind.name, name, namespace))
 
+    def why_incomplete(self, kind: Kind) -> str:
+        source = "the cluster" if self.live else "the dump"
+        return self.gaps.get(kind.name) or f"{source} has {'only some' if self.all(kind) else 'no'} {kind.name} objects"
+
     def _named(self, kind: Kind) -> dict[str, Any]:
         return {item.name: item for item in self.all(kind)}
 

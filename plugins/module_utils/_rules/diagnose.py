@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._model import kinds
-from .._model.kinds import Kind
 from .._model.options import Options
 from .._model.progress import rollout_pending
 from .._model.snapshot import Snapshot
@@ -40,7 +39,7 @@ def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES
 
 
 def _run(rule: Rule, snapshot: Snapshot, options: Options) -> list[Finding]:
-    lacking = [_why_incomplete(snapshot, kind) for kind in rule.needs if kind not in snapshot.complete]
+    lacking = [snapshot.why_incomplete(kind) for kind in rule.needs if kind not in snapshot.complete]
     if lacking:
         raise Skipped("; ".join(dict.fromkeys(lacking)))
     return list(rule.find(snapshot, options))
@@ -55,13 +54,6 @@ def _crash(what: str, error: Exception) -> str:
     return f"{what} failed on this cluster's data ({type(error).__name__}); please report it"
 
 
-def _why_incomplete(snapshot: Snapshot, kind: Kind) -> str:
-    if kind.name in snapshot.gaps:
-        return snapshot.gaps[kind.name]
-    source = "the cluster" if snapshot.live else "the dump"
-    return f"{source} has {'only some' if snapshot.all(kind) else 'no'} {kind.name} objects"
-
-
 def _blind_spots(snapshot: Snapshot) -> list[str]:
     """Why the cluster cannot be called healthy, whatever the rules find."""
     if snapshot.error:
@@ -69,7 +61,7 @@ def _blind_spots(snapshot: Snapshot) -> list[str]:
     reasons = []
     for kind in (kinds.POOL, kinds.NODE):
         if kind not in snapshot.complete:
-            reasons.append(_why_incomplete(snapshot, kind))
+            reasons.append(snapshot.why_incomplete(kind))
         elif not snapshot.all(kind):
             reasons.append(f"there are no {kind.name} objects to judge")
     return list(dict.fromkeys(reasons))

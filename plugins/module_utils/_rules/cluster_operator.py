@@ -1,0 +1,139 @@
+"""What the ClusterOperator and the pools' own conditions report. Linking drops what another finding explains."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from .._model import kinds, messages
+from .._model.kinds import MCO_NAMESPACE
+from .._model.messages import Message, classify, quote
+from .._model.objects import Condition, KubeObject
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.progress import changed_at, making_progress, newest, older_than
+from .._model.snapshot import Snapshot
+from .findings import CRITICAL, INFO, Finding
+from .node_findings import CONTROLLER_LOG, config_refs
+from .rule import Rule, Skipped
+
+OPERATOR = "machine-config"
+# While a new controller rewrites the generated configs, it refuses to render. Its back-off reaches 82 seconds.
+_REGENERATION_SECONDS = 600
+_POOL_FAULTS = ("RenderDegraded", "PinnedImageSetsDegraded", "ImageBuildDegraded", "BuildFailed")
+_WAITS = (messages.POOL_WAIT, messages.DAEMON_ROLLOUT, messages.STALE_SOURCE)
+
+_OPERATOR_LOG = f"Read the operator's log: `oc logs -n {MCO_NAMESPACE} deployment/machine-config-operator`."
+_CONTROLLER_LOG = f"Read the controller's log: {CONTROLLER_LOG}."
+_ADVICE = {
+    messages.STALE_SOURCE: (
+        "The controller has not regenerated that MachineConfig. Look for both registry lists or a bad entry in "
+        f"Image/cluster, and for a KubeletConfig that no longer selects the pool. {_CONTROLLER_LOG}"
+    ),
+    messages.RENDER: f"Correct the MachineConfig that was last added or changed. {_CONTROLLER_LOG}",
+    messages.NO_SOURCES: "Correct the pool's machineConfigSelector; a custom pool's must include the worker role.",
+    messages.POOL_PAUSED: "Ask whoever paused the pool; the upgrade waits for it.",
+    messages.DAEMON_ROLLOUT: "A daemon's pod is not ready, most often because its node is not: see `oc get nodes`.",
+    messages.CONTROLLER_WAIT: _CONTROLLER_LOG,
+}
+
+
+def operator_fault(snapshot: Snapshot) -> Condition | None:
+    """The condition in which the ClusterOperator reports trouble."""
+    faults = (("Degraded", "True"), ("Available", "False"))
+    conditions = [snapshot.operator.condition(name) for name, status in faults] if snapshot.operator else []
+    return next((found for found in conditions if found and (found.type, found.status) in faults), None)
+
+
+def operator_degraded(snapshot: Snapshot, options: Options) -> list[Finding]:
+    found = [finding for pool in snapshot.pools.values() for finding in _pool_faults(snapshot, pool, options)]
+    fault = operator_fault(snapshot)
+    if snapshot.operator and fault:
+        found.append(_operator_finding(snapshot, snapshot.operator, fault, options))
+    if not snapshot.operator and not found:
+        raise Skipped(f"{'the cluster' if snapshot.live else 'the dump'} has no ClusterOperator {OPERATOR}")
+    return found
+
+
+def _operator_finding(snapshot: Snapshot, operator: KubeObject, fault: Condition, options: Options) -> Finding:
+    message = classify(fault.message)
+    passing = _will_pass(snapshot, fault, message, options)
+    state = "Degraded" if fault.type == "Degraded" else "not Available"
+    return Finding(
+        "operator_degraded",
+        OPERATOR,
+        INFO if passing else CRITICAL,
+        (*config_refs([message.subject] if message.kind == messages.STALE_SOURCE else []), operator.ref),
+        f"{operator.ref} is {state}" + (f", {passing}" if passing else f": {quote(fault.message, most=160)}"),
+        "Wait: the operator can lag by tens of minutes." if passing else _ADVICE.get(message.kind, _OPERATOR_LOG),
+        evidence=(f"{fault.reason or fault.type}: {quote(fault.message, most=400)}",),
+        impact="" if passing else "an upgrade cannot start or finish",
+        do_not="force the upgrade, or edit a config's controller-version annotation",
+        since=fault.since,
+    )
+
+
+def _will_pass(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> str:
+    """Why the operator's complaint needs no action, or ""."""
+    if _is_regenerated(snapshot, message):
+        return "but the config that it names has been regenerated since"
+    pools = snapshot.pools.values()
+    if any(not pool.custom and not pool.target for pool in pools) and not _overdue(snapshot, fault.since, options):
+        return "while the cluster is being installed"
+    still_stale = message.kind == messages.STALE_SOURCE and not _is_gone(snapshot, message.subject)
+    if message.kind == messages.UNKNOWN or still_stale or any(pool.is_true("Degraded") for pool in pools):
+        return ""
+    moving = any(making_progress(snapshot, node, options.stuck_after) for node in snapshot.nodes.values())
+    if moving and message.kind in _WAITS:
+        return "because it tired of waiting for a rollout that is still moving"
+    turned = newest(changed_at(pool, name) for pool in pools for name in ("Updated", "Degraded"))
+    if turned and fault.since and turned > fault.since and not _overdue(snapshot, turned, options):
+        return "but the pools have moved on since"
+    return ""
+
+
+def _overdue(snapshot: Snapshot, moment: datetime | None, options: Options) -> bool:
+    return moment is None or older_than(snapshot, moment, options.stuck_after)
+
+
+def _is_regenerated(snapshot: Snapshot, message: Message) -> bool:
+    config = snapshot.machine_configs.get(message.subject) if message.kind == messages.STALE_SOURCE else None
+    return config is not None and config.controller_hash == message.detail
+
+
+def _is_gone(snapshot: Snapshot, config: str) -> bool:
+    return kinds.MACHINE_CONFIG in snapshot.complete and config not in snapshot.machine_configs
+
+
+def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
+    # With the nodes at hand, NodeDegraded only repeats them, or lags behind them.
+    names = _POOL_FAULTS if kinds.NODE in snapshot.complete else (*_POOL_FAULTS, "NodeDegraded")
+    for fault in pool.conditions:
+        if fault.type not in names or fault.status != "True":
+            continue
+        message = classify(fault.message)
+        if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
+            continue
+        yield Finding(
+            "operator_degraded",
+            f"{pool.name}/{fault.type}",
+            CRITICAL,
+            (pool.ref,),
+            f"{pool.ref} is {fault.type}: {quote(fault.message, most=160) or 'no reason is given'}",
+            _ADVICE.get(message.kind, _CONTROLLER_LOG),
+            evidence=(f"{fault.type}: {quote(fault.message, most=400)}",),
+            impact="no change and no upgrade reaches the pool's nodes",
+            do_not="delete rendered configs, or edit the pool's status",
+            pools=(pool.name,),
+            since=fault.since,
+        )
+
+
+def _is_regenerating(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> bool:
+    if _is_regenerated(snapshot, message) or _is_gone(snapshot, message.subject):
+        return True
+    patience = min(options.stuck_after, _REGENERATION_SECONDS)
+    return fault.since is not None and not older_than(snapshot, fault.since, patience)
+
+
+RULES = (Rule("operator_degraded", operator_degraded),)

@@ -1,0 +1,125 @@
+"""Drains that do not finish, and cordons that outlive them."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from .._model import messages
+from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.progress import changed_at, cordoned_at, making_progress, oldest
+from .._model.snapshot import CONTROLLER, Snapshot
+from .._model.text import listing
+from .findings import WARNING, Finding
+from .node_findings import CONTROLLER_LOG, daemon_log, grouped, names, node_finding, pools_of, they
+from .node_states import complaint, in_trouble_since, left_cordoned
+from .rule import Rule
+
+UNCORDON_PENDING = "uncordon-pending"
+_LOG_LINES_READ = 200
+
+# By who holds the cordon: the evidence, and the way out.
+_CORDONS = {
+    "outside": (
+        "the MCO's last request was an uncordon, and it was carried out: someone else cordoned the node",
+        "Ask whoever cordoned it. Once their work is done, name the node in mco_uncordon.",
+    ),
+    "unrecorded": (
+        "no drain annotation says who cordoned the node",
+        "Find out whether it is under maintenance. If not, name the node in mco_uncordon.",
+    ),
+    "drained": (
+        "the MCO drained the node and never asked for the uncordon, so Done may have been written by hand",
+        "The role uncordon_nodes checks the disk against the rendered config, and then releases the node.",
+    ),
+    "drain-pending": (
+        "a drain request is still open, so the controller cordons the node again after each uncordon",
+        "Let the drain finish. Then the role uncordon_nodes checks the disk and releases the node.",
+    ),
+    UNCORDON_PENDING: (
+        "the daemon has asked for the uncordon, and the controller has not carried it out",
+        f"Mend the controller: {CONTROLLER_LOG}.",
+    ),
+}
+
+
+def stuck_in_drain(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    if node.degraded:
+        return complaint(snapshot, node).kind == messages.DRAIN
+    if not node.ready or not node.updating or making_progress(snapshot, node, options.stuck_after):
+        return False
+    if node.desired_drain:
+        return drain_requested(node)
+    # Up to 4.10 the daemon drains by itself and records nothing. A node that has been down since is past its drain.
+    cordon, readiness = cordoned_at(node), changed_at(node, "Ready")
+    return node.cordoned and not (cordon and readiness and readiness > cordon)
+
+
+def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    stuck = [node for node in snapshot.nodes.values() if stuck_in_drain(snapshot, node, options)]
+    # By pool, as the blocking pods come and go, and a dump seldom has them.
+    for key, nodes in grouped(("".join(pools_of(snapshot, [node])) or "no-pool", node) for node in stuck):
+        blockers = drain_blockers(snapshot, nodes)
+        budgets = list(dict.fromkeys(budget.ref for blocker in blockers for budget in blocker.budgets))
+        yield node_finding(
+            snapshot,
+            "node_drain_blocked",
+            key,
+            nodes,
+            culprits=[*budgets, *(blocker.pod.ref for blocker in blockers)],
+            summary=f"the drain of {names(nodes)} does not finish"
+            + (f": {listing(budgets)} forbids it" * bool(budgets)),
+            evidence=_drain_evidence(snapshot, nodes, blockers),
+            do_not="uncordon the node or edit its drain annotations: it may then reboot with its workloads running",
+            advice=_drain_advice(snapshot, nodes[0], blockers),
+            since=oldest(cordoned_at(node) or in_trouble_since(snapshot, node) for node in nodes),
+        )
+
+
+def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocker]) -> list[str]:
+    if blockers:
+        return [f"{blocker.pod.ref} on {blocker.node} {blocker.why}" for blocker in blockers[:5]]
+    logged = [line for name in (CONTROLLER, nodes[0].name) for line in snapshot.logs.get(name, [])[-_LOG_LINES_READ:]]
+    pods = dict.fromkeys(pod for text in (nodes[0].reason, *reversed(logged)) for pod in messages.evicted_pods(text))
+    return [f"evictions have failed for {listing(pods)}" if pods else "the pods and budgets at hand show no blocker"]
+
+
+def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> str:
+    remedy = "Have the workload's owner add replicas, heal its other pods or relax its budget; the update then resumes."
+    if blockers:
+        return remedy if any(blocker.budgets for blocker in blockers) else "Have the pod's owner let it terminate."
+    pods = f"oc get pods -A --field-selector {shlex.quote(f'spec.nodeName={node.name}')}"
+    log = CONTROLLER_LOG if snapshot.since(4, 11) else daemon_log(snapshot, node)
+    return f"Compare `{pods}` with `oc get pdb -A`; {log} names the pods. {remedy}"
+
+
+def node_left_cordoned(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    cordoned = [node for node in snapshot.nodes.values() if left_cordoned(snapshot, node, options)]
+    for key, nodes in grouped((_cordon_holder(node), node) for node in cordoned):
+        evidence, advice = _CORDONS[key]
+        yield node_finding(
+            snapshot,
+            "node_left_cordoned",
+            key,
+            nodes,
+            severity=WARNING,
+            summary=f"{they(nodes, 'is', 'are')} Done and Ready, but cordoned",
+            evidence=[evidence],
+            impact="a cordoned node counts against maxUnavailable, and nothing says Degraded when that stops a rollout",
+            do_not="uncordon it blindly: a waiting rollout starts at once",
+            advice=advice,
+            since=oldest(map(cordoned_at, nodes)),
+        )
+
+
+def _cordon_holder(node: Node) -> str:
+    if not node.desired_drain:
+        return "unrecorded"
+    if node.desired_drain.startswith("drain-"):
+        return "drain-pending" if drain_requested(node) else "drained"
+    return UNCORDON_PENDING if uncordon_requested(node) else "outside"
+
+
+RULES = (Rule("node_drain_blocked", node_drain_blocked), Rule("node_left_cordoned", node_left_cordoned))

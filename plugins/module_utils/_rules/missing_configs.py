@@ -1,0 +1,109 @@
+"""Nodes that need a rendered config which the cluster does not have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import kinds, messages
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, INFO, WARNING, Finding
+from .node_findings import config_refs, grouped, names, node_finding, they
+from .node_states import awaits_first_render, installing, missing_configs
+from .rule import Rule, Skipped
+
+_DISK_COPY = "/etc/machine-config-daemon/currentconfig"
+
+
+def rendered_config_missing(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    groups = _by_missing_config(snapshot, options, at_install=False)
+    if not groups and kinds.MACHINE_CONFIG not in snapshot.complete:
+        raise Skipped(snapshot.why_incomplete(kinds.MACHINE_CONFIG))
+    for config, nodes in groups:
+        severity = _severity(snapshot, config, nodes)
+        quiet = {} if severity == CRITICAL else {"impact": f"{names(nodes)} will degrade at the next restart or update"}
+        yield node_finding(
+            snapshot,
+            "rendered_config_missing",
+            config,
+            nodes,
+            culprits=config_refs([config]),
+            severity=severity,
+            summary=f"MachineConfig/{config} does not exist, but {they(nodes, 'needs', 'need')} it",
+            evidence=[_why_needed(nodes[0], config)],
+            do_not="create a stand-in of that name, or use the force file: neither gets a node past this",
+            advice=_advice(config, nodes, severity),
+            **quiet,
+        )
+
+
+def bootstrap_config_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for config, nodes in _by_missing_config(snapshot, options, at_install=True):
+        pool = snapshot.pool_of(nodes[0])
+        rendered = pool.target if pool and pool.target else "nothing"
+        yield node_finding(
+            snapshot,
+            "bootstrap_config_mismatch",
+            config,
+            nodes,
+            culprits=config_refs([config]),
+            summary=f"{names(nodes)} first booted with {config}, which the cluster has never rendered",
+            evidence=[f"the installer's bootstrap stage rendered {config}; the controller rendered {rendered}"],
+            impact="the installation cannot finish, and further nodes may be unable to join",
+            do_not="point the annotations at the existing config: the disks would keep the difference unseen",
+            advice=(
+                f"Compare /etc/mcs-machine-config-content.json on {nodes[0].name} with the target (from 4.19 the "
+                "daemon writes the difference to /etc/machine-config-daemon/bootstrapconfigdiff). Correct the install "
+                "manifest or proxy setting that differs, so that the controller renders the same config, or reinstall."
+            ),
+        )
+
+
+def _by_missing_config(snapshot: Snapshot, options: Options, at_install: bool) -> list[tuple[str, list[Node]]]:
+    return grouped(
+        (config, node)
+        for node in snapshot.nodes.values()
+        for config in missing_configs(snapshot, node)
+        if _at_install(snapshot, node) == at_install and not awaits_first_render(snapshot, node, options)
+    )
+
+
+def _at_install(snapshot: Snapshot, node: Node) -> bool:
+    says_so = node.degraded and messages.classify(node.reason).kind == messages.BOOTSTRAP
+    return says_so or installing(snapshot.pool_of(node))
+
+
+def _severity(snapshot: Snapshot, config: str, nodes: list[Node]) -> str:
+    if any(node.degraded for node in nodes):
+        return CRITICAL
+    if any(pool.target == config and not pool.is_true("RenderDegraded") for pool in snapshot.pools.values()):
+        return INFO
+    return CRITICAL if any(node.updating for node in nodes) else WARNING
+
+
+def _why_needed(node: Node, config: str) -> str:
+    roles = [
+        name for name, value in (("currentConfig", node.current), ("desiredConfig", node.desired)) if value == config
+    ]
+    if roles:
+        return f"it is the {listing(roles)} of {node.name}"
+    return f"no annotation of {node.name} names it, so the daemon has it from its disk or its journal"
+
+
+def _advice(config: str, nodes: list[Node], severity: str) -> str:
+    if severity == INFO:
+        return "It is the pool's target, which the controller creates again by itself. Look again in two minutes."
+    if all(node.desired == config != node.current for node in nodes):
+        return "Point the desiredConfig annotation at the pool's target; the role recover_nodes does that."
+    return (
+        f"Create it again from {_DISK_COPY} on a node that holds it; the role recover_nodes does that. Putting the "
+        "source MachineConfigs back as they were also makes the controller render it again."
+    )
+
+
+RULES = (
+    Rule("rendered_config_missing", rendered_config_missing),
+    Rule("bootstrap_config_mismatch", bootstrap_config_mismatch),
+)

@@ -1,0 +1,112 @@
+"""Nodes whose disk is not what their rendered config says."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from .._model import messages
+from .._model.messages import Message, quote
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .findings import Finding
+from .node_findings import NO_FORGED_STATE, config_refs, daemon_log, grouped, names, node_finding, they
+from .node_states import complaint, complaints, is_fatal
+from .rule import Rule
+
+_DIFFERENCES = {
+    messages.CONTENT: "{subject} on {nodes} differs from the rendered config",
+    messages.MODE: "{subject} on {nodes} has another mode than the rendered config gives it",
+    messages.FILE_GONE: "{subject} is missing on {nodes}",
+    messages.UNIT_STATE: "the unit {subject} on {nodes} is not enabled or masked as the rendered config says",
+    messages.KERNEL_ARGUMENTS: "kernel arguments of the rendered config are missing on {nodes}",
+    messages.VALIDATION: "the disk of {nodes} differs from the rendered config, and the daemon does not say where",
+}
+_RESTORE = (
+    "The daemon names only the first difference; node_drift_info lists them all. The role recover_nodes restores the "
+    "files, with no reboot. To keep an edit, put it into a MachineConfig afterwards."
+)
+
+
+def node_config_drift(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    said = complaints(snapshot, *messages.DRIFT)
+    for key, nodes in grouped((message.subject or message.kind, node) for node, message in said):
+        message = complaint(snapshot, nodes[0])
+        configs = {node.disk_config for node in nodes}
+        fatal = tuple(sorted(config for config in configs if is_fatal(snapshot, config)))
+        wording = _wording(snapshot, nodes, message, fatal)
+        yield node_finding(
+            snapshot, "node_config_drift", key, nodes, related=config_refs(configs), bad_configs=fatal, **wording
+        )
+
+
+def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tuple[str, ...]) -> dict[str, Any]:
+    path = quote(message.subject)
+    summary = _DIFFERENCES[message.kind].format(subject=path, nodes=names(nodes))
+    if fatal:
+        return {
+            "summary": summary,
+            "evidence": [f"{fatal[0]} has a registry with no location, so the edit is what keeps CRI-O running"],
+            "do_not": f"restore the file or force the node while its desiredConfig is {fatal[0]}",
+            "advice": "Correct Image/cluster first. The role recover_nodes then moves the node to the new target.",
+        }
+    if message.kind == messages.CONTENT and _is_empty_dropin(snapshot, nodes[0].disk_config, message.subject):
+        return {
+            "summary": f"{path} on {names(nodes)} should be empty, but the daemon left its old text: an MCO bug",
+            "evidence": [
+                f"the drop-in is empty in {nodes[0].disk_config}",
+                "before the fix of Red Hat bug 1920027 (4.7.0) the daemon neither wrote nor deleted an empty drop-in",
+            ],
+            "do_not": NO_FORGED_STATE,
+            "advice": "Delete the drop-in; the role recover_nodes does that. The daemon's next retry then passes.",
+        }
+    advice = {
+        messages.KERNEL_ARGUMENTS: "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it.",
+        messages.UNIT_STATE: f"Put the unit back as the config has it: see `systemctl status {shlex.quote(path)}`.",
+        messages.VALIDATION: f"The daemon's log names it: {daemon_log(snapshot, nodes[0])}. It can be the OS image.",
+    }
+    return {"summary": summary, "do_not": NO_FORGED_STATE, "advice": advice.get(message.kind, _RESTORE)}
+
+
+def _is_empty_dropin(snapshot: Snapshot, config: str, path: str) -> bool:
+    body = snapshot.body_of(config)
+    units = body.units.values() if body else ()
+    return any(text == "" and unit.dropin_path(name) == path for unit in units for name, text in unit.dropins.items())
+
+
+def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    said = complaints(snapshot, messages.OS_MISMATCH)
+    for key, nodes in grouped((_short(_expected_image(snapshot, node, message)), node) for node, message in said):
+        message = complaint(snapshot, nodes[0])
+        forceable = snapshot.since(4, 14)
+        booted = f"{nodes[0].name} booted {quote(message.detail)}" if message.detail else ""
+        yield node_finding(
+            snapshot,
+            "node_os_mismatch",
+            key,
+            nodes,
+            related=config_refs(node.disk_config for node in nodes),
+            summary=f"{they(nodes, 'runs', 'run')} another OS image than the rendered config names",
+            evidence=[booted],
+            do_not=NO_FORGED_STATE
+            if forceable
+            else "use the force file alone: before 4.14 it does not fetch the image",
+            advice=(
+                "Mend what made the OS update fail: the proxy, the pull secret, a mirror, or space in /boot. The role "
+                "recover_nodes then makes the daemon repeat it, at the cost of one reboot."
+            ),
+        )
+
+
+def _expected_image(snapshot: Snapshot, node: Node, message: Message) -> str:
+    body = snapshot.body_of(node.disk_config)
+    return message.subject or (body.os_image if body else "")
+
+
+def _short(image: str) -> str:
+    return image.rpartition(":")[2][:12] or "unnamed"
+
+
+RULES = (Rule("node_config_drift", node_config_drift), Rule("node_os_mismatch", node_os_mismatch))

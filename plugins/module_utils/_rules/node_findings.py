@@ -1,0 +1,84 @@
+"""Builds the findings that are about nodes. Nodes with one cause share one finding."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .._model.kinds import MACHINE_CONFIG, MCO_NAMESPACE
+from .._model.messages import quote
+from .._model.nodes import Node
+from .._model.objects import Ref
+from .._model.progress import oldest
+from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, Finding
+from .node_states import in_trouble_since
+
+CONTROLLER_LOG = f"`oc logs -n {MCO_NAMESPACE} deployment/{CONTROLLER} -c {CONTROLLER}`"
+NO_FORGED_STATE = "set the state annotation to Done: the controller believes it and moves on to the next node"
+
+
+def grouped(pairs: Iterable[tuple[str, Node]]) -> list[tuple[str, list[Node]]]:
+    groups: dict[str, list[Node]] = {}
+    for key, node in pairs:
+        groups.setdefault(key, []).append(node)
+    return sorted(groups.items())
+
+
+def names(nodes: Sequence[Node]) -> str:
+    return listing((node.name for node in nodes), most=4)
+
+
+def they(nodes: Sequence[Node], one: str, many: str) -> str:
+    """The nodes' names, with the verb that agrees."""
+    return f"{names(nodes)} {one if len(nodes) == 1 else many}"
+
+
+def config_refs(configs: Iterable[str]) -> list[Ref]:
+    return [Ref(MACHINE_CONFIG.name, name) for name in sorted(set(configs)) if name]
+
+
+def reported(nodes: Sequence[Node]) -> list[str]:
+    """The first node's own words stand for all."""
+    return [f"{node.name} reports: {quote(node.reason)}" for node in nodes if node.degraded and node.reason][:1]
+
+
+def pools_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
+    return tuple(sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool}))
+
+
+def daemon_log(snapshot: Snapshot, node: Node) -> str:
+    """A command that shows the log of the node's daemon."""
+    pod = next((pod for pod in snapshot.mco_pods(DAEMON) if pod.spec.get("nodeName") == node.name), None)
+    if pod:
+        return f"`oc logs -n {MCO_NAMESPACE} -c {DAEMON} {shlex.quote(pod.name)}`"
+    on_node = shlex.quote(f"spec.nodeName={node.name}")
+    lookup = f"oc get pod -n {MCO_NAMESPACE} -l k8s-app={DAEMON} --field-selector {on_node} -o name"
+    return f"`oc logs -n {MCO_NAMESPACE} -c {DAEMON} $({lookup})`"
+
+
+def node_finding(
+    snapshot: Snapshot,
+    rule: str,
+    key: str,
+    nodes: Sequence[Node],
+    *,
+    culprits: Sequence[Ref] = (),
+    related: Sequence[Ref] = (),
+    evidence: Sequence[str] = (),
+    **fields: Any,
+) -> Finding:
+    """A critical finding, unless `fields` says otherwise. With no `culprits` the nodes themselves are at fault."""
+    pools = pools_of(snapshot, nodes)
+    defaults = {
+        "severity": CRITICAL,
+        "pools": pools,
+        "since": oldest(in_trouble_since(snapshot, node) for node in nodes),
+        "impact": f"{they(nodes, 'takes', 'take')} no update"
+        + (f", so {listing(pools)} cannot finish one" * bool(pools)),
+    }
+    objects = tuple(dict.fromkeys([*culprits, *(node.ref for node in nodes), *related]))
+    proof = tuple(filter(None, [*evidence, *reported(nodes)]))
+    return Finding(rule, key, objects=objects, evidence=proof, **{**defaults, **fields})

@@ -1,0 +1,114 @@
+"""Nodes that went down in an update, and nodes that the controller will never put right."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .._model import kinds
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.progress import last_progress, older_than
+from .._model.snapshot import Snapshot
+from .findings import Finding
+from .node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
+from .node_states import has_no_slot, is_fatal, is_passed_over, is_stuck, slot_holders
+from .rule import Rule
+
+# The key of the finding for all nodes on a config that stops CRI-O, whatever their pool.
+FATAL_REGISTRIES = "registries"
+
+
+def down_in_update(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    if node.ready:
+        return False
+    if is_fatal(snapshot, node.disk_config):
+        return True
+    mid_update = node.updating or node.failing
+    return mid_update and older_than(snapshot, last_progress(snapshot, node), options.stuck_after)
+
+
+def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    down = [node for node in snapshot.nodes.values() if down_in_update(snapshot, node, options)]
+    proven = {node.current for node in snapshot.nodes.values() if node.done and node.ready}
+    keyed = ((FATAL_REGISTRIES if is_fatal(snapshot, node.disk_config) else node.desired, node) for node in down)
+    for key, nodes in grouped(keyed):
+        fatal = key == FATAL_REGISTRIES
+        configs = sorted({node.disk_config for node in nodes} if fatal else {key})
+        suspect = [] if key in proven or key == nodes[0].current else configs
+        masters = any(node.control_plane for node in nodes)
+        yield node_finding(
+            snapshot,
+            "node_down_in_update",
+            key,
+            nodes,
+            related=config_refs(configs),
+            impact=f"{they(nodes, 'is', 'are')} NotReady" + (_control_plane_left(snapshot) if masters else ""),
+            do_not=f"reboot or uncordon {'it' if len(nodes) == 1 else 'them'}"
+            + (", or touch another control-plane node" if masters else ""),
+            bad_configs=tuple(configs if fatal else suspect),
+            **(_on_fatal_config(nodes, configs) if fatal else _not_back(nodes, key, key in proven)),
+        )
+
+
+def _control_plane_left(snapshot: Snapshot) -> str:
+    members = [node for node in snapshot.nodes.values() if node.control_plane]
+    left = sum(node.ready for node in members)
+    return f"; {left} of {len(members)} control-plane nodes {'is' if left == 1 else 'are'} left"
+
+
+def _on_fatal_config(nodes: list[Node], configs: list[str]) -> dict[str, Any]:
+    return {
+        "summary": f"{names(nodes)} went down on a config with which CRI-O cannot start",
+        "evidence": [f"registries.conf in {config} has a registry with no location" for config in configs[:3]],
+        "advice": (
+            "Correcting Image/cluster comes first, but does not reach a node that is down. The role recover_nodes then "
+            "points it at the good config and mends registries.conf over SSH, at the cost of one reboot."
+        ),
+    }
+
+
+def _not_back(nodes: list[Node], config: str, runs_elsewhere: bool) -> dict[str, Any]:
+    others = "other nodes run it, so suspect the machine" if runs_elsewhere else "no node has come up on it yet"
+    return {
+        "summary": f"{they(nodes, 'has', 'have')} not come back from the update to {config}",
+        "evidence": [f"{nodes[0].name} is NotReady in state {nodes[0].state}", f"{config}: {others}"],
+        "advice": (
+            "Look at the console, or over SSH at `journalctl -b -u crio -u kubelet`. config_diff_info shows what the "
+            "update changed. If that is at fault, revert it; the role recover_nodes then brings the node back."
+        ),
+    }
+
+
+def node_stranded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    stranded = [node for pool in snapshot.pools.values() for node in _stranded_in(snapshot, pool, options)]
+    for config, nodes in grouped((node.desired, node) for node in stranded):
+        pool = snapshot.pool_of(nodes[0])
+        target = pool.target if pool else ""
+        yield node_finding(
+            snapshot,
+            "node_stranded",
+            config,
+            nodes,
+            related=config_refs([config]),
+            summary=f"{they(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
+            evidence=[f"the target is {target}, but the controller has no slot for the node, or passes it over"],
+            do_not=f"change currentConfig, or {NO_FORGED_STATE}",
+            advice="Point only the desiredConfig annotation at the pool's target; the role recover_nodes does that.",
+        )
+
+
+def _stranded_in(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]:
+    nodes = snapshot.nodes_of(pool) if pool.target else []
+    astray = [node for node in nodes if node.current and node.desired not in ("", node.current, pool.target)]
+    stuck = [node for node in astray if is_stuck(snapshot, node, options)]
+    if stuck and has_no_slot(snapshot, pool, slot_holders(snapshot, pool, options)):
+        return stuck
+    return [node for node in stuck if is_passed_over(snapshot, node)]
+
+
+RULES = (
+    Rule("node_down_in_update", node_down_in_update),
+    Rule("node_stranded", node_stranded, (kinds.POOL, kinds.NODE)),
+)

@@ -1,0 +1,143 @@
+"""Tells a node that is stuck from one that only needs time. The node and pool rules share these judgements."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from .._model import kinds, messages
+from .._model.drain import uncordon_requested
+from .._model.machine_configs import REGISTRIES
+from .._model.messages import Message, classify
+from .._model.nodes import UNRECONCILABLE, Node
+from .._model.objects import dig, dig_list
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
+from .._model.snapshot import Snapshot
+
+_RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
+_LOG_LINES_READ = 200
+
+
+def complaint(snapshot: Snapshot, node: Node) -> Message:
+    """What a degraded node's daemon says. Its log fills in only what the reason leaves out."""
+    message = classify(node.reason)
+    if node.state == UNRECONCILABLE and message.kind != messages.UNRECONCILABLE:
+        return Message(messages.UNRECONCILABLE, detail=node.reason)
+    if message.kind == messages.VALIDATION:
+        logged = map(classify, reversed(snapshot.logs.get(node.name, [])[-_LOG_LINES_READ:]))
+        named = {*messages.DRIFT, messages.OS_MISMATCH} - {messages.VALIDATION}
+        return next((line for line in logged if line.kind in named), message)
+    return message
+
+
+def complaints(snapshot: Snapshot, *wanted: str) -> list[tuple[Node, Message]]:
+    """The degraded nodes with a complaint of these kinds. A reason left on a Done node counts for nothing."""
+    said = ((node, complaint(snapshot, node)) for node in snapshot.nodes.values() if node.degraded)
+    return [(node, message) for node, message in said if message.kind in wanted]
+
+
+def missing_configs(snapshot: Snapshot, node: Node) -> list[str]:
+    """The rendered configs that the node needs and the cluster lacks."""
+    message = classify(node.reason if node.degraded else "")
+    reported = [message.subject] if message.kind in (messages.MISSING_CONFIG, messages.BOOTSTRAP) else []
+    # Not collected is not deleted: without the list of configs only the daemon's word counts.
+    annotated = [node.current, node.desired] if kinds.MACHINE_CONFIG in snapshot.complete else []
+    return [name for name in dict.fromkeys([*reported, *annotated]) if name and name not in snapshot.machine_configs]
+
+
+def is_fatal(snapshot: Snapshot, config: str) -> bool:
+    """Whether a node that takes this config is known to lose CRI-O."""
+    body = snapshot.body_of(config)
+    text = (body.text_of("/etc/containers/registries.conf") if body else "") or ""
+    return any('location = "' not in entry and '"*.' not in entry for entry in text.split("[[registry]]")[1:])
+
+
+def installing(pool: Pool | None) -> bool:
+    """A built-in pool that has never completed a config."""
+    return pool is not None and not pool.custom and not pool.current
+
+
+def awaits_first_render(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    """Daemons start before the controller at install time, and are Degraded until it has caught up."""
+    pool = snapshot.pool_of(node)
+    if not pool or not installing(pool) or older_than(snapshot, node.created, options.stuck_after):
+        return False
+    kind = classify(node.reason).kind if node.degraded else messages.MISSING_CONFIG
+    if kind != messages.MISSING_CONFIG:
+        return kind == messages.NO_CONTROLLER_CONFIG
+    sources = pool.target_sources
+    # The first render often comes before the generated configs, and is soon replaced.
+    partial = bool(sources) and not any(name.endswith(REGISTRIES) for name in sources)
+    return not pool.target or partial or set(missing_configs(snapshot, node)) <= {pool.target}
+
+
+def unfit_conditions(node: Node) -> list[str]:
+    """The conditions that make the controller count a node as unavailable."""
+    network = node.condition("NetworkUnavailable")
+    holds = {
+        "Ready": not node.ready,
+        "DiskPressure": node.is_true("DiskPressure"),
+        "NetworkUnavailable": network is not None and network.status != "False",
+    }
+    return [name for name, unfit in holds.items() if unfit]
+
+
+def in_trouble_since(snapshot: Snapshot, node: Node) -> datetime | None:
+    pool = snapshot.pool_of(node)
+    if node.degraded and node.ready and pool and pool.is_true("NodeDegraded"):
+        return changed_at(pool, "NodeDegraded")
+    if node.updating or node.degraded:
+        return last_progress(snapshot, node)
+    unfit_since = newest(changed_at(node, name) for name in unfit_conditions(node))
+    return unfit_since or (last_progress(snapshot, node) if node.current else node.created)
+
+
+def left_cordoned(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    if not (node.cordoned and node.done and node.ready):
+        return False
+    retiring = node.deleting or any(dig(taint, "key") == _RETIRING_TAINT for taint in dig_list(node.spec, "taints"))
+    if retiring or uncordon_requested(node):
+        return older_than(snapshot, last_progress(snapshot, node), options.stuck_after)
+    return True
+
+
+def is_stuck(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    """Whether the node is out of order and cannot be expected to come right by itself."""
+    if node.degraded:
+        return not awaits_first_render(snapshot, node, options)
+    if not node.ready and is_fatal(snapshot, node.disk_config):
+        return True
+    if node.updating:
+        return not making_progress(snapshot, node, options.stuck_after) or _lacks_a_config(snapshot, node, options)
+    if left_cordoned(snapshot, node, options):
+        return True
+    unfit = not node.done or bool(unfit_conditions(node))
+    return unfit and older_than(snapshot, in_trouble_since(snapshot, node), options.stuck_after)
+
+
+def _lacks_a_config(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    pool = snapshot.pool_of(node)
+    # The controller brings back a deleted target by itself.
+    lost = [name for name in missing_configs(snapshot, node) if not pool or name != pool.target]
+    return bool(lost) and not awaits_first_render(snapshot, node, options)
+
+
+def slot_holders(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]:
+    """The stuck nodes that count against the pool's maxUnavailable."""
+    nodes = [node for node in snapshot.nodes_of(pool) if _slots_taken(node, pool)]
+    return [node for node in nodes if is_stuck(snapshot, node, options)]
+
+
+def has_no_slot(snapshot: Snapshot, pool: Pool, holders: list[Node]) -> bool:
+    return sum(_slots_taken(node, pool) for node in holders) >= pool.max_unavailable(len(snapshot.nodes_of(pool)))
+
+
+def _slots_taken(node: Node, pool: Pool) -> int:
+    # The controller counts a node twice if it is both unavailable and failing on the target.
+    return int(node.unavailable) + int(node.failing and node.desired == pool.target)
+
+
+def is_passed_over(snapshot: Snapshot, node: Node) -> bool:
+    """From 4.13 the controller gives no new config to a node that is cordoned or unfit, whatever slots are free."""
+    return snapshot.since(4, 13) and (node.cordoned or bool(unfit_conditions(node)))

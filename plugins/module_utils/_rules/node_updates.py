@@ -1,0 +1,145 @@
+"""Updates that fail on the node: at the pull, in rpm-ostree, or because the daemon refuses the change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import messages
+from .._model.config_diff import Change, Content
+from .._model.messages import quote
+from .._model.nodes import Node
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.rendering import sources_of
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .._model.validation import unreconcilable_changes
+from .findings import CRITICAL, WARNING, Finding
+from .node_findings import config_refs, daemon_log, grouped, names, node_finding, they
+from .node_states import complaint, complaints
+from .rule import Rule
+
+# By cause: what went wrong, and what to mend.
+_PULL_FAULTS = {
+    messages.PROXY: ("the proxy cannot be used", "Check Proxy/cluster, and the proxy variables of the daemons."),
+    messages.POLICY: ("the registry policy forbids it", "Allow the registry in Image/cluster."),
+    messages.CREDENTIALS: ("the registry refuses the credentials", "Correct the Secret openshift-config/pull-secret."),
+    messages.CERTIFICATE: ("the registry's certificate is not trusted", "Add its CA to the cluster's trusted bundle."),
+    messages.DNS: ("the registry's name does not resolve", "Check DNS on the node, and the names of the mirrors."),
+    messages.ABSENT: ("the registry does not have it", "Mirror the whole release, and check the mirror sets."),
+    messages.DISK_FULL: ("the disk is full", "Free space in /var and /run on the node."),
+    messages.NETWORK: ("the registry cannot be reached", "Check the route and the firewall from the node."),
+    messages.EXTRACTION: ("it was not extracted", "Check that the node can pull it, and has space in /run."),
+}
+_UNTOLD_PULL_FAULT = ("the daemon does not say why", "Check the proxy, DNS, the pull secret, the CA and the mirrors.")
+
+
+def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    said = complaints(snapshot, messages.PULL)
+    for cause, nodes in grouped((message.detail or "other", node) for node, message in said):
+        fault, remedy = _PULL_FAULTS.get(cause, _UNTOLD_PULL_FAULT)
+        yield node_finding(
+            snapshot,
+            "node_image_pull_failed",
+            cause,
+            nodes,
+            summary=f"{names(nodes)} cannot get an image for the OS update: {fault}",
+            do_not="use the force file, or delete the daemon's pod in mid-pull: that can leave the wrong OS booted",
+            advice=f"{remedy} The daemon retries by itself. Its log: {daemon_log(snapshot, nodes[0])}.",
+        )
+
+
+def node_os_update_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    # Retries word the same failure differently, so the config that is being applied stands for the cause.
+    for key, nodes in grouped(
+        (node.desired or "unnamed", node) for node, said in complaints(snapshot, messages.OS_UPDATE)
+    ):
+        unfinalized = nodes[0].mco_annotation("ostree-finalize-staged-failure")
+        full = complaint(snapshot, nodes[0]).detail == messages.DISK_FULL
+        yield node_finding(
+            snapshot,
+            "node_os_update_failed",
+            key,
+            nodes,
+            related=config_refs([nodes[0].desired]),
+            summary=f"rpm-ostree fails to update {names(nodes)}" + (": the disk is full" if full else ""),
+            evidence=[f"the last staged OS was not finalized: {quote(unfinalized)}" if unfinalized else ""],
+            do_not="edit the node's annotations: that only turns the error into an OS mismatch",
+            advice=(
+                "On the node, read `rpm-ostree status -v` and `journalctl -u rpm-ostreed` from the first failure on. "
+                "Look for layered or overridden packages and for a full /boot. The daemon retries by itself."
+            ),
+        )
+
+
+def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    refusing = [node for node, message in complaints(snapshot, messages.UNRECONCILABLE)]
+    about_to = [node for node in snapshot.nodes.values() if node.updating and node.ready and not node.cordoned]
+    verdicts: dict[tuple[str, str], tuple[list[Ref], str]] = {}
+    for node in (*refusing, *about_to):
+        if (node.current, node.desired) not in verdicts:
+            verdicts[node.current, node.desired] = _refused_change(snapshot, node)
+    doomed = [node for node in about_to if verdicts[node.current, node.desired][1]]
+    keyed = (
+        ("+".join(ref.name for ref in verdicts[node.current, node.desired][0]) or node.desired or "unnamed", node)
+        for node in (*refusing, *doomed)
+    )
+    for key, nodes in grouped(keyed):
+        yield _unreconcilable(snapshot, key, nodes, *verdicts[nodes[0].current, nodes[0].desired])
+
+
+def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: list[Ref], why: str) -> Finding:
+    refused = any(node.degraded for node in nodes)
+    why = quote(why or complaint(snapshot, nodes[0]).detail.removesuffix(": unreconcilable")) or "no reason given"
+    verb = they(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
+    if not culprits:
+        source, advice = nodes[0].desired, "config_diff_info names the MachineConfig behind each change: correct it."
+    elif culprits[0].name in snapshot.pools:
+        source = f"what the machineConfigSelector of {culprits[0]} now selects"
+        advice = "Make the selector include the worker role, or put back the MachineConfig that was removed."
+    else:
+        source, advice = listing(culprits), f"Correct or delete {listing(culprits)}."
+    return node_finding(
+        snapshot,
+        "node_unreconcilable",
+        key,
+        nodes,
+        culprits=culprits,
+        related=config_refs(node.desired for node in nodes),
+        severity=CRITICAL if refused else WARNING,
+        summary=f"{verb} {source}: {why}",
+        evidence=[f"{nodes[0].name} is to go from {nodes[0].current} to {nodes[0].desired}; nothing has been written"],
+        do_not="use the force file: it does not bypass this check",
+        advice=f"{advice} The controller then retargets the node. Disk layout and FIPS change only by reprovisioning.",
+        bad_configs=tuple(sorted({node.desired for node in nodes if node.desired != node.current})),
+    )
+
+
+def _refused_change(snapshot: Snapshot, node: Node) -> tuple[list[Ref], str]:
+    """The objects behind the change that the daemon refuses, and the reason if the configs show one."""
+    old, new, pool = snapshot.body_of(node.current), snapshot.body_of(node.desired), snapshot.pool_of(node)
+    refused = unreconcilable_changes(old, new, snapshot.release) if old and new else []
+    if not pool or pool.target != node.desired:
+        return [], refused[0][1] if refused else ""
+    if not refused:
+        # Without the contents, the best lead is what the pool has gained since its last good config.
+        return config_refs(set(pool.target_sources) - set(pool.current_sources) if pool.current_sources else ()), ""
+    change, why = refused[0]
+    return _authors(snapshot, pool, change) or [pool.ref], why
+
+
+def _authors(snapshot: Snapshot, pool: Pool, change: Change) -> list[Ref]:
+    if not change.new:
+        return []
+    sources = [config for config in sources_of(snapshot, pool) if Content(config).parts[change.kind].get(change.name)]
+    added = [config for config in sources if config.name not in pool.current_sources]
+    by_users = [config for config in sources if not config.controller_hash]
+    return [config.ref for config in added or by_users or sources]
+
+
+RULES = (
+    Rule("node_image_pull_failed", node_image_pull_failed),
+    Rule("node_os_update_failed", node_os_update_failed),
+    Rule("node_unreconcilable", node_unreconcilable),
+)

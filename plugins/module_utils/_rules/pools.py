@@ -1,0 +1,156 @@
+"""Pools that hand out no update, and nodes that no pool can claim."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from .._model import kinds
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.pools import Pool
+from .._model.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
+from .._model.snapshot import Snapshot
+from .._model.text import count, listing
+from .findings import CRITICAL, INFO, WARNING, Finding
+from .node_findings import CONTROLLER_LOG, grouped, names, node_finding, they
+from .node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
+from .rule import Rule
+
+
+def pool_paused(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for pool in snapshot.pools.values():
+        if pool.paused:
+            yield _paused(snapshot, pool)
+
+
+def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
+    waiting = _waiting(snapshot, pool)
+    # Without the nodes, the pool's own status has to do.
+    pending = bool(waiting) if kinds.NODE in snapshot.complete else pool.target != pool.current
+    run = pool.paused_by_run
+    evidence = [f"its target is {pool.target}, and {they(waiting, 'is', 'are')} not on it"] if waiting else []
+    if not snapshot.since(4, 13):
+        evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
+    if run:
+        summary = f"{pool.ref} is still paused by run {run} of this collection"
+        advice = f"If that run has ended, run remediate again to finish it, or undo with -e {_run_option(run)}."
+        do_not = "unpause it by hand: its target may be a half-made config"
+    else:
+        summary = f"{pool.ref} is paused, with {'a' if pending else 'no'} change pending"
+        unpause = f"oc patch mcp {shlex.quote(pool.name)} --type merge -p " + """'{"spec":{"paused":false}}'"""
+        advice = f"Ask whoever paused it. config_diff_info shows what is pending, and `{unpause}` releases it."
+        do_not = "unpause it without its owner's consent: nodes may reboot at once"
+    return Finding(
+        "pool_paused",
+        pool.name,
+        WARNING if pending or run else INFO,
+        (pool.ref,),
+        summary,
+        advice,
+        evidence=tuple(evidence),
+        impact="its nodes take no change and no upgrade while it is paused",
+        do_not=do_not,
+        pools=(pool.name,),
+    )
+
+
+def _run_option(run: str) -> str:
+    return shlex.quote(f"mco_run_id={run}")
+
+
+def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for pool in snapshot.pools.values():
+        waiting = [] if pool.paused else _waiting(snapshot, pool)
+        if not waiting:
+            continue
+        holders = slot_holders(snapshot, pool, options)
+        stuck = {node.name for node in holders}
+        only_they_are_left = all(node.name in stuck and is_passed_over(snapshot, node) for node in waiting)
+        if has_no_slot(snapshot, pool, holders):
+            yield _blocked(snapshot, pool, holders, waiting)
+        elif only_they_are_left:
+            yield _blocked(snapshot, pool, waiting, waiting)
+        elif older_than(snapshot, idle_since(snapshot, pool), options.stuck_after):
+            yield _unattended(snapshot, pool, waiting)
+
+
+def _waiting(snapshot: Snapshot, pool: Pool) -> list[Node]:
+    """The nodes that have not been given the target."""
+    return [node for node in rollout_pending(snapshot, pool) if node.desired != pool.target]
+
+
+def _blocked(snapshot: Snapshot, pool: Pool, holders: list[Node], waiting: list[Node]) -> Finding:
+    limit = pool.max_unavailable(len(snapshot.nodes_of(pool)))
+    held_since = oldest(in_trouble_since(snapshot, node) for node in holders)
+    return node_finding(
+        snapshot,
+        "pool_blocked",
+        pool.name,
+        holders,
+        related=[pool.ref],
+        summary=f"{pool.ref} cannot go on with its rollout, because {they(holders, 'is', 'are')} unavailable",
+        evidence=[f"maxUnavailable is {limit}", *(f"{node.name} is {_state(node)}" for node in holders[:3])],
+        impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
+        do_not="raise maxUnavailable: that takes healthy nodes down too, and frees no stuck one",
+        advice=f"Bring {names(holders)} back; the rollout then goes on by itself.",
+        since=newest([held_since, changed_at(pool, "Updating")]),
+    )
+
+
+def _state(node: Node) -> str:
+    words = ["NotReady" if name == "Ready" else name for name in unfit_conditions(node)]
+    return listing([*words, *["cordoned"] * node.cordoned, f"in state {node.state or 'none'}"])
+
+
+def _unattended(snapshot: Snapshot, pool: Pool, waiting: list[Node]) -> Finding:
+    return Finding(
+        "pool_blocked",
+        pool.name,
+        CRITICAL,
+        (pool.ref,),
+        f"{pool.ref} has a free slot, but the controller gives its target to no node",
+        f"Read the controller's log: {CONTROLLER_LOG}. A layered pool waits for its MachineOSBuild.",
+        evidence=(f"{they(waiting, 'waits', 'wait')} for {pool.target}, and no node is updating",),
+        impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
+        do_not="write desiredConfig on the nodes yourself: that bypasses maxUnavailable",
+        pools=(pool.name,),
+        since=idle_since(snapshot, pool),
+    )
+
+
+def node_pool_ambiguous(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    rivals = {node.name: _rivals(snapshot, node) for node in snapshot.nodes.values()}
+    keyed = (("+".join(pool.name for pool in pools), snapshot.nodes[name]) for name, pools in rivals.items() if pools)
+    for key, nodes in grouped(keyed):
+        pools = rivals[nodes[0].name]
+        managed = snapshot.pool_of(nodes[0]) is not None
+        impact = "no pool counts or updates them, while every pool says Updated"
+        yield node_finding(
+            snapshot,
+            "node_pool_ambiguous",
+            key,
+            nodes,
+            related=[pool.ref for pool in pools],
+            severity=INFO if managed else WARNING,
+            summary=f"{they(nodes, 'matches', 'match')} the pools {listing(pool.name for pool in pools)} at once",
+            evidence=[f"{nodes[0].name} runs {nodes[0].current or 'no known config'}"],
+            impact="master manages them, so the custom pool's settings do not reach them" if managed else impact,
+            do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
+            advice="Remove the label that one of the pools selects, or narrow that pool's nodeSelector.",
+            pools=tuple(pool.name for pool in pools),
+            since=None,
+        )
+
+
+def _rivals(snapshot: Snapshot, node: Node) -> list[Pool]:
+    """Every pool beats worker, so only the others can clash."""
+    pools = [pool for pool in snapshot.pools_selecting(node) if pool.custom or pool.name == "master"]
+    return pools if len(pools) > 1 else []
+
+
+RULES = (
+    Rule("pool_paused", pool_paused, (kinds.POOL,)),
+    Rule("pool_blocked", pool_blocked, (kinds.POOL, kinds.NODE)),
+    Rule("node_pool_ambiguous", node_pool_ambiguous),
+)

@@ -1,0 +1,159 @@
+"""Nodes that are degraded, stalled or unavailable for a reason that no other rule explains."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from collections.abc import Iterator
+
+from .._model import messages
+from .._model.messages import quote
+from .._model.nodes import Node
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.rendering import sources_of
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .daemons import nodes_without_daemon
+from .drains import stuck_in_drain
+from .findings import WARNING, Finding
+from .node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, node_finding, they
+from .node_outages import down_in_update
+from .node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
+from .rule import Rule
+
+STALLED, UNAVAILABLE, UNINITIALIZED = "stalled", "unavailable", "uninitialized"
+
+_HAVE_A_RULE = {
+    *messages.DRIFT,
+    messages.OS_MISMATCH,
+    messages.PULL,
+    messages.OS_UPDATE,
+    messages.DRAIN,
+    messages.UNRECONCILABLE,
+}
+_EXISTS_AGAIN = (
+    "it missed a config that exists now",
+    "The daemon retries every minute, so this should clear by itself.",
+)
+_REVERT = "Correct or delete the MachineConfig behind it; the role recover_nodes then frees the node."
+# Known messages that have no rule of their own: the fault, and the way out.
+_KNOWN = {
+    messages.MISSING_CONFIG: _EXISTS_AGAIN,
+    messages.BOOTSTRAP: _EXISTS_AGAIN,
+    messages.UNCORDON: ("the controller did not uncordon it", f"Mend the controller: {CONTROLLER_LOG}."),
+    messages.NO_CONTROLLER_CONFIG: ("the ControllerConfig is missing", "See why the operator has not created it."),
+    messages.DISK_RECORD: (
+        "the record of its config cannot be read",
+        "Restore /etc/machine-config-daemon/currentconfig: it is the JSON of the config that the node runs.",
+    ),
+    messages.RUNTIME_RELOAD: ("CRI-O rejects the new settings", "Correct Image/cluster or the mirror set behind them."),
+    messages.WRITE_FAILED: ("a file of the new config cannot be written", _REVERT),
+    messages.UNIT_FAILED: ("a unit of the new config cannot be enabled", _REVERT),
+}
+
+
+def node_degraded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    no_daemon = nodes_without_daemon(snapshot, options)
+    stuck = [node for node in snapshot.nodes.values() if node.degraded or snapshot.pool_of(node)]
+    stuck = [node for node in stuck if is_stuck(snapshot, node, options) and not _explained(snapshot, node, options)]
+    for key, nodes in grouped((_key(snapshot, node), node) for node in stuck if node.degraded):
+        yield _degraded(snapshot, key, nodes)
+    silent = [node for node in stuck if not node.degraded and node.name not in no_daemon]
+    for key, nodes in grouped((_silence(node), node) for node in silent):
+        yield _stalled(snapshot, nodes) if key == STALLED else _unavailable(snapshot, key, nodes)
+
+
+def _explained(snapshot: Snapshot, node: Node, options: Options) -> bool:
+    if node.degraded:
+        kind = complaint(snapshot, node).kind
+        lacks_one = kind in (messages.MISSING_CONFIG, messages.BOOTSTRAP) and missing_configs(snapshot, node)
+        return kind in _HAVE_A_RULE or bool(lacks_one)
+    if node.updating and missing_configs(snapshot, node):
+        return True
+    return any(holds(snapshot, node, options) for holds in (down_in_update, stuck_in_drain, left_cordoned))
+
+
+def _key(snapshot: Snapshot, node: Node) -> str:
+    kind = complaint(snapshot, node).kind
+    if kind in _KNOWN:
+        return kind
+    # Names, addresses and counters differ from node to node and from retry to retry.
+    gist = re.sub(r"\S*\d\S*", "", quote(node.reason.replace(node.name, "0"), most=2000))
+    return hashlib.sha256(gist.encode()).hexdigest()[:8]
+
+
+def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
+    fault, remedy = _KNOWN.get(key, (quote(nodes[0].reason, most=120) or "no reason is given", ""))
+    config_at_fault = key in (messages.WRITE_FAILED, messages.UNIT_FAILED, messages.RUNTIME_RELOAD)
+    return node_finding(
+        snapshot,
+        "node_degraded",
+        key,
+        nodes,
+        culprits=_authors(snapshot, nodes[0]) if config_at_fault else (),
+        summary=f"{they(nodes, 'is', 'are')} Degraded: {fault}",
+        do_not=NO_FORGED_STATE,
+        advice=f"{remedy} Read the daemon's log: {daemon_log(snapshot, nodes[0])}.".lstrip(),
+        bad_configs=tuple(sorted({node.desired for node in nodes if node.failing and config_at_fault})),
+    )
+
+
+def _authors(snapshot: Snapshot, node: Node) -> list[Ref]:
+    """The users' MachineConfigs that hold the path or unit that the daemon names."""
+    subject, pool = complaint(snapshot, node).subject, snapshot.pool_of(node)
+    sources = (
+        [config for config in sources_of(snapshot, pool) if not config.controller_hash] if pool and subject else []
+    )
+    return [
+        config.ref
+        for config in sources
+        if subject in config.units or any(f"{path}/".startswith(f"{subject}/") for path in config.files)
+    ]
+
+
+def _silence(node: Node) -> str:
+    if node.updating and node.ready:
+        return STALLED
+    return UNAVAILABLE if unfit_conditions(node) else UNINITIALIZED
+
+
+def _stalled(snapshot: Snapshot, nodes: list[Node]) -> Finding:
+    first = nodes[0]
+    return node_finding(
+        snapshot,
+        "node_degraded",
+        STALLED,
+        nodes,
+        summary=f"the update of {they(nodes, 'makes', 'makes')} no progress, and no error is reported",
+        evidence=[f"{first.name} is Ready, in state {first.state or 'none'}, and is to apply {first.desired}"],
+        do_not="delete the daemon's pod in mid-update: a killed update is not rolled back",
+        advice=f"Read the daemon's log: {daemon_log(snapshot, first)}. If it is only slow, raise mco_stuck_after.",
+    )
+
+
+def _unavailable(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
+    first = nodes[0]
+    conditions = listing("NotReady" if name == "Ready" else name for name in unfit_conditions(first))
+    if key == UNAVAILABLE:
+        summary, evidence = "unavailable outside any update", f"{first.name} is {conditions}"
+        advice = f"Bring the node back or remove it. Start with `oc describe node {shlex.quote(first.name)}`."
+    else:
+        summary, evidence = "not taken on by a daemon", f"{first.name} lacks the MCO's state or config annotations"
+        advice = f"Read the daemon's log: {daemon_log(snapshot, first)}."
+    return node_finding(
+        snapshot,
+        "node_degraded",
+        key,
+        nodes,
+        severity=WARNING,
+        summary=f"{they(nodes, 'is', 'are')} {summary}",
+        evidence=[evidence],
+        impact="such a node counts against maxUnavailable, so it can stop the pool's next rollout",
+        do_not="write the MCO's annotations by hand",
+        advice=advice,
+    )
+
+
+RULES = (Rule("node_degraded", node_degraded),)
