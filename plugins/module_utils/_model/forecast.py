@@ -13,6 +13,7 @@ from .ignition_merge import entries
 from .machine_configs import MachineConfig
 from .nodes import Node
 from .objects import Json, dig_list, dig_map, dig_text
+from .ownership import all_owners, pools_of
 from .pools import Pool
 from .render_errors import render_error
 from .rendering import merge_sources, missing_inputs, sources_of, unrendered
@@ -25,7 +26,7 @@ PREDICTED = "unstick.mco/predicted"
 
 def forecast(before: Snapshot, after: Snapshot) -> Snapshot:
     """`after` is `before` with users' writes applied. The result has what would then be generated and rendered."""
-    generated = regenerate_custom_configs(before, after)
+    generated = regenerate_custom_configs(before, _with_retries(before, after))
     written = [raw for pool in generated.pools.values() for raw in _render(before, generated, pool)]
     return generated.changed(put=written) if written else generated
 
@@ -35,6 +36,16 @@ def nodes_to_update(snapshot: Snapshot, pool: Pool) -> list[Node]:
     nodes = [node for node in snapshot.nodes_of(pool) if pool.target and node.disk_config not in ("", pool.target)]
     differs = {name: _differs(snapshot, name, pool.target) for name in {node.disk_config for node in nodes}}
     return [node for node in nodes if differs[node.disk_config]]
+
+
+def _with_retries(before: Snapshot, after: Snapshot) -> Snapshot:
+    """The controller retries a failed owner for ever, so a new pool label reaches it as an edit would."""
+    retried = [
+        {**owner.raw, "metadata": {**owner.metadata, "generation": (owner.metadata.get("generation") or 0) + 1}}
+        for owner in all_owners(after)
+        if owner.failed and pools_of(after, owner) and not pools_of(before, owner)
+    ]
+    return after.changed(put=retried) if retried else after
 
 
 def _differs(snapshot: Snapshot, old_name: str, new_name: str) -> bool:

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import kinds
+from .custom_configs import POOL_SELECTOR
 from .errors import InputError
 from .kinds import MCO_GROUP, Kind, kind_of
 from .machine_configs import MachineConfig
 from .objects import Json, KubeObject, Ref, dig, dig_map, dig_text
+from .ownership import finalizer_target
 from .rendering import is_template
 from .snapshot import Snapshot
 
@@ -135,16 +137,20 @@ def _deleted_with(snapshot: Snapshot, item: Manifest, existing: KubeObject | Non
         if item.kind in snapshot.complete:
             raise InputError(f"{item.origin}: {item.ref} cannot be deleted, as it does not exist")
         return []
-    # The garbage collector takes a pool's rendered configs with it, even those that nodes still run.
-    collected = snapshot.machine_configs.values() if item.kind == kinds.POOL else ()
-    owned = [config.ref for config in collected if any(owner.get("uid") == existing.uid for owner in config.owners)]
-    return [existing.ref, *owned]
+    # The garbage collector takes a pool's rendered configs with it, even those that nodes still run. And the
+    # controller deletes every config that an owner's finalizers name, whoever owns it now.
+    named = {finalizer_target(snapshot, name) for name in existing.finalizers}
+    configs = snapshot.machine_configs.values()
+    return [existing.ref, *(config.ref for config in configs if config.name in named or _is_owned(config, existing))]
+
+
+def _is_owned(config: MachineConfig, owner: KubeObject) -> bool:
+    return bool(owner.uid) and any(reference.get("uid") == owner.uid for reference in config.owners)
 
 
 def _stated(raw: Json) -> Json:
     """The parts of a manifest that a user may write."""
     metadata = {key: value for key, value in dig_map(raw, "metadata").items() if key in ("labels", "annotations")}
-    # Label values are strings, so YAML's `key:` sets the empty one when the object is created.
     return {"metadata": {key: value for key, value in metadata.items() if value}, "spec": dig_map(raw, "spec")}
 
 
@@ -166,8 +172,7 @@ def _created(snapshot: Snapshot, item: Manifest) -> Json:
 def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) -> Json:
     stated = _stated(item.raw)
     if last_applied is None:
-        whole = item.kind in _WHOLE
-        last_applied = {"spec": {key: value for key, value in existing.spec.items() if whole}} if stated["spec"] else {}
+        last_applied = {"spec": _presumed_applied(existing, item)}
     raw: Json = three_way_merge(existing.raw, _stated(last_applied), stated)
     if item.kind == kinds.POOL and "configuration" in existing.spec:
         raw["spec"] = {**raw["spec"], "configuration": existing.spec["configuration"]}
@@ -178,6 +183,17 @@ def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) ->
                 key: value for key, value in existing.status.items() if key != "nodeDisruptionPolicyStatus"
             }
     return raw
+
+
+def _presumed_applied(existing: KubeObject, item: Manifest) -> Json:
+    """Where the record is lost, a manifest replaces each selector that it states, and a whole spec if it is one."""
+    stated = dig_map(item.raw, "spec")
+    partial = item.kind not in _WHOLE or not stated or (POOL_SELECTOR in existing.spec and POOL_SELECTOR not in stated)
+    return {
+        key: value
+        for key, value in existing.spec.items()
+        if not partial or (key in stated and key.endswith("Selector"))
+    }
 
 
 def three_way_merge(live: Any, last_applied: Any, stated: Json) -> Json:

@@ -9,7 +9,7 @@ from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, 
 from .controller_build import is_outdated, running_build
 from .machine_configs import MachineConfig
 from .nodes import UNRECONCILABLE
-from .objects import dig_list
+from .objects import dig_list, dig_map
 from .pools import Pool
 from .rendering import merge_sources, missing_inputs, sources_of
 from .snapshot import Snapshot
@@ -127,4 +127,11 @@ class Writers:
 def _supplies(part: object, change: Change) -> bool:
     if change.kind == SECTION and isinstance(part, list):
         return any(item not in (change.old or ()) for item in part)
+    if change.kind == USER and isinstance(part, dict) and change.old and _facts(change.new) - _facts(change.old):
+        return bool(_facts(part) - _facts(change.old))
     return bool(part) and part != "default"
+
+
+def _facts(user: object) -> set[tuple[str, str]]:
+    fields = dig_map(user).items()
+    return {(key, str(item)) for key, value in fields for item in (value if isinstance(value, list) else [value])}
