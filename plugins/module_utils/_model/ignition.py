@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import gzip
+import io
 import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,13 +38,15 @@ def encode_source(data: bytes) -> str:
 
 
 def _gunzip(data: bytes) -> bytes:
-    inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    """As in Go, streams that follow one another are one file."""
     try:
-        plain = inflater.decompress(data, MAX_FILE_BYTES)
-    except zlib.error as error:
-        raise InputError("the contents are not valid gzip") from error
-    if not inflater.eof:
-        raise InputError(f"the gzip contents are cut short, or larger than {MAX_FILE_BYTES >> 20} MiB")
+        plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("the contents are not valid gzip") from None
+    if not data:
+        raise InputError("the contents are not valid gzip")
+    if len(plain) > MAX_FILE_BYTES:
+        raise InputError(f"the gzip contents are larger than {MAX_FILE_BYTES >> 20} MiB")
     return plain
 
 

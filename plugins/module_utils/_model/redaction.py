@@ -7,11 +7,14 @@ from typing import Any
 
 MASK = "****"
 
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]*):[^\s/]*@")
+# No pattern may read the same stretch of text from many starting points: log lines and reasons can be long.
+# People leave "@" in a user name and "/" in a password unescaped. A port or an image digest is no password.
+_WITH_SLASH = r"(?!\d{1,5}/|//)[^\s@\"]{1,200}"
+_URL_PASSWORD = re.compile(rf"(://[^\s:/]{{0,256}}):(?:[^\s/]*|{_WITH_SLASH})@(?!sha256:)")
 _SECRET_KEYS = r"auth|password|passwd|passwordHash|[\w-]{0,20}token|secret|api[_-]?key|client-key-data"
 _PATTERNS = (
     (_URL_PASSWORD, rf"\1:{MASK}@"),
-    (re.compile(r"(?i)(_proxy=[^\s:/@]+):[^\s/]*@"), rf"\1:{MASK}@"),
+    (re.compile(rf"(?i)(_proxy=[^\s:/]{{0,256}}):(?:[^\s/]{{0,500}}|{_WITH_SLASH})@"), rf"\1:{MASK}@"),
     (re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.DOTALL), MASK),
     (re.compile(rf"(?i)\b((?:{_SECRET_KEYS})(?:\\*\"\s*:\s*\\*\"|=))[^\s\"\\&]+"), rf"\1{MASK}"),
     (re.compile(r"(?i)\b((?:password|token|client-key-data): +)[\w+/=~.-]{8,}"), rf"\1{MASK}"),

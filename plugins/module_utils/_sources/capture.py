@@ -84,6 +84,16 @@ def snapshot_kind(api_version: object, name: object) -> Kind | None:
     return kind if kind in kinds.SNAPSHOT_KINDS else None
 
 
+def differ(first: KubeObject, second: KubeObject) -> bool:
+    """Whether two copies of an object would be diagnosed differently. Heartbeats change between any two reads."""
+    one, other = (
+        (item.uid, item.labels, item.annotations, [(found.type, found.status) for found in item.conditions])
+        for item in (first, second)
+    )
+    both_whole = "spec" in first.raw and "spec" in second.raw
+    return one != other or (both_whole and first.spec != second.spec)
+
+
 def _revision(item: KubeObject) -> tuple[int, str]:
     version = dig_text(item.metadata, "resourceVersion")
     return len(version), version

@@ -67,7 +67,9 @@ def _read(path: str, inner: tuple[str, ...], bodies: frozenset[str]) -> tuple[Ca
     loose = read_loose((member for member in files() if member.name in beside), alone)
     capture = merge(parts + loose.captures)
     if loose.archives and not capture.shows_cluster:
-        return _read_inner(path, inner, loose.archives, bodies)
+        unpacked, managed_service = _read_inner(path, inner, loose.archives, bodies)
+        unpacked.unused.update(part.name for part in parts + loose.captures if part.objects)
+        return unpacked, managed_service
     if not capture.objects:
         raise InputError(min(capture.damage.values(), default=_NOTHING))
     capture.unused.update(loose.archives)

@@ -11,10 +11,10 @@ from .._model import kinds
 from .._model.errors import InputError
 from .._model.kinds import MCO_NAMESPACE, Kind
 from .._model.objects import Json, dig_text
-from .._model.snapshot import CONTROLLER
+from .._model.snapshot import CONTROLLER, view
 from . import limits
 from .archives import Member, is_archive
-from .capture import Capture, snapshot_kind, snapshot_objects
+from .capture import Capture, differ, snapshot_kind, snapshot_objects
 from .completeness import CUSTOM_CONFIGS, MCO_CORE
 from .documents import Contents, decode, parse_contents
 from .logs import read_log
@@ -79,8 +79,12 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
     except InputError:
         capture.listed = _kinds_in_text(data) | _kinds_in_name(member.name)
         raise
-    capture.add(objects)
     capture.listed = _listed_kinds(contents, objects, member.name)
+    for item in map(view, objects):
+        first = capture.objects.setdefault(item.ref, item)
+        if first is not item and differ(first, item):
+            capture.objects.clear()
+            raise InputError(f"it shows {item.ref} at different moments; keep one of them")
 
 
 def _listed_kinds(contents: Contents, objects: list[Json], name: str) -> set[Kind]:

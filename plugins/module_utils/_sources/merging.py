@@ -9,8 +9,7 @@ from itertools import combinations
 
 from .._model import kinds
 from .._model.errors import InputError
-from .._model.objects import KubeObject
-from .capture import Capture
+from .capture import Capture, differ
 from .times import latest
 
 _WRITTEN_BY_USERS = {kinds.POOL, kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS}
@@ -41,7 +40,7 @@ def merge(parts: Sequence[Capture]) -> Capture:
     for part in parts:
         for ref, item in part.objects.items():
             first = holders.setdefault(ref, part)
-            if first is not part and _essence(first.objects[ref]) != _essence(item):
+            if first is not part and differ(first.objects[ref], item):
                 _refuse_other_cluster(first, part)
                 raise _refusal(first, part, f"different moments ({ref} differs)")
         _absorb(merged, part)
@@ -68,12 +67,6 @@ def _is_stored(part: Capture) -> bool:
 def _is_manifest(part: Capture) -> bool:
     """What someone meant to apply says nothing of what the cluster holds."""
     return bool(part.objects) and part.kinds <= _WRITTEN_BY_USERS and not _is_stored(part)
-
-
-def _essence(item: KubeObject) -> object:
-    """What a diagnosis depends on. Heartbeats differ between any two reads."""
-    states = [(condition.type, condition.status) for condition in item.conditions]
-    return item.uid, item.spec, item.labels, item.annotations, states
 
 
 def _refuse_other_cluster(first: Capture, second: Capture) -> None:

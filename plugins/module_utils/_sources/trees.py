@@ -187,7 +187,9 @@ def _parse(capture: Capture, file: _File, data: bytes) -> None:
         objects = snapshot_objects(contents)
         if not objects and (contents.objects or not contents.lists):
             raise InputError("it is empty, or was replaced by something else")
-        if any(map(_is_cut_short, objects)):
+        # YAML that ends early is often still valid.
+        ends_in_mid_line = data.startswith(b"---\n") and not data.endswith(b"\n")
+        if ends_in_mid_line or any(map(_lacks_last_part, objects)):
             raise InputError("it is cut short")
     except InputError as error:
         capture.damaged(_short(file.path, place), error, _lost(place))
@@ -201,8 +203,8 @@ def _type_of(kind: Kind) -> Json:
     return {"apiVersion": kind.api_version, "kind": kind.name}
 
 
-def _is_cut_short(raw: Json) -> bool:
-    """YAML that ends early is often still valid. These parts come last, and the API server always sends them."""
+def _lacks_last_part(raw: Json) -> bool:
+    """The API server always sends these."""
     last_part = {kinds.NODE.name: "status", kinds.POOL.name: "spec"}.get(dig_text(raw, "kind"))
     return last_part is not None and not isinstance(raw.get(last_part), dict)
 
