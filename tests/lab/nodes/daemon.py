@@ -35,6 +35,7 @@ class Daemon:
         self.starting = True
         self.updating = False  # while set, SIGTERM is ignored
         self.failures = 0  # in a row
+        self.syncs = 0  # finished, well or badly
         self.lines = []
         self._sync = None
         self._synced_at = float("-inf")
@@ -58,6 +59,7 @@ class Daemon:
             self.report(error)
         except OSError as error:
             self.report(SyncError(f"failed to write to the host: {error.strerror}".lower()))
+        self.syncs += 1
         self._sync, self.updating, self._synced_at = None, False, time.monotonic()
 
     def report(self, error):
