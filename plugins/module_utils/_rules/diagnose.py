@@ -34,8 +34,13 @@ def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES
         found = link(snapshot, found)
     except Exception as error:
         errors.append(_crash("linking the findings", error))
+    return conclude(snapshot, options, found, Diagnosis(UNKNOWN, (), tuple(skipped), "; ".join(errors)))
+
+
+def conclude(snapshot: Snapshot, options: Options, found: Sequence[Finding], base: Diagnosis) -> Diagnosis:
+    """`base` with these findings in place of its own, and the status that they add up to."""
     findings = tuple(replace(item, ignored=item.rule in options.ignore or item.id in options.ignore) for item in found)
-    return Diagnosis(_status(snapshot, findings, errors), findings, tuple(skipped), "; ".join(errors))
+    return replace(base, status=_status(snapshot, findings, [base.error] if base.error else []), findings=findings)
 
 
 def _run(rule: Rule, snapshot: Snapshot, options: Options) -> list[Finding]:
