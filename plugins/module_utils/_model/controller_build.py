@@ -9,11 +9,14 @@ from functools import lru_cache
 from .machine_configs import MachineConfig
 from .snapshot import CONTROLLER, Snapshot
 
+# A new controller regenerates everything within seconds. The operator itself complains after ten minutes.
+CATCH_UP_SECONDS = 600
+
 _TEMPLATE = re.compile(r"00-(master|worker)|01-(master|worker)-(kubelet|container-runtime)")
 _STATED = re.compile(r"version mismatch for \S+ expected (\w+)|\(my version: (\w+)\)")
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def running_build(snapshot: Snapshot) -> str:
     """The hash of the running controller, or "". Its templates are the first thing that it writes."""
     templates = {config.controller_hash for config in snapshot.source_configs if _TEMPLATE.fullmatch(config.name)}

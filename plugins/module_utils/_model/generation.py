@@ -54,7 +54,7 @@ def frozen_by(snapshot: Snapshot, pool: Pool) -> list[CustomConfig]:
         owner
         for owner in all_owners(snapshot)
         if owner.failed
-        and not is_pending(owner)
+        and not is_pending(snapshot, owner)
         and (owner.selects(pool) or (owner.selector is not None and is_empty(owner.selector)))
     ]
 
@@ -78,7 +78,7 @@ def refusal(snapshot: Snapshot, owner: CustomConfig) -> str:
 
 
 def _lag(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
-    if is_pending(owner):
+    if is_pending(snapshot, owner):
         return f"the controller has not yet handled {owner.ref}"
     if owner.failed:
         return ""
@@ -102,10 +102,11 @@ def _was_written(before: Snapshot, new: CustomConfig) -> bool:
 
 
 def _deleted_with(before: Snapshot, after: Snapshot, owner: CustomConfig) -> list[Ref]:
-    """By its finalizers, and by the garbage collector."""
+    """By its finalizers, and by the garbage collector. What was written since, was written after the deletion."""
     stale = ownership.stale_finalizers(before, owner)
     named = {ownership.finalizer_target(before, name) for name in owner.finalizers if name not in stale}
-    return [config.ref for config in after.source_configs if config.name in named or owns(owner, config)]
+    unwritten = [config for config in after.source_configs if before.objects.get(config.ref) is config]
+    return [config.ref for config in unwritten if config.name in named or owns(owner, config)]
 
 
 def _sync(before: Snapshot, snapshot: Snapshot, ref: Ref) -> Snapshot:

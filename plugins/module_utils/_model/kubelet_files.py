@@ -20,7 +20,7 @@ LOG_DROPIN = "/etc/systemd/system/kubelet.service.d/20-logging.conf"
 LOG_LEVEL: Key = ("logLevel",)
 AUTO_SIZING: Key = ("autoSizingReserved",)
 _PROTECT_KERNEL: Key = (SECTION, "protectKernelDefaults")
-_TLS_VERSION: Key = (SECTION, "tlsMinVersion")
+TLS_VERSION: Key = (SECTION, "tlsMinVersion")
 _TLS_CIPHERS: Key = (SECTION, "tlsCipherSuites")
 _TLS_VERSIONS = {"Old": "VersionTLS10", "Intermediate": "VersionTLS12", "Modern": "VersionTLS13"}
 
@@ -65,7 +65,7 @@ def read(config: MachineConfig) -> Settings:
 def holds(found: Settings, key: Key, value: Any) -> bool:
     """Whether the files that `found` was read from carry this setting."""
     if key == TLS_PROFILE:
-        return found.get(_TLS_VERSION) == _tls_version(value)
+        return found.get(TLS_VERSION) == _tls_version(value)
     if key not in found:
         return value in (False, 0)
     return same_value(key, found[key], value)
@@ -92,7 +92,7 @@ def meaning(path: str, text: str) -> object:
 def defaults(snapshot: Snapshot, pool: str) -> Settings:
     """What the running controller puts in kubelet.conf before any KubeletConfig."""
     role = pool if pool in ("master", "arbiter") else "worker"
-    template = snapshot.body_of(f"01-{role}-kubelet")
+    template = snapshot.body_of(f"01-{role}-kubelet") or snapshot.body_of(f"00-{role}")
     if template is None:
         return {}
     # This one adds the worker latency profile and the feature gates.
@@ -107,12 +107,8 @@ def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool
     unreadable = any(file.data is None for file in config.files.values())
     if unreadable or (KUBELET_CONF in config.files and not (base and conf)):
         return None
-    known = [base, {key: default for key, (variable, default) in _RESERVED.items() if snapshot.since(4, 9)}]
-    if outdated:
-        known += _former_defaults(snapshot, config)
-    if not _is_sized_by_file(snapshot, config):
-        known.append({AUTO_SIZING: False})
-    else:
+    known = [base, *(_former_defaults(snapshot, config) if outdated else [])]
+    if SIZING_ENV in config.files:
         known.append({key: default for key, (variable, default) in _RESERVED.items()})
     found = {
         key: value
@@ -148,21 +144,25 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
         return "autoSizingReserved and systemReserved cannot be set together"
     if settings.get(LOG_LEVEL, 1) not in range(0 if snapshot.since(4, 21) else 1, 11) and snapshot.since(4, 7):
         return f"logLevel {shown(settings[LOG_LEVEL])} is out of range"
-    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else unworkable_reason(settings)
+    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else _bad_resources(settings)
 
 
 def unworkable_reason(settings: Settings) -> str:
-    """Why the kubelet would not start with these settings, or "". Only 4.4 to 4.6 check that beforehand."""
+    """Why the kubelet would not start with these settings, or "". The controller lets most of them through."""
+    low = settings.get((SECTION, "imageGCLowThresholdPercent"), 80)
+    high = settings.get((SECTION, "imageGCHighThresholdPercent"), 85)
+    if isinstance(low, int) and isinstance(high, int) and low >= high:
+        return f"imageGCLowThresholdPercent ({low}) is not below imageGCHighThresholdPercent ({high})"
+    return _bad_resources(settings)
+
+
+def _bad_resources(settings: Settings) -> str:
     for key, value in sorted(settings.items()):
         if key[:2] == (SECTION, "evictionSoft") and (SECTION, "evictionSoftGracePeriod", key[-1]) not in settings:
             return f"evictionSoft[{key[-1]}] is set, but evictionSoftGracePeriod[{key[-1]}] is not"
         if len(key) == 3 and key[1] in ("systemReserved", "kubeReserved") and (quantity(value) or 0) < 0:
             return f"the {key[-1]} reservation in {key[1]} is negative"
     return ""
-
-
-def _is_sized_by_file(snapshot: Snapshot, config: MachineConfig) -> bool:
-    return SIZING_ENV in config.files and snapshot.since(4, 8)
 
 
 def _former_defaults(snapshot: Snapshot, config: MachineConfig) -> list[Settings]:
@@ -202,7 +202,7 @@ def _parse_conf(text: str) -> Settings:
 def _write_conf(base: Settings, settings: Settings) -> str:
     merged = dict(base)
     if TLS_PROFILE in settings and settings[TLS_PROFILE].get("type") != "Intermediate":
-        merged[_TLS_VERSION] = _tls_version(settings[TLS_PROFILE])
+        merged[TLS_VERSION] = _tls_version(settings[TLS_PROFILE])
         merged[_TLS_CIPHERS] = [canonical(TLS_PROFILE, settings[TLS_PROFILE])]
     merged.update((key, value) for key, value in settings.items() if key[0] == SECTION)
     if not merged.get(_PROTECT_KERNEL):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from datetime import datetime
 from typing import NamedTuple
 
-from .controller_build import is_outdated
+from .controller_build import CATCH_UP_SECONDS, is_outdated
 from .custom_configs import KIND_OF_SUBJECT, CustomConfig
 from .kinds import MCO_PREFIX
 from .machine_configs import GeneratedName, MachineConfig, parse_generated_name
 from .objects import dig_list, dig_map, dig_text, parse_time
 from .pools import Pool
+from .progress import older_than
 from .snapshot import Snapshot
 
 SUFFIX = MCO_PREFIX + "mc-name-suffix"
@@ -124,14 +125,16 @@ def edited_at(owner: CustomConfig) -> datetime | None:
     return max(filter(None, moments), default=None)
 
 
-def is_pending(owner: CustomConfig) -> bool:
+def is_pending(snapshot: Snapshot, owner: CustomConfig) -> bool:
     """Whether the controller has yet to handle the latest spec. Before 4.14 only the clock can tell."""
     if owner.outcome is None:
         return True
     if owner.status.get("observedGeneration") and owner.metadata.get("generation"):
         return not owner.observed
     edited, handled = edited_at(owner), owner.outcome.since
-    return owner.metadata.get("generation") != 1 and bool(edited and handled and edited > handled)
+    if owner.metadata.get("generation") == 1 or older_than(snapshot, edited, CATCH_UP_SECONDS):
+        return False
+    return bool(edited and handled and edited > handled)
 
 
 def orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
@@ -141,10 +144,10 @@ def orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
         pool, owner = snapshot.pools.get(name.pool), owner_of(snapshot, config)
         if not pool or not (config.controller_hash or config.owners) or not pool.consumes(config):
             continue
-        if owner and (owner.deleting or is_pending(owner)):
+        if owner and (owner.deleting or is_pending(snapshot, owner)):
             continue
         writers = [item for item in owners_for(snapshot, pool, subject) if config_of(snapshot, item, pool) is config]
-        if not any(writer is owner or is_pending(writer) for writer in writers):
+        if not any(writer is owner or is_pending(snapshot, writer) for writer in writers):
             found.append(Orphan(config, pool, subject, owner))
     return found
 

@@ -15,7 +15,8 @@ STORAGE_CONF = "/etc/containers/storage.conf"
 CRIO_CONF = "/etc/crio/crio.conf"
 _DROPIN = "/etc/crio/crio.conf.d/01-ctrcfg-"
 
-_TOML_NAMES = {
+# Each setting, and its name in TOML.
+SETTINGS = {
     "pidsLimit": "pids_limit",
     "logLevel": "log_level",
     "logSizeMax": "log_size_max",
@@ -35,7 +36,7 @@ def file_of(snapshot: Snapshot, key: Key) -> str:
 def read(config: MachineConfig) -> Settings:
     """What a MachineConfig's files set, in the terms of a ContainerRuntimeConfig's spec."""
     found: Settings = {}
-    for path in (STORAGE_CONF, CRIO_CONF, *(_DROPIN + name for name in _TOML_NAMES)):
+    for path in (STORAGE_CONF, CRIO_CONF, *(_DROPIN + name for name in SETTINGS)):
         found.update(_read_file(path, config.text_of(path) or ""))
     return found
 
@@ -49,11 +50,11 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
     """The files for these settings. Only the drop-ins have the controller's very bytes."""
     files: dict[str, str] = {}
     for key, value in sorted(settings.items()):
-        if key[-1] in _TOML_NAMES:
+        if key[-1] in SETTINGS:
             path = file_of(snapshot, key)
             header = "[storage.options]\n" if path == STORAGE_CONF else "[crio]\n  [crio.runtime]\n"
             written = int(quantity(value) or 0) if key[-1] == "logSizeMax" else value
-            files[path] = f"{files.get(path, header)}    {_TOML_NAMES[key[-1]]} = {json.dumps(written)}\n"
+            files[path] = f"{files.get(path, header)}    {SETTINGS[key[-1]]} = {json.dumps(written)}\n"
     return files
 
 
@@ -86,7 +87,7 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
 
 def _read_file(path: str, text: str) -> Settings:
     found: Settings = {}
-    for name, toml_name in _TOML_NAMES.items():
+    for name, toml_name in SETTINGS.items():
         if (name == "overlaySize") == (path == STORAGE_CONF):
             line = re.search(rf'^[ \t]*{toml_name} *= *(?:"([^"\n]+)"|(-?\d{{1,19}}))', text, re.MULTILINE)
             if line:

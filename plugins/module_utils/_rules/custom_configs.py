@@ -1,0 +1,201 @@
+"""KubeletConfigs and ContainerRuntimeConfigs that shadow each other, do not reach a pool, or fail."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from .._model import kinds
+from .._model.controller_build import CATCH_UP_SECONDS
+from .._model.custom_configs import CustomConfig
+from .._model.generation import feeds, frozen_by
+from .._model.generators import GENERATORS
+from .._model.in_force import consumers, is_readable, lost_settings, shadowed_settings, source_of
+from .._model.machine_configs import KUBELET, RUNTIME
+from .._model.options import Options
+from .._model.ownership import (
+    all_owners,
+    config_name,
+    config_of,
+    edited_at,
+    is_pending,
+    manager_of,
+    owners_for,
+    owns,
+    pools_of,
+)
+from .._model.pools import Pool
+from .._model.progress import older_than
+from .._model.settings import Settings, spelled, stated
+from .._model.snapshot import CONTROLLER, Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, INFO, WARNING, Finding
+from .generated_configs import collected_subjects
+from .rule import Rule
+
+CONFLICT_RULES = {KUBELET: "kubelet_config_conflict", RUNTIME: "runtime_config_conflict"}
+NOT_INHERITED, FAILED = "kubelet_config_not_inherited", "custom_config_failed"
+
+
+def find_conflicts(subject: str, snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for pool in snapshot.pools.values():
+        owners = owners_for(snapshot, pool, subject)
+        if len(owners) < 2:
+            continue
+        pools = consumers(snapshot, pool)
+        shared = len({config_name(snapshot, owner, pool) for owner in owners}) < len(owners)
+        kind = owners[0].ref.kind
+        # Each runtime setting has a file of its own, so several owners can live side by side.
+        harmless = subject == RUNTIME and not shared and not _write_one_file(snapshot, owners)
+        yield Finding(
+            CONFLICT_RULES[subject],
+            pool.name,
+            INFO if harmless else WARNING,
+            (*(owner.ref for owner in owners), *(item.ref for item in pools)),
+            f"{len(owners)} {kind}s select pool {pool.name}, "
+            + ("each with settings of its own" if harmless else "and they do not merge"),
+            "Nothing is lost while no two set the same key." if harmless else f"Merge them into one {kind} per pool.",
+            (*(_standing(snapshot, pool, owner) for owner in owners), *_flapping(snapshot, pool, shared)),
+            impact="" if harmless else _conflict_impact(shared),
+            do_not="" if harmless else "delete or edit them one by one: nodes can reboot twice, or end on the defaults",
+            pools=tuple(item.name for item in pools),
+        )
+
+
+def _write_one_file(snapshot: Snapshot, owners: list[CustomConfig]) -> bool:
+    file_of = GENERATORS[owners[0].subject].file_of
+    files = [path for owner in owners for path in {file_of(snapshot, key) for key in stated(owner.settings)}]
+    return len(set(files)) < len(files)
+
+
+def _conflict_impact(shared: bool) -> str:
+    if shared:
+        return "they write one MachineConfig, so any restart of the controller can change the winner and reboot nodes"
+    return "the settings of the earlier ones are silently not applied, and editing them changes nothing"
+
+
+def _standing(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> str:
+    settings = stated(owner.settings)
+    if is_pending(snapshot, owner):
+        return f"{owner.name}: not handled by the controller yet: {spelled(settings)}"
+    lost = _lost(snapshot, pool, owner)
+    if lost is None:
+        return f"{owner.name} sets {spelled(settings)}; its MachineConfigs were not collected"
+    kept = [key for key in settings if key not in lost]
+    parts = [f"{label} {spelled(settings, keys)}" for label, keys in (("in force:", kept), ("lost:", lost)) if keys]
+    return f"{owner.name}: {'; '.join(parts) or 'no settings'}"
+
+
+def _lost(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settings | None:
+    """By contents where they can be read, else by names."""
+    target = snapshot.body_of(pool.target)
+    if target and all(is_readable(snapshot, target, owner.subject, key) for key in stated(owner.settings)):
+        return lost_settings(snapshot, pool, owner)
+    return shadowed_settings(snapshot, pool, owner, pool) if kinds.MACHINE_CONFIG in snapshot.complete else None
+
+
+def _flapping(snapshot: Snapshot, pool: Pool, shared: bool) -> list[str]:
+    if not shared:
+        return []
+    pattern = re.compile(rf"Pool {re.escape(pool.name)}: now targeting: (\S+)")
+    targets = [found[1] for found in map(pattern.search, snapshot.logs.get(CONTROLLER, [])) if found]
+    if len(set(targets)) in (len(targets), 1):
+        return []
+    return [f"the pool is flapping: the log shows {len(targets)} retargetings among {listing(sorted(set(targets)))}"]
+
+
+def find_not_inherited(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    worker = snapshot.pools.get("worker")
+    for pool in snapshot.pools.values():
+        if worker is None or not pool.custom or not feeds(worker, pool):
+            continue
+        own, inherited = _applied(snapshot, pool), _applied(snapshot, worker)
+        # A PerformanceProfile is meant to give its pool a kubelet configuration of its own.
+        tuned = any("PerformanceProfile" in manager_of(owner) for owner in own)
+        gaps = {owner: _overridden(snapshot, pool, owner, inherited) for owner in own}
+        missed = [] if tuned else [owner for owner in inherited if owner not in own]
+        gaps.update((owner, _missed(snapshot, pool, owner, worker)) for owner in missed)
+        gaps = {owner: settings for owner, settings in gaps.items() if settings}
+        if gaps:
+            yield Finding(
+                NOT_INHERITED,
+                pool.name,
+                INFO,
+                (*(owner.ref for owner in gaps), pool.ref),
+                f"pool {pool.name} does not get all settings of KubeletConfig {listing(owner.name for owner in gaps)}",
+                f"If it should, put them all into one KubeletConfig for pool {pool.name}."
+                if snapshot.since(4, 15)
+                else "Before 4.15 the MachineConfig whose name sorts last supplies the whole file.",
+                tuple(_gap(snapshot, pool, owner, settings) for owner, settings in gaps.items()),
+                pools=(pool.name,),
+            )
+
+
+def _applied(snapshot: Snapshot, pool: Pool) -> list[CustomConfig]:
+    pairs = ((owner, config_of(snapshot, owner, pool)) for owner in owners_for(snapshot, pool, KUBELET))
+    return [owner for owner, config in pairs if config and owns(owner, config) and not is_pending(snapshot, owner)]
+
+
+def _missed(snapshot: Snapshot, pool: Pool, owner: CustomConfig, worker: Pool) -> Settings:
+    """What the workers get from the owner, and the custom pool does not."""
+    lost_on_workers = shadowed_settings(snapshot, worker, owner, worker)
+    shadowed, lost = shadowed_settings(snapshot, pool, owner, worker), lost_settings(snapshot, pool, owner)
+    return {key: value for key, value in shadowed.items() if key in lost and key not in lost_on_workers}
+
+
+def _overridden(snapshot: Snapshot, pool: Pool, owner: CustomConfig, inherited: list[CustomConfig]) -> Settings:
+    """The settings of the pool's own KubeletConfig that one of worker's displaces."""
+    displaced = {}
+    for key, value in shadowed_settings(snapshot, pool, owner, pool).items():
+        source = source_of(snapshot, pool, KUBELET, key)
+        if source and any(other is not owner and owns(other, source) for other in inherited):
+            displaced[key] = value
+    return displaced
+
+
+def _gap(snapshot: Snapshot, pool: Pool, owner: CustomConfig, settings: Settings) -> str:
+    sources = {source.name for source in (source_of(snapshot, pool, KUBELET, key) for key in settings) if source}
+    return f"{spelled(settings)} of {owner.name} gives way to {listing(sorted(sources))}"
+
+
+def find_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    if not all_owners(snapshot):
+        collected_subjects(snapshot)
+    for owner in all_owners(snapshot):
+        failed = owner.failed and not is_pending(snapshot, owner)
+        if not failed and not _selects_nothing(snapshot, owner):
+            continue
+        frozen = [pool for pool in snapshot.pools.values() if owner in frozen_by(snapshot, pool)]
+        pools = frozen or pools_of(snapshot, owner)
+        message = owner.outcome.message.removeprefix("Error: ") if failed and owner.outcome else ""
+        adrift = kinds.POOL in snapshot.complete and not pools_of(snapshot, owner)
+        yield Finding(
+            FAILED,
+            str(owner.ref),
+            CRITICAL if frozen else WARNING,
+            (owner.ref, *(pool.ref for pool in pools)),
+            f"{owner.ref} selects no pool" if adrift else f"the controller refuses {owner.ref}",
+            f"Correct its {'machineConfigPoolSelector, or label the pool' if adrift else 'settings'}, or delete it.",
+            (message or "no pool has the labels that its machineConfigPoolSelector asks for",),
+            impact=f"no change is rendered for {listing(pool.name for pool in frozen)}, and no pool condition says so"
+            if frozen
+            else "its settings are not applied",
+            pools=tuple(pool.name for pool in pools),
+            since=owner.outcome.since if failed and owner.outcome else None,
+        )
+
+
+def _selects_nothing(snapshot: Snapshot, owner: CustomConfig) -> bool:
+    """A new object gets a moment, as its pool may be next in the same `oc apply`."""
+    if kinds.POOL not in snapshot.complete or not snapshot.pools or pools_of(snapshot, owner):
+        return False
+    return not is_pending(snapshot, owner) or older_than(snapshot, edited_at(owner) or owner.created, CATCH_UP_SECONDS)
+
+
+RULES = (
+    Rule(CONFLICT_RULES[KUBELET], partial(find_conflicts, KUBELET), (kinds.POOL, kinds.KUBELET_CONFIG)),
+    Rule(CONFLICT_RULES[RUNTIME], partial(find_conflicts, RUNTIME), (kinds.POOL, kinds.RUNTIME_CONFIG)),
+    Rule(NOT_INHERITED, find_not_inherited, (kinds.POOL, kinds.KUBELET_CONFIG, kinds.MACHINE_CONFIG)),
+    Rule(FAILED, find_failed),
+)

@@ -1,0 +1,161 @@
+"""Generated MachineConfigs that are orphaned, outdated or missing, and the finalizers that endanger them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import kinds
+from .._model.controller_build import is_outdated, running_build, running_since
+from .._model.custom_configs import KIND_OF_SUBJECT
+from .._model.generation import swept
+from .._model.generators import GENERATORS
+from .._model.in_force import consumers
+from .._model.leftovers import complaints, missing_configs, stale_configs, why_not_regenerated
+from .._model.machine_configs import MachineConfig
+from .._model.objects import Ref, dig_text
+from .._model.options import Options
+from .._model.ownership import Orphan, all_owners, is_pending, orphans, owner_of, stale_finalizers
+from .._model.pools import Pool
+from .._model.settings import spelled, stated
+from .._model.snapshot import CONTROLLER, Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, WARNING, Finding
+from .rule import Rule, Skipped
+
+ORPHANED, STALE, MISSING = "generated_config_orphaned", "generated_config_stale", "generated_config_missing"
+FINALIZER = "finalizer_stale"
+_REQUIRED_FOR_UPGRADE = "operator.machineconfiguration.openshift.io/required-for-upgrade"
+
+
+def collected_subjects(snapshot: Snapshot) -> list[str]:
+    """Skips the rule where neither kind of owner was collected."""
+    subjects = [subject for subject, kind in KIND_OF_SUBJECT.items() if kind in snapshot.complete]
+    if not subjects:
+        raise Skipped(snapshot.gaps.get(kinds.KUBELET_CONFIG.name) or "the dump has no KubeletConfig objects")
+    return subjects
+
+
+def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for subject in collected_subjects(snapshot):
+        for orphan in orphans(snapshot, subject):
+            config, pools = orphan.config, consumers(snapshot, orphan.pool)
+            outdated = is_outdated(snapshot, config)
+            settings = GENERATORS[subject].recover(snapshot, config, orphan.pool.name, outdated)
+            kind = KIND_OF_SUBJECT[subject].name
+            yield Finding(
+                ORPHANED,
+                config.name,
+                CRITICAL if outdated and _blocks(snapshot, pools) else WARNING,
+                (config.ref, *([orphan.owner.ref] if orphan.owner else []), *(pool.ref for pool in pools)),
+                f"{config.name} is still merged into pool {orphan.pool.name}, but {_abandonment(orphan)}",
+                f"Give its settings a {kind} of their own (mco_orphans=adopt), or drop them (mco_orphans=delete).",
+                (f"it sets {spelled(settings)}",) if settings else (),
+                impact=_orphan_impact(snapshot, orphan),
+                do_not="just delete it: the nodes would lose its settings and reboot",
+                pools=tuple(pool.name for pool in pools),
+            )
+
+
+def _abandonment(orphan: Orphan) -> str:
+    if orphan.owner:
+        verb = "writes another config for it now" if orphan.superseded else "no longer selects that pool"
+        return f"its owner {orphan.owner.ref} {verb}"
+    if orphan.config.owners:
+        reference = orphan.config.owners[0]
+        return f"its owner {dig_text(reference, 'kind')}/{dig_text(reference, 'name')} is gone"
+    return "it has no owner"
+
+
+def _orphan_impact(snapshot: Snapshot, orphan: Orphan) -> str:
+    if orphan.config in swept(snapshot, orphan.subject):
+        return f"the controller deletes it, settings and all, once any {KIND_OF_SUBJECT[orphan.subject].name} syncs"
+    if is_outdated(snapshot, orphan.config):
+        return "the new controller never regenerates it"
+    return "the next upgrade either stops at it or silently drops its settings"
+
+
+def _blocks(snapshot: Snapshot, pools: list[Pool]) -> bool:
+    """From 4.10 nothing is rendered. Before, the operator waits only for the pools that an upgrade requires."""
+    return snapshot.since(4, 10) or any(pool.name == "master" or _REQUIRED_FOR_UPGRADE in pool.labels for pool in pools)
+
+
+def find_stale(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    if not snapshot.source_configs and kinds.MACHINE_CONFIG not in snapshot.complete:
+        raise Skipped(snapshot.gaps.get(kinds.MACHINE_CONFIG.name) or "the dump has no source MachineConfigs")
+    for config in stale_configs(snapshot, options.stuck_after):
+        pools = [pool for pool in snapshot.pools.values() if pool.consumes(config)]
+        reason, blocks = why_not_regenerated(snapshot, config), _blocks(snapshot, pools)
+        builds = f"controller {config.controller_hash[:12]} wrote it, and {running_build(snapshot)[:12]} is running"
+        yield Finding(
+            STALE,
+            config.name,
+            CRITICAL if blocks else WARNING,
+            (config.ref, *_generator_of(snapshot, config), *(pool.ref for pool in pools)),
+            f"{config.name} was not regenerated after the upgrade",
+            "Remove the cause, and the controller does the rest." if reason else "Make the controller write it again.",
+            (builds, *([reason] if reason else complaints(snapshot.logs.get(CONTROLLER, []))[-1:])),
+            impact="the upgrade cannot finish" if blocks else "its pools keep the earlier release's defaults",
+            do_not="edit its version annotation: the contents would stay those of the earlier release",
+            pools=tuple(pool.name for pool in pools),
+            since=running_since(snapshot),
+        )
+
+
+def _generator_of(snapshot: Snapshot, config: MachineConfig) -> list[Ref]:
+    owner = owner_of(snapshot, config)
+    return [owner.ref] if owner else []
+
+
+def find_missing(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    collected_subjects(snapshot)
+    for owner, pool, name in missing_configs(snapshot, options.stuck_after):
+        pools = consumers(snapshot, pool)
+        yield Finding(
+            MISSING,
+            f"{owner.name}/{name}",
+            WARNING,
+            (owner.ref, Ref(kinds.MACHINE_CONFIG.name, name), *(item.ref for item in pools)),
+            f"{owner.ref} reports Success, but its MachineConfig {name} does not exist",
+            f"Make the controller write it again, or delete {owner.ref} if its settings are not wanted.",
+            (f"not applied to pool {pool.name}: {spelled(stated(owner.settings))}",),
+            impact="the controller's next restart brings it back, and reboots the nodes unannounced",
+            pools=tuple(item.name for item in pools),
+        )
+
+
+def find_stale_finalizers(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    for owner in all_owners(snapshot, *collected_subjects(snapshot)):
+        names = [] if is_pending(snapshot, owner) else sorted(set(stale_finalizers(snapshot, owner).values()))
+        if names:
+            yield Finding(
+                FINALIZER,
+                str(owner.ref),
+                WARNING,
+                (owner.ref, *(Ref(kinds.MACHINE_CONFIG.name, name) for name in names)),
+                f"{owner.ref} has a finalizer for {listing(names)}, which it no longer writes",
+                "Remove that finalizer, and leave the others.",
+                tuple(_fate(snapshot, name) for name in names),
+                impact=f"deleting {owner.name} deletes {listing(names)} too, whoever owns it by then",
+                do_not=f"delete {owner.ref} before the finalizer is gone",
+                pools=tuple(pool.name for pool in snapshot.pools.values() if _names_pool(names, pool)),
+            )
+
+
+def _names_pool(names: list[str], pool: Pool) -> bool:
+    return any(name.startswith((f"99-{pool.name}-generated-", f"99-{pool.name}-{pool.uid}-")) for name in names)
+
+
+def _fate(snapshot: Snapshot, name: str) -> str:
+    config = snapshot.machine_configs.get(name)
+    if config is None:
+        return f"{name} is not there now, but the pool's next owner would get that name"
+    owner = owner_of(snapshot, config)
+    return f"{name} is owned by {owner.ref}" if owner else f"{name} has no owner"
+
+
+RULES = (
+    Rule(ORPHANED, find_orphans, (kinds.POOL, kinds.MACHINE_CONFIG)),
+    Rule(STALE, find_stale, (kinds.POOL,)),
+    Rule(MISSING, find_missing, (kinds.POOL, kinds.MACHINE_CONFIG)),
+    Rule(FINALIZER, find_stale_finalizers, (kinds.POOL,)),
+)
