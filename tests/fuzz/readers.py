@@ -7,10 +7,12 @@ import bz2
 import gzip
 import json
 import lzma
+import tarfile
 from functools import partial
 
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.ignition import decode_source, encode_source, files_of, units_of
+from plugins.module_utils._model.messages import classify
 from plugins.module_utils._model.redaction import scrub_text
 from plugins.module_utils._model.selectors import selects
 from plugins.module_utils._sources.documents import parse_documents
@@ -29,7 +31,7 @@ LAYOUTS = [
     dumps.insights(OBJECTS),
     {"all.yaml": LIST, "node.json": dumps.to_json(DRAINING)},
 ]
-TARS = [dumps.tar_of(files) for files in LAYOUTS]
+TARS = [*map(dumps.tar_of, LAYOUTS), dumps.tar_of(LAYOUTS[0], tarfile.GNU_FORMAT)]
 COMPRESSORS = [
     bytes,
     partial(gzip.compress, mtime=0),
@@ -120,6 +122,11 @@ def selectors(rng, scratch):
     selector = mutate_value(rng, spec["nodeSelector"] | spec["machineConfigSelector"])
     labels = DRAINING["metadata"]["labels"] | {kinds.MCO_PREFIX + "role": mutate_value(rng, "worker")}
     assert selects(selector, labels) in (True, False)
+
+
+@reader
+def messages(rng, scratch):
+    classify(_changed_text(rng, MESSAGES).decode(errors="replace"))
 
 
 @reader

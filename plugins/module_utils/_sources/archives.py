@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
-import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -13,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .._model.errors import InputError
-from . import limits
+from . import tar
 from .streams import Budget, Stream, failures_named
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -44,16 +43,8 @@ def members(path: str, inner: tuple[str, ...] = ()) -> Iterator[Member]:
 
 def is_archive(stream: Stream) -> bool:
     """Whether a stream, already decompressed, holds files."""
-    head = stream.peek(tarfile.BLOCKSIZE)
-    return head.startswith((*_ZIP_MAGIC, *_OTHER_FORMATS)) or _is_tar(head)
-
-
-def _is_tar(head: bytes) -> bool:
-    try:
-        tarfile.TarInfo.frombuf(head, "utf-8", "replace")
-    except tarfile.HeaderError:
-        return head[257:263] in (b"ustar\0", b"ustar ")
-    return True
+    head = stream.peek(tar.BLOCK)
+    return head.startswith((*_ZIP_MAGIC, *_OTHER_FORMATS)) or tar.is_tar(head)
 
 
 def _unpack_named(outer: Iterator[Member], name: str, budget: Budget) -> Iterator[Member]:
@@ -66,7 +57,7 @@ def _unpack_named(outer: Iterator[Member], name: str, budget: Budget) -> Iterato
 def _unpack(member: Member, budget: Budget) -> Iterator[Member]:
     with member.open() as packed:
         stream = packed.decompressed()
-        head = stream.peek(tarfile.BLOCKSIZE)
+        head = stream.peek(tar.BLOCK)
         for magic, name in _OTHER_FORMATS.items():
             if head.startswith(magic):
                 raise InputError(f"{name} archives are not read; unpack it and pass the folder")
@@ -74,7 +65,7 @@ def _unpack(member: Member, budget: Budget) -> Iterator[Member]:
             if stream is not packed or not os.path.isfile(member.path):
                 raise InputError("a zip inside another archive cannot be streamed; unpack the outer one first")
             yield from _zip(member.path, budget)
-        elif _is_tar(head):
+        elif tar.is_tar(head):
             yield from _tar(stream, budget)
         else:
             yield Member(member.name, partial(nullcontext, stream))
@@ -162,49 +153,12 @@ def _zip(path: str, budget: Budget) -> Iterator[Member]:
             yield _unreadable(name, _LINK) if is_link else Member(name, partial(opened, info))
 
 
-class _TarInput:
-    """What tarfile reads headers from. It takes a damaged header for the end, so the last block is remembered."""
-
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        self.last_block = b""
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= limits.TAR_HEADER_BYTES:
-            raise InputError("the tar has an oversized header")
-        self.last_block = self._stream.read(size)
-        return self.last_block
-
-    def tell(self) -> int:
-        return self._stream.position
-
-    def seek(self, position: int) -> None:
-        self._stream.skip(position - self._stream.position)
-
-
 def _tar(stream: Stream, budget: Budget) -> Iterator[Member]:
-    source = _TarInput(stream)
-    with failures_named():
-        archive = tarfile.TarFile(fileobj=source, errors="replace")  # type: ignore[arg-type]
-    while True:
-        with failures_named():
-            info = archive.next()
-        if info is None:
-            break
-        archive.members.clear()  # type: ignore[attr-defined]
+    for entry in tar.entries(stream):
         budget.count_member()
-        budget.expect(info.size)
-        name = _tidy(info.name)
-        if name and info.isreg() and not info.issparse():
-            yield Member(name, partial(_tar_member, stream, info.size))
-        elif name and not info.isdir():
-            yield _unreadable(name, _LINK)
-    if source.last_block != bytes(tarfile.BLOCKSIZE):
-        raise InputError("the tar is cut short or damaged")
-    # Reading to the end checks the checksum, and that zeros in the middle did not pass for the end.
-    while rest := stream.read(limits.MIB):
-        if rest.strip(b"\0"):
-            raise InputError("the tar is damaged, or several were joined: data follows its end")
+        budget.expect(entry.size)
+        if name := _tidy(entry.name):
+            yield Member(name, partial(_tar_member, stream, entry.size)) if entry.regular else _unreadable(name, _LINK)
 
 
 def _tar_member(stream: Stream, size: int) -> AbstractContextManager[Stream]:

@@ -70,6 +70,7 @@ def snapshot_objects(contents: Contents) -> list[Json]:
     for raw in contents.objects:
         kind = snapshot_kind(raw.get("apiVersion"), raw.get("kind"))
         if kind is None:
+            _refuse_mistyped(raw)
             continue
         if not dig_text(raw, "metadata", "name"):
             raise InputError(f"a {kind.name} in it has no name")
@@ -77,6 +78,16 @@ def snapshot_objects(contents: Contents) -> list[Json]:
             raw["metadata"].pop("namespace", None)
         kept.append({**raw, "apiVersion": raw.get("apiVersion") or kind.api_version})
     return kept
+
+
+def _refuse_mistyped(raw: Json) -> None:
+    """Passed over in silence, such an object would look deleted."""
+    stated = dig_text(raw, "kind")
+    if not stated and "apiVersion" in raw and "metadata" in raw:
+        raise InputError("an object in it has no kind")
+    for kind in kinds.SNAPSHOT_KINDS:
+        if stated != kind.name and stated.strip(" .").lower() == kind.name.lower():
+            raise InputError(f"the kind of a {kind.name} in it is misspelt")
 
 
 def snapshot_kind(api_version: object, name: object) -> Kind | None:

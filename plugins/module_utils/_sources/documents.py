@@ -23,6 +23,8 @@ _TERMINAL_LINE = re.compile(
 )
 # Any other prompt or title, at the very top: lines that start no key, item, comment or JSON value.
 _TITLE = re.compile(r"""\A\s*\n(?:(?![\w"'./-]+[ ]*:\s|[\s{\#%-]|\[\s*[\[\]{"])[^\n]{1,500}\n){1,3}""")
+# Web pages and mail programs indent with no-break spaces, which YAML would take for part of a key.
+_WEB_INDENT = re.compile(r"\n[ -]*\xa0[ \xa0]*")
 _JSON_START = re.compile(r"\s*[\[{]")
 
 
@@ -45,7 +47,7 @@ def parse_contents(data: bytes) -> Contents:
     if len(data) > limits.FILE_BYTES:
         raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
     contents = Contents()
-    for document in _load(_without_terminal_lines(decode(data))):
+    for document in _load(_without_terminal_lines(_with_plain_indents(decode(data)))):
         if document is not None:
             _flatten(document, contents)
     return contents
@@ -57,6 +59,10 @@ def decode(data: bytes, errors: str = "strict") -> str:
         return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         raise InputError(f"it is not UTF-8 or UTF-16 text (at byte {error.start}); save it as UTF-8") from None
+
+
+def _with_plain_indents(text: str) -> str:
+    return _WEB_INDENT.sub(lambda indent: indent[0].replace("\xa0", " "), text) if "\xa0" in text else text
 
 
 def _without_terminal_lines(text: str) -> str:

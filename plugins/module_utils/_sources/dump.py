@@ -40,6 +40,8 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         capture, managed_service = _read(path, (), frozenset(bodies))
     except InputError as error:
         raise InputError(f"cannot read the dump {path}: {error}") from None
+    except MemoryError:
+        raise InputError(f"cannot read the dump {path}: it needs more memory than there is") from None
     complete, gaps = judge(capture)
     draining = capture.draining_nodes()
     return Snapshot(

@@ -60,7 +60,8 @@ def load_yaml(text: str) -> list[Any]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"at line {mark.line + 1}" if mark else "(it holds control characters)"
-        raise MalformedText(f"it is not valid YAML {where}") from None
+        hint = " (YAML is indented with spaces, and the file has tabs)" if "\n\t" in text else ""
+        raise MalformedText(f"it is not valid YAML {where}{hint}") from None
     except (ValueError, OverflowError):
         raise MalformedText("it is not valid YAML (it holds an impossible character)") from None
 

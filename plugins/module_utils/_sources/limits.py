@@ -13,6 +13,8 @@ ARCHIVE_DEPTH = 3
 TAR_HEADER_BYTES = MIB
 
 FILE_BYTES = 256 * MIB
+# A file in a tree that is named after one object. etcd holds about 1.5 MB per object.
+OBJECT_BYTES = 16 * MIB
 PARSED_BYTES = 512 * MIB
 # Files that are rarely needed wait in memory up to here. The rest is read again if it is asked for.
 SPARE_BYTES = 64 * MIB

@@ -21,12 +21,12 @@ from .logs import read_log
 
 DATA_NAME = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|xz|bz2|txt))?\Z", re.IGNORECASE)
 _CONTROLLER_LOG = re.compile(rf"(?:controller|{CONTROLLER}[\w-]*)\.log")
-_OBJECT_START = re.compile(r'^[ -]{0,8}(?:apiVersion|kind): |"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
+_OBJECT_START = re.compile(r'^[ \xa0-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
 _KIND_LINE = re.compile(r'^(?:- |  |  - |    )?kind: (\w+)|^(?: {2}| {4}| {12})"kind": "(\w+)"', re.MULTILINE)
 _SHORT_NAMES = {"mcp": kinds.POOL, "mc": kinds.MACHINE_CONFIG, "kc": kinds.KUBELET_CONFIG, "co": kinds.CLUSTER_OPERATOR}
 _SHORT_NAMES.update(ctrcfg=kinds.RUNTIME_CONFIG, ds=kinds.DAEMON_SET, pdb=kinds.DISRUPTION_BUDGET)
 _BY_WORD = {word: kind for kind in kinds.SNAPSHOT_KINDS for word in (kind.name.lower(), kind.plural)} | _SHORT_NAMES
-_HEAD_BYTES = 16 * 1024
+_HEAD_BYTES = 64 * 1024
 
 
 @dataclass
@@ -64,12 +64,13 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
             found.archives.append(member.name)
             return
         head = decode(stream.peek(_HEAD_BYTES), "replace")
+        is_long = len(stream.peek(_HEAD_BYTES)) == _HEAD_BYTES
         is_log = member.name.endswith((".log", ".log.gz"))
         if not (alone or DATA_NAME.search(member.name) or (_OBJECT_START.search(head) and not is_log)):
             return
-        if "\0" in head:
-            raise InputError("it is neither YAML, JSON nor an archive of a known format")
-        data = stream.whole()
+        if "\0" in head or (is_long and not _OBJECT_START.search(head)):
+            raise InputError("it is neither an archive of a known format nor Kubernetes objects in YAML or JSON")
+        data = stream.whole(limits.FILE_BYTES)
     found.parsed_bytes += len(data)
     try:
         contents = parse_contents(data)

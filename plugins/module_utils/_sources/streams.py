@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import gzip
+import io
 import re
-import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from .._model.errors import InputError
 from . import limits
 
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bzip2>BZh[1-9]1AY&SY)")
-_CHUNK = 256 * 1024
+_CHUNK, _PACKED_CHUNK = 256 * 1024, 16 * 1024
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def _explain(error: Exception) -> InputError:
         return InputError(f"this Python lacks the module {error.name}; unpack the archive and pass the folder")
     if isinstance(error, EOFError):
         return InputError("the compressed data is cut short; copy or download it again")
-    if isinstance(error, (tarfile.TarError, zipfile.BadZipFile)):
+    if isinstance(error, zipfile.BadZipFile):
         return InputError("the archive is cut short or damaged; copy or download it again")
     if isinstance(error, MemoryError):
         return InputError("unpacking it needs more memory than there is")
@@ -105,8 +105,6 @@ class Stream:
         raise self._failure
 
     def skip(self, size: int) -> None:
-        if size < 0:
-            raise InputError("the archive is damaged; copy or download it again")
         if self._seekable and self.size is not None and size > len(self._ahead):
             self.position, self._ahead = min(self.position + size, self.size), b""
             self._file.seek(self.position)
@@ -114,14 +112,14 @@ class Stream:
         while size and (data := self.read(min(size, _CHUNK))):
             size -= len(data)
 
-    def whole(self) -> bytes:
+    def whole(self, most: int) -> bytes:
         chunks, total = [], 0
-        while max(total, self.size or 0) <= limits.FILE_BYTES:
+        while max(total, self.size or 0) <= most:
             chunks.append(self.read(limits.MIB))
             total += len(chunks[-1])
             if len(chunks[-1]) < limits.MIB:
                 return b"".join(chunks)
-        raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+        raise InputError(f"it is larger than {most // limits.MIB} MiB")
 
     def tail(self, size: int) -> bytes:
         """The last whole lines within that many bytes."""
@@ -142,29 +140,56 @@ class Stream:
             layers += 1
             if layers > limits.LAYERS:
                 raise InputError(f"it is compressed more than {limits.LAYERS} times over")
-            with failures_named():
-                stream = Stream(_Counted(_decompressor(found.lastgroup, stream), self._budget), self._budget)
+            stream = Stream(_Unpacked(_chunks(found.lastgroup, stream), self._budget), self._budget)
         return stream
 
 
-class _Counted:
-    def __init__(self, file: Any, budget: Budget) -> None:
-        self._file, self._budget = file, budget
+class _Unpacked:
+    """Small reads from a decompressor's large chunks."""
+
+    def __init__(self, chunks: Iterator[bytes], budget: Budget) -> None:
+        self._chunks, self._budget = chunks, budget
+        self._chunk = io.BytesIO()
 
     def read(self, size: int) -> bytes:
-        data = self._file.read(size)
-        self._budget.spend(len(data))
-        return data
+        pieces = [self._chunk.read(size)]
+        while (size := size - len(pieces[-1])) and (chunk := next(self._chunks, None)) is not None:
+            self._budget.spend(len(chunk))
+            self._chunk = io.BytesIO(chunk)
+            pieces.append(self._chunk.read(size))
+        return b"".join(pieces)
 
 
-def _decompressor(method: str | None, file: Any) -> Any:
+def _chunks(method: str | None, packed: Any) -> Iterator[bytes]:
+    if method == "gzip":
+        yield from _inflate(packed)
+        return
+    with _open_rarer(method, packed) as file:
+        yield from iter(partial(file.read, _CHUNK), b"")
+
+
+def _open_rarer(method: str | None, packed: Any) -> io.BufferedIOBase:
     # Some Pythons are built without these two.
     if method == "xz":
         import lzma
 
-        return lzma.LZMAFile(file)
-    if method == "bzip2":
-        import bz2
+        return lzma.LZMAFile(packed)
+    import bz2
 
-        return bz2.BZ2File(file)
-    return gzip.GzipFile(fileobj=file, mode="rb")
+    return bz2.BZ2File(packed)
+
+
+def _inflate(packed: Stream) -> Iterator[bytes]:
+    """The gzip module works in steps of 8 KiB, which costs half as much again."""
+    data = packed.read(_PACKED_CHUNK)
+    while data:
+        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
+        while not inflater.eof:
+            chunk = inflater.decompress(data, _CHUNK)
+            if not (chunk or data or inflater.eof):
+                raise EOFError
+            yield chunk
+            data = (inflater.unused_data if inflater.eof else inflater.unconsumed_tail) or packed.read(_PACKED_CHUNK)
+        # Another stream may follow, or zeros that fill a tape block.
+        while data.startswith(b"\0"):
+            data = data.lstrip(b"\0") or packed.read(_PACKED_CHUNK)

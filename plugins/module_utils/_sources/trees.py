@@ -103,7 +103,7 @@ class Scan:
             # There are thousands, and their namespace's List repeats them.
             tree.files.append(_File(member.name, place, None))
             return
-        data = _read(member)
+        data = _read(member, place)
         if place.role == layout.GATHERERS:
             tree.gatherers = data
             self._held += len(data)
@@ -156,16 +156,16 @@ class Scan:
         for member in self._members() if missing else ():
             if file := missing.pop(member.name, None):
                 try:
-                    yield file, _read(member)
+                    yield file, _read(member, file.place)
                 except InputError as error:
                     capture.damaged(_short(file.path, file.place), error, _lost(file.place))
             if not missing:
                 return
 
 
-def _read(member: Member) -> bytes:
+def _read(member: Member, place: Place) -> bytes:
     with member.open() as stream:
-        return stream.decompressed().whole()
+        return stream.decompressed().whole(limits.OBJECT_BYTES if place.name else limits.FILE_BYTES)
 
 
 def _head_of_rendered(place: Place, data: bytes) -> bytes:

@@ -11,7 +11,7 @@ from plugins.module_utils._model import kinds
 from plugins.module_utils._model.kinds import MCO_NAMESPACE
 from tests.unit.builders import cluster_version, machine_config, node, obj, pool
 
-IMAGE = "must-gather.local.1/quay-io-release-sha256-abc/"
+IMAGE = "must-gather.local.1/quay-io-sha256-abc/"
 MCO = "cluster-scoped-resources/machineconfiguration.openshift.io/"
 NODES = "cluster-scoped-resources/core/nodes/"
 NAMESPACE = f"namespaces/{MCO_NAMESPACE}/"

@@ -33,6 +33,8 @@ PACKERS = {
     "zip": zip_of,
 }
 WRAPPERS = {
+    "ustar": lambda files: tar_of(files, tarfile.USTAR_FORMAT),
+    "gzip with padding": lambda files: tgz_of(files) + bytes(50_000),
     "gzip twice": lambda files: gzip.compress(tgz_of(files)),
     "gzip in pieces": lambda files: gzip.compress(tar_of(files)[:999]) + gzip.compress(tar_of(files)[999:]),
     "reversed, below ./": lambda files: tar_of({"./" + name: files[name] for name in reversed(files)}),
@@ -98,7 +100,8 @@ REFUSED = {
     "huge member": (header(1 << 50), "more than 64 GiB"),
     "huge header": (header(1 << 32, tarfile.XHDTYPE), "oversized header"),
     "endless headers": (header(0, tarfile.GNUTYPE_LONGNAME) * 5000, "damaged"),
-    "zeros": (gzip.compress(bytes(limits.MIB)) * 2000, "neither YAML, JSON nor an archive"),
+    "zeros": (gzip.compress(bytes(limits.MIB)) * 2000, "neither an archive"),
+    "letters": (gzip.compress(b"a" * limits.MIB) * 2000, "neither an archive"),
     "many layers": (nested(gzip.compress, 5), "compressed more than 4 times"),
     "many archives": (nested(lambda data: tar_of({"a.tar": data}), 4), "nested more than 3 deep"),
     "empty": (b"", "it is empty"),
@@ -113,11 +116,22 @@ def test_refusals_name_the_path_and_the_cause(data, cause, save):
 
 
 @pytest.mark.parametrize("pack", [tgz_of, zip_of])
-@pytest.mark.parametrize("limit", ["MEMBERS", "UNPACKED_BYTES", "PARSED_BYTES", "FILE_BYTES"])
+@pytest.mark.parametrize("limit", ["MEMBERS", "UNPACKED_BYTES", "PARSED_BYTES"])
 def test_limits(pack, limit, save, monkeypatch):
     monkeypatch.setattr(limits, limit, 5)
-    with pytest.raises(InputError, match=r"more than|exceed|larger than"):
+    with pytest.raises(InputError, match=r"more than|exceed"):
         read_dump(save(pack(FILES)))
+
+
+def test_an_oversized_file_in_a_tree_is_a_gap(save):
+    snapshot = read_dump(save(tar_of(FILES | {f"{IMAGE}{NODES}big.yaml": bytes(limits.OBJECT_BYTES + 1)})))
+    assert "larger than 16 MiB" in snapshot.gaps["Node"]
+
+
+def test_an_endless_list_is_refused(save, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 2 * limits.MIB)
+    with pytest.raises(InputError, match="larger than 2 MiB"):
+        read_dump(save(gzip.compress(b"items:\n" + b"- a\n" * 100_000) * 10_000))
 
 
 def test_paths_that_are_no_dump(tmp_path):
@@ -182,5 +196,5 @@ def test_any_files_come_out_as_they_went_in(save, method, files):
     found = {}
     for member in members(str(save(PACKERS[method](files)))):
         with member.open() as stream:
-            found[member.name] = stream.whole()
+            found[member.name] = stream.whole(limits.FILE_BYTES)
     assert found == files

@@ -55,6 +55,11 @@ def test_outputs_that_follow_one_another(dump, between):
     assert parse_documents(data + b"\n[core@bastion ~]$ ", "file") == OBJECTS
 
 
+def test_indents_copied_from_a_web_page():
+    text = to_yaml(as_list(OBJECTS)).decode().replace("  ", "\xa0 ")
+    assert parse_documents(text.encode(), "file") == OBJECTS
+
+
 def test_items_of_a_typed_list_get_its_type():
     data = to_json(as_list([{"metadata": {"name": "a"}}], kinds.NODE))
     assert parse_documents(data, "file") == [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}}]
@@ -112,6 +117,7 @@ REFUSED = {
     "wide json": ("[" + "0," * limits.VALUES + "0]", "more than 5,000,000 values"),
     "bad yaml": ("kind: Secret\npassword: 'hunter2\n- x", "not valid YAML at line 3"),
     "bad json": ('$ oc get\n{"kind": "Secret",\n"password": "hunter2', "not valid JSON at line 3"),
+    "tabs": ("kind: Secret\ndata:\n\tpassword: hunter2", "line 3 .YAML is indented with spaces"),
     "prose": ("hunter2", "something other than Kubernetes objects"),
     "half a list": ("apiVersion: v1\nitems:\n- kind: Node\n  password: hunter2\n", "cut short"),
 }

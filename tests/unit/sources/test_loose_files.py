@@ -95,6 +95,13 @@ def test_a_damaged_file_among_good_ones(read, dump):
     assert snapshot.complete & {kinds.POOL, kinds.MACHINE_CONFIG} == {kinds.POOL}
 
 
+@pytest.mark.parametrize(("kind", "cause"), [("machineconfig", "misspelt"), (None, "no kind")])
+def test_a_mistyped_object_is_damage_not_a_deletion(read, kind, cause):
+    configs = [*of_kind(cluster(), kinds.MACHINE_CONFIG), {**machine_config("50-a"), "kind": kind}]
+    snapshot = read(by_kind(cluster()) | {"machineconfigs.yaml": to_yaml(as_list(configs))})
+    assert cause in snapshot.gaps["MachineConfig"]
+
+
 def test_a_manifest_beside_the_output_is_not_cluster_state(read):
     manifest = {**obj(kinds.KUBELET_CONFIG, "planned"), "metadata": {"name": "planned"}}
     snapshot = read(by_kind(cluster()) | {"fix.yaml": to_yaml(manifest)})
