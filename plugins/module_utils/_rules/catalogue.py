@@ -4,27 +4,35 @@ from __future__ import annotations
 
 from . import (
     cluster_operator,
+    custom_configs,
     daemons,
     drains,
+    generated_configs,
     machine_configs,
     missing_configs,
     node_disks,
     node_outages,
     node_updates,
     pools,
+    proxy,
+    registries,
     unexplained_nodes,
 )
 from .rule import Rule
 
 RULES: tuple[Rule, ...] = (
     *cluster_operator.RULES,
+    *custom_configs.RULES,
     *daemons.RULES,
     *drains.RULES,
+    *generated_configs.RULES,
     *machine_configs.RULES,
     *missing_configs.RULES,
     *node_disks.RULES,
     *node_outages.RULES,
     *node_updates.RULES,
     *pools.RULES,
+    *proxy.RULES,
+    *registries.RULES,
     *unexplained_nodes.RULES,
 )

@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 from .._model.errors import InputError, UnstickError
 from .._model.kinds import Kind
 from .._model.objects import Json, dig_list, dig_text
+from .._model.redaction import MASK
 from .connection import from_environment, layer, load_configuration
 from .deadline import within
 
@@ -204,7 +205,8 @@ class Api:
         headers: dict[str, str],
         timeout: float,
     ) -> _Answer:
-        from urllib3 import exceptions, response
+        from urllib3 import exceptions
+        from urllib3._collections import HTTPHeaderDict  # Public only from urllib3 2.
 
         host = self.configuration.host
         stated = {key: value for key, value in (query or {}).items() if value != ""}
@@ -212,7 +214,7 @@ class Api:
         deadline = time.monotonic() + timeout
 
         def exchange() -> _Answer:
-            fields = response.HTTPHeaderDict([*headers.items(), *self.identity_headers()])
+            fields = HTTPHeaderDict([*headers.items(), *self.identity_headers()])
             fields.update({"Accept-Encoding": "gzip", "User-Agent": "unstick.mco"})
             # No redirects: the token must reach no other address.
             settings = {"retries": False, "redirect": False, "timeout": timeout, "preload_content": False}
@@ -246,8 +248,11 @@ class Api:
         if 300 <= status < 400:
             return f"{self.configuration.host} answered with a redirect ({status}), which is not followed"
         reason = dig_text(answer, "reason") or ("Forbidden" if status == 403 else "")
-        message = dig_text(answer, "message")[:400] or "no message"
-        return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {message}"
+        message = dig_text(answer, "message") or "no message"
+        # A gateway may echo the request's credentials.
+        for key, value in self.identity_headers():
+            message = message.replace(value.split()[-1], MASK) if key.lower() == "authorization" else message
+        return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {message[:400]}"
 
 
 def _read(reply: Any, deadline: float) -> _Answer:

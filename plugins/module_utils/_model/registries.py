@@ -1,0 +1,223 @@
+"""What the controller generates from the Image config and the mirror sets."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from . import kinds
+from .controller_build import is_outdated, running_build
+from .ignition import DEFAULT_MODE, encode_source
+from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig
+from .objects import Json, dig_list, dig_map
+from .registry_files import (
+    ACCEPT,
+    POLICY_JSON,
+    REGISTRIES_CONF,
+    REJECT,
+    SEARCH_CONF,
+    Policy,
+    RegistriesConf,
+    Registry,
+    covers,
+    parse_conf,
+    parse_policy,
+    stops_crio,
+    write_conf,
+    write_policy,
+)
+from .registry_sources import (
+    ALLOWED,
+    BLOCKED,
+    INSECURE,
+    SEARCH,
+    entries,
+    has_both_lists,
+    has_open_mirror,
+    is_refused,
+    mirrored,
+    release_repository,
+    sources_in,
+)
+from .snapshot import Snapshot
+
+_DEFAULT_SEARCH = ("registry.access.redhat.com", "docker.io")
+_HASH = kinds.MCO_PREFIX + "generated-by-controller-version"
+
+
+def generator_error(snapshot: Snapshot) -> str:
+    """Why the controller refuses the Image config, in the words of its log; "" where it does not."""
+    sources = sources_in(snapshot)
+    for name in (INSECURE, BLOCKED, ALLOWED) if snapshot.since(4, 9) else ():
+        for entry in filter(is_refused, entries(sources, name)):
+            return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
+    return "only one of AllowedRegistries or BlockedRegistries may be specified" if has_both_lists(sources) else ""
+
+
+def fatal_registries(config: MachineConfig) -> bool:
+    """Whether CRI-O cannot start with this config's registries.conf."""
+    return any(map(stops_crio, parse_conf(config.text_of(REGISTRIES_CONF) or "").registries))
+
+
+def generated_registries(snapshot: Snapshot) -> list[MachineConfig]:
+    return [config for config in snapshot.source_configs if config.generated and config.generated.subject == REGISTRIES]
+
+
+def registries_lag(snapshot: Snapshot) -> list[str]:
+    """Why the generated configs do not yet say what the Image config and the mirror sets do."""
+    configs = generated_registries(snapshot)
+    if snapshot.image and not configs:
+        return ["no registries config has been generated yet"]
+    reasons = [
+        f"{config.name} is still the earlier controller's" for config in configs if is_outdated(snapshot, config)
+    ]
+    for config in configs:
+        behind = [path for path, agrees in _AGREES.items() if not agrees(snapshot, config.text_of(path) or "")]
+        reasons += [f"{path} in {config.name} does not match Image/cluster yet" for path in behind]
+    return reasons
+
+
+def policy_in_force(snapshot: Snapshot) -> bool:
+    """Whether the allow-list or block-list has already been turned into a policy for the nodes."""
+    texts = [config.text_of(POLICY_JSON) or "" for config in generated_registries(snapshot)]
+    return bool(texts) and all(_policy_agrees(snapshot, text) for text in texts)
+
+
+def regenerate_registries(before: Snapshot, after: Snapshot) -> Snapshot:
+    """`after`, with the registries configs that the controller would then write."""
+    deleted = [config for config in generated_registries(before) if config.name not in after.machine_configs]
+    same_inputs = (sources_in(before), mirrored(before)) == (sources_in(after), mirrored(after))
+    if same_inputs or generator_error(after) or not after.image:
+        return after
+    configs = [*generated_registries(after), *deleted] or [
+        _blank(name) for name in ("master", "worker") if name in after.pools
+    ]
+    return after.changed(_regenerated(before, after, config) for config in configs)
+
+
+def _blank(pool: str) -> MachineConfig:
+    metadata = {"name": f"99-{pool}-generated-registries", "labels": {ROLE_LABEL: pool}}
+    kind, spec = kinds.MACHINE_CONFIG, {"config": {"ignition": {"version": "3.1.0"}}}
+    return MachineConfig({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, "spec": spec})
+
+
+def _regenerated(before: Snapshot, after: Snapshot, config: MachineConfig) -> Json:
+    ignition = dig_map(config.spec, "config")
+    files = [file for file in dig_list(ignition, "storage", "files") if file.get("path") not in _AGREES]
+    earlier = _predicted_files(before)
+    for path, text in _predicted_files(after).items():
+        unchanged = (
+            earlier.get(path) == text and path in config.files and _AGREES[path](after, config.text_of(path) or "")
+        )
+        files.append(config.files[path].entry if unchanged else _file_entry(after, path, text))
+    annotations = {**config.annotations, _HASH: running_build(after) or config.controller_hash}
+    spec = {**config.spec, "config": {**ignition, "storage": {"files": files}}}
+    return {**config.raw, "metadata": {**config.metadata, "annotations": annotations}, "spec": spec}
+
+
+def _file_entry(snapshot: Snapshot, path: str, text: str) -> Json:
+    """Where a rendered config says the same in the controller's own spelling, the controller will spell it so again."""
+    parse = parse_policy if path == POLICY_JSON else parse_conf
+    for config in snapshot.machine_configs.values():
+        if config.rendered and path in config.files and parse(config.text_of(path) or "") == parse(text):
+            return config.files[path].entry
+    return {"path": path, "mode": DEFAULT_MODE, "overwrite": True, "contents": {"source": encode_source(text.encode())}}
+
+
+def _predicted_files(snapshot: Snapshot) -> dict[str, str]:
+    """A file that the controller has nothing to say in is left to the templates."""
+    registries, policy, search = _wanted_registries(snapshot), _wanted_policy(snapshot), _wanted_search(snapshot)
+    texts = {
+        REGISTRIES_CONF: write_conf(RegistriesConf(_DEFAULT_SEARCH, registries)) if registries else "",
+        POLICY_JSON: write_policy(policy) if policy.scopes else "",
+        SEARCH_CONF: write_conf(RegistriesConf(search, ())) if search else "",
+    }
+    return {path: text for path, text in texts.items() if text}
+
+
+def _blocked(snapshot: Snapshot) -> list[str]:
+    """The controller skips an entry that would block the release image."""
+    listed, release = entries(sources_in(snapshot), BLOCKED), release_repository(snapshot)
+    if not snapshot.since(4, 11):
+        return [entry for entry in listed if not release or entry != release.partition("/")[0]]
+    return [
+        entry
+        for entry in listed
+        if not release or not covers(entry, release) or has_open_mirror(snapshot, release, listed)
+    ]
+
+
+def _wanted_registries(snapshot: Snapshot) -> tuple[Registry, ...]:
+    insecure, blocked = entries(sources_in(snapshot), INSECURE), _blocked(snapshot)
+    known = {registry.scope: registry for registry in mirrored(snapshot)}
+    scopes = dict.fromkeys([*known, *((*blocked, *insecure) if snapshot.since(4, 7) else (*insecure, *blocked))])
+    return tuple(
+        registry._replace(
+            insecure=any(covers(entry, registry.scope) for entry in insecure),
+            blocked=registry.blocked or any(covers(entry, registry.scope) for entry in blocked),
+        )
+        for registry in (known.get(scope, Registry(scope)) for scope in scopes)
+    )
+
+
+def _wanted_policy(snapshot: Snapshot) -> Policy:
+    allowed = entries(sources_in(snapshot), ALLOWED)
+    return (
+        Policy(REJECT, dict.fromkeys(allowed, ACCEPT))
+        if allowed
+        else Policy(ACCEPT, dict.fromkeys(_blocked(snapshot), REJECT))
+    )
+
+
+def _wanted_search(snapshot: Snapshot) -> tuple[str, ...]:
+    return tuple(entries(sources_in(snapshot), SEARCH)) if snapshot.since(4, 7) else ()
+
+
+def _is_release_entry(snapshot: Snapshot, scope: str) -> bool:
+    """Releases differ in how they treat a block on the release image's repository, so no check may depend on it."""
+    release = release_repository(snapshot)
+    return bool(scope and release) and any(
+        covers(entry, release) and covers(entry, scope) for entry in entries(sources_in(snapshot), BLOCKED)
+    )
+
+
+def _conf_agrees(snapshot: Snapshot, text: str) -> bool:
+    found = {registry.scope: registry for registry in parse_conf(text).registries}
+    wanted = {registry.scope: registry for registry in _wanted_registries(snapshot)}
+    mirrors_known = all(kind in snapshot.complete or snapshot.live for kind in kinds.MIRROR_KINDS)
+    for scope in {*found, *wanted}:
+        has, wants = found.get(scope, Registry(scope)), wanted.get(scope, Registry(scope))
+        if has.insecure != wants.insecure or not {m.location for m in wants.mirrors} - {scope} <= {
+            m.location for m in has.mirrors
+        }:
+            return False
+        if has.mirrors and not mirrors_known:
+            continue
+        inherits_mirrors = any(other.mirrors and covers(other.scope, scope) for other in wanted.values())
+        if (has.blocked != wants.blocked and not _is_release_entry(snapshot, scope)) or (
+            has.mirrors and not inherits_mirrors
+        ):
+            return False
+    return True
+
+
+def _policy_agrees(snapshot: Snapshot, text: str) -> bool:
+    found, wanted = parse_policy(text) or Policy(ACCEPT, {}), _wanted_policy(snapshot)
+    # Scopes of any other type come from image signature policies.
+    plain = {scope for scope, verdict in found.scopes.items() if verdict in (ACCEPT, REJECT)}
+    differing = (set(wanted.scopes) - set(found.scopes)) | {
+        scope for scope in plain if found.scopes[scope] != wanted.scopes.get(scope)
+    }
+    if differing:
+        return all(_is_release_entry(snapshot, scope) for scope in differing)
+    return found.default == wanted.default
+
+
+def _search_agrees(snapshot: Snapshot, text: str) -> bool:
+    return parse_conf(text).search == _wanted_search(snapshot)
+
+
+_AGREES: dict[str, Callable[[Snapshot, str], bool]] = {
+    REGISTRIES_CONF: _conf_agrees,
+    POLICY_JSON: _policy_agrees,
+    SEARCH_CONF: _search_agrees,
+}

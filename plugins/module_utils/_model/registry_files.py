@@ -1,0 +1,108 @@
+"""Reads and writes registries.conf and policy.json, as far as the controller uses them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from .objects import Json, dig_list, dig_map, dig_text
+
+REGISTRIES_CONF = "/etc/containers/registries.conf"
+POLICY_JSON = "/etc/containers/policy.json"
+SEARCH_CONF = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf"
+ACCEPT, REJECT = "insecureAcceptAnything", "reject"
+
+
+class Mirror(NamedTuple):
+    location: str
+    by_digest: bool
+
+
+class Registry(NamedTuple):
+    """One [[registry]] table. Its scope is its prefix, or else its location."""
+
+    scope: str
+    insecure: bool = False
+    blocked: bool = False
+    mirrors: tuple[Mirror, ...] = ()
+
+
+class RegistriesConf(NamedTuple):
+    search: tuple[str, ...]
+    registries: tuple[Registry, ...]
+
+
+class Policy(NamedTuple):
+    default: str
+    scopes: dict[str, str]
+
+
+def covers(scope: str, repository: str) -> bool:
+    """Whether a list entry takes in a registry or repository."""
+    if scope.startswith("*."):
+        return re.split("[:/]", repository)[0].endswith(scope[1:])
+    return repository == scope or repository.startswith(scope + "/")
+
+
+def parse_conf(text: str) -> RegistriesConf:
+    """Python 3.9 has no TOML parser; this reads the subset that the controller writes."""
+    head, *tables = re.split(r"(?m)^[ \t]*\[\[registry\]\]", text)
+    search = re.search(r"(?m)^[ \t]*unqualified-search-registries[ \t]*=[ \t]*\[([^\]]*)", head)
+    listed = re.findall(r"""["']([^"']*)["']""", search[1]) if search else []
+    return RegistriesConf(tuple(listed), tuple(map(_parse_registry, tables)))
+
+
+def _parse_registry(table: str) -> Registry:
+    own, *mirrors = map(_settings, re.split(r"(?m)^[ \t]*\[\[registry\.mirror\]\]", table))
+    all_by_digest = own.get("mirror-by-digest-only") == "true"
+    return Registry(
+        own.get("prefix") or own.get("location", ""),
+        own.get("insecure") == "true",
+        own.get("blocked") == "true",
+        tuple(
+            Mirror(item.get("location", ""), all_by_digest or item.get("pull-from-mirror") == "digest-only")
+            for item in mirrors
+        ),
+    )
+
+
+def _settings(table: str) -> dict[str, str]:
+    pairs = re.findall(r"""(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\w+))""", table)
+    return {key: "".join(spellings) for key, *spellings in pairs}
+
+
+def write_conf(conf: RegistriesConf) -> str:
+    lines = [f"unqualified-search-registries = {json.dumps(list(conf.search))}"]
+    for registry in conf.registries:
+        key = "prefix" if registry.scope.startswith("*.") else "location"
+        lines += ["", "[[registry]]", *([f"  {key} = {json.dumps(registry.scope)}"] if registry.scope else [])]
+        lines += [f"  {flag} = true" for flag in ("insecure", "blocked") if getattr(registry, flag)]
+        for mirror in registry.mirrors:
+            lines += ["", "  [[registry.mirror]]", f"    location = {json.dumps(mirror.location)}"]
+            lines.append(f'    pull-from-mirror = "{"digest" if mirror.by_digest else "tag"}-only"')
+    return "\n".join(lines) + "\n"
+
+
+def stops_crio(registry: Registry) -> bool:
+    """CRI-O does not start while a registry has no location, or a URL for one."""
+    return not registry.scope.rstrip("/") or registry.scope.startswith(("http://", "https://"))
+
+
+def parse_policy(text: str) -> Policy | None:
+    try:
+        policy = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    scopes = dig_map(policy, "transports", "docker")
+    return Policy(_first_type(policy, "default"), {scope: _first_type(scopes, scope) for scope in scopes})
+
+
+def _first_type(holder: Json, key: str) -> str:
+    return next((dig_text(requirement, "type") for requirement in dig_list(holder, key)), "")
+
+
+def write_policy(policy: Policy) -> str:
+    scopes = {scope: [{"type": verdict}] for scope, verdict in sorted(policy.scopes.items())}
+    transports = {"atomic": scopes, "docker": scopes, "docker-daemon": {"": [{"type": ACCEPT}]}}
+    return json.dumps({"default": [{"type": policy.default}], "transports": transports})

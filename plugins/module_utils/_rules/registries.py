@@ -1,0 +1,154 @@
+"""Rules on the registry lists of the cluster's Image config."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from .._model import kinds
+from .._model.controller_build import is_outdated
+from .._model.machine_configs import MachineConfig
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.registries import fatal_registries, generated_registries, generator_error
+from .._model.registry_files import REGISTRIES_CONF, parse_conf, stops_crio
+from .._model.registry_sources import (
+    ALLOWED,
+    BLOCKED,
+    bad_entries,
+    entries,
+    entries_to_allow,
+    has_both_lists,
+    shut_out,
+    sources_in,
+)
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .findings import CRITICAL, WARNING, Finding
+from .rule import Rule
+
+_IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
+
+
+def _lists_conflict(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    sources = sources_in(snapshot)
+    if not has_both_lists(sources):
+        return
+    stale = _stale_configs(snapshot)
+    yield Finding(
+        "registry_sources_conflict",
+        "cluster",
+        CRITICAL if stale else WARNING,
+        _IMAGE,
+        summary="Image/cluster: allowedRegistries and blockedRegistries are both set, so neither is applied",
+        advice="Keep one list: run remediate with mco_registry_keep=allowed or mco_registry_keep=blocked.",
+        evidence=tuple(f"{name}: {listing(entries(sources, name))}" for name in (ALLOWED, BLOCKED)),
+        impact=_refusal_impact(stale),
+        do_not="remove a list unchecked: the other takes effect for the first time, and may shut out the release image",
+        pools=tuple(snapshot.pools),
+    )
+
+
+def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    bad = bad_entries(sources_in(snapshot))
+    if not bad:
+        return
+    refused = "invalid entry" in generator_error(snapshot)
+    fatal = _fatal_configs(snapshot, {entry.value for entry in bad})
+    names = {config.name for config in fatal}
+    exposed = [node for node in snapshot.nodes.values() if snapshot.pool_of(node) and (not node.done or not node.ready)]
+    targeted = [
+        pool
+        for pool in snapshot.pools.values()
+        if pool.target in names and not pool.paused and pool.current != pool.target
+    ]
+    spreading = bool(targeted) or any(node.desired in names for node in exposed)
+    stale = _stale_configs(snapshot) if refused else []
+    effect = "CRI-O cannot start" if fatal else "the controller refuses all registry settings" if refused else ""
+    yield Finding(
+        "registry_entry_invalid",
+        "cluster",
+        CRITICAL if spreading or stale else WARNING,
+        _IMAGE,
+        summary=f"Image/cluster: {listing(bad, most=3)}" + (f", so {effect}" if effect else ""),
+        advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
+        evidence=(
+            *map(_fatal_evidence, fatal[:1]),
+            *(f"{entry.list_name}[{entry.position}] is {json.dumps(entry.value[:200])}" for entry in bad[:5]),
+        ),
+        impact="every node that takes this config goes down"
+        if fatal
+        else _refusal_impact(stale)
+        if refused
+        else "the entry matches no registry",
+        do_not="raise maxUnavailable, or mark a node Done: either sends the config to more nodes" if fatal else "",
+        pools=tuple(snapshot.pools),
+        bad_configs=tuple(sorted(names)),
+        since=min(filter(None, (config.created for config in fatal)), default=None),
+    )
+
+
+def _release_shut_out(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    sources = sources_in(snapshot)
+    # While both lists are set neither is applied, and the repair of that looks at what survives.
+    denied = {} if has_both_lists(sources) else shut_out(snapshot, sources)
+    if not denied:
+        return
+    if entries(sources, ALLOWED):
+        name, advice = (
+            ALLOWED,
+            f"Allow them: run remediate with mco_registry_allow={','.join(entries_to_allow(list(denied.values())))}.",
+        )
+    else:
+        name, advice = BLOCKED, "Take the entries that cover them out of blockedRegistries, or set up a mirror."
+    yield Finding(
+        "registry_policy_blocks_release",
+        "cluster",
+        WARNING,
+        _IMAGE,
+        summary=f"Image/cluster: {name} shuts out {listing(denied)}",
+        advice=advice,
+        evidence=(
+            *(f"{what} is at {where}" for what, where in denied.items()),
+            f"{name}: {listing(entries(sources, name))}",
+        ),
+        impact="images that are not on a node yet cannot be pulled, so the next upgrade or new node fails",
+        pools=tuple(snapshot.pools),
+    )
+
+
+def _stale_configs(snapshot: Snapshot) -> list[MachineConfig]:
+    return [config for config in generated_registries(snapshot) if is_outdated(snapshot, config)]
+
+
+def _refusal_impact(stale: list[MachineConfig]) -> str:
+    if stale:
+        return f"the upgrade cannot finish: {listing(config.name for config in stale)} cannot be regenerated"
+    return "changes to registries and mirrors are not applied, and the next upgrade will stop"
+
+
+def _fatal_configs(snapshot: Snapshot, values: set[str]) -> list[MachineConfig]:
+    """The rendered configs in use that one of these entries has made fatal."""
+    names = {pool.target for pool in snapshot.pools.values()} | {node.desired for node in snapshot.nodes.values()}
+    configs = [config for config in map(snapshot.body_of, sorted(names)) if config and fatal_registries(config)]
+    return [config for config in configs if values.intersection(_fatal_scopes(config))]
+
+
+def _fatal_scopes(config: MachineConfig) -> list[str]:
+    return [
+        registry.scope
+        for registry in parse_conf(config.text_of(REGISTRIES_CONF) or "").registries
+        if stops_crio(registry)
+    ]
+
+
+def _fatal_evidence(config: MachineConfig) -> str:
+    fault = "a URL for its location" if _fatal_scopes(config)[0] else "no location"
+    return f"registries.conf in {config.name} has a registry with {fault}"
+
+
+RULES = (
+    Rule("registry_sources_conflict", _lists_conflict, (kinds.IMAGE,)),
+    Rule("registry_entry_invalid", _entries_invalid, (kinds.IMAGE,)),
+    Rule("registry_policy_blocks_release", _release_shut_out, (kinds.IMAGE, kinds.CLUSTER_VERSION)),
+)
