@@ -27,6 +27,8 @@ class Step:
     """
 
     op: ClassVar[str]
+    # Whether it is a single write, which has not happened at all if it was turned down.
+    atomic: ClassVar[bool] = False
     _types: ClassVar[dict[str, type[Step]]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -77,6 +79,9 @@ class Step:
 class Check(Step):
     """A state to wait for. It writes nothing."""
 
+    # Whether it waits for nodes or pods, and so gets mco_timeout rather than mco_settle_timeout.
+    slow: ClassVar[bool] = False
+
     def unmet(self, snapshot: Snapshot) -> list[str]:
         """What is still missing, in words; empty once the state is reached."""
         raise NotImplementedError
@@ -86,6 +91,7 @@ class Check(Step):
 class Write(Step):
     """A write to one API object."""
 
+    atomic = True
     verb: ClassVar[str]
     ref: Ref
 

@@ -1,0 +1,122 @@
+"""What a run set out to do, how far it came, and the old values. This is a stored format: see docs/journal.md."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from .._model.errors import InputError
+from .._model.objects import Json
+from .._repairs.repair import Repair
+from .._repairs.steps import Check, Step
+
+FORMAT_VERSION = 1
+# An entry is PLANNED, BEGUN (its write may or may not have landed), DONE, or PASSED (done without a write).
+PLANNED, BEGUN, DONE, PASSED = "planned", "begun", "done", "passed"
+# Batches and runs.
+OPEN, CLOSED = "open", "closed"
+_REPAIR_TEXTS = ("role", "key", "stage", "summary")
+_REPAIR_LISTS = ("findings", "pools", "nodes", "reboots")
+
+
+@dataclass
+class Entry:
+    step: Step
+    state: str = PLANNED
+    # Old values and whatever else the step needs to be resumed or undone.
+    notes: Json = field(default_factory=dict)
+
+    @property
+    def written(self) -> bool:
+        """Whether the step wrote, or may have."""
+        return self.state in (BEGUN, DONE)
+
+
+@dataclass
+class RepairRecord:
+    repair: Repair
+    entries: list[Entry]
+
+    @classmethod
+    def of(cls, repair: Repair) -> RepairRecord:
+        return cls(repair, [Entry(step) for step in repair.steps])
+
+    @property
+    def touched(self) -> bool:
+        return any(entry.written for entry in self.entries)
+
+
+@dataclass
+class Batch:
+    """Repairs that run together: all config repairs under one pause, or one other repair."""
+
+    records: list[RepairRecord]
+    # The pools to pause, each with its target from before the first write.
+    targets: dict[str, str] = field(default_factory=dict)
+    # Pools that cannot render for a reason that these repairs do not remove.
+    unrenderable: list[str] = field(default_factory=list)
+    state: str = OPEN
+
+    @property
+    def repairs(self) -> list[Repair]:
+        return [record.repair for record in self.records]
+
+
+@dataclass
+class Journal:
+    id: str
+    started: str
+    cluster_id: str = ""
+    # The digest of the plan that the run began with, and the fingerprints of that plan's repairs.
+    digest: str = ""
+    approved: list[str] = field(default_factory=list)
+    state: str = OPEN
+    # The id of the run that this one reverts.
+    undoes: str = ""
+    batches: list[Batch] = field(default_factory=list)
+
+    @property
+    def open_batch(self) -> Batch | None:
+        return next((batch for batch in self.batches if batch.state == OPEN), None)
+
+    def to_json(self) -> Json:
+        return {**vars(self), "format_version": FORMAT_VERSION, "batches": [_batch_json(item) for item in self.batches]}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Journal:
+        values = dict(stored)
+        version = values.pop("format_version", None)
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"the journal of run {values.get('id')} has format {version}: upgrade unstick.mco to read it"
+            )
+        try:
+            values["batches"] = [_batch(batch) for batch in values["batches"]]
+            return cls(**values)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"the journal of run {values.get('id')} is damaged ({type(error).__name__})") from error
+
+
+def _batch_json(batch: Batch) -> Json:
+    return {**vars(batch), "records": [_record_json(record) for record in batch.records]}
+
+
+def _record_json(record: RepairRecord) -> Json:
+    return {
+        **{name: getattr(record.repair, name) for name in (*_REPAIR_TEXTS, *_REPAIR_LISTS)},
+        "checks": [check.to_json() for check in record.repair.checks],
+        "entries": [{**vars(entry), "step": entry.step.to_json()} for entry in record.entries],
+    }
+
+
+def _batch(stored: Json) -> Batch:
+    values: Json = {**stored, "records": [_record(record) for record in stored["records"]]}
+    return Batch(**values)
+
+
+def _record(stored: Json) -> RepairRecord:
+    entries = [Entry(Step.from_json(entry["step"]), entry["state"], entry["notes"]) for entry in stored["entries"]]
+    values: dict[str, Any] = {name: stored[name] for name in _REPAIR_TEXTS}
+    values.update({name: tuple(stored[name]) for name in _REPAIR_LISTS})
+    checks = tuple(cast(Check, Step.from_json(check)) for check in stored["checks"])
+    return RepairRecord(Repair(**values, steps=tuple(entry.step for entry in entries), checks=checks), entries)

@@ -1,0 +1,135 @@
+"""Keeps journals in Secrets, since old values may be secret and a job's own disk dies with it."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import json
+import zlib
+from typing import Any
+
+from .._model.errors import Conflict, InputError
+from .._model.kinds import MCO_NAMESPACE, SECRET
+from .._model.objects import Json, dig_map, dig_text
+from .._sources.api import Api, ApiError
+from .journal import CLOSED, Journal
+
+RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
+KEPT_RUNS = 20
+# A Secret holds 1 MiB. A larger note goes into parts of its own, which are written once.
+_INLINE_BYTES = 8 * 1024
+_PART_BYTES = 768 * 1024
+_PARTS = "unstick.mco/parts"
+
+
+class JournalStore:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._versions: dict[str, str] = {}
+        self._parts: set[str] = set()
+
+    def run_ids(self, state: str = "", digest: str = "") -> list[str]:
+        """Oldest first."""
+        terms = [f"{STATE_LABEL}={state}" if state else STATE_LABEL, *([f"{DIGEST_LABEL}={digest}"] if digest else [])]
+        heads = self._api.items(SECRET, MCO_NAMESPACE, metadata_only=True, labelSelector=",".join(terms))
+        return sorted(dig_text(head, "metadata", "labels", RUN_LABEL) for head in heads)
+
+    def load(self, run_id: str) -> Journal:
+        head = self._api.get(_path(_name(run_id)))
+        if head is None:
+            raise InputError(f"no run {run_id} is recorded in this cluster; undo without mco_run_id lists the runs")
+        self._versions[run_id] = head["metadata"]["resourceVersion"]
+        journal = Journal.from_json(_unpack(_payload(head), run_id))
+        for entry in (entry for batch in journal.batches for record in batch.records for entry in record.entries):
+            entry.notes = {key: self._gather(value, run_id) for key, value in entry.notes.items()}
+        return journal
+
+    def save(self, journal: Journal) -> None:
+        """Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record."""
+        stored = journal.to_json()
+        for entry in (
+            entry for batch in stored["batches"] for record in batch["records"] for entry in record["entries"]
+        ):
+            entry["notes"] = {key: self._spill(value, journal.id) for key, value in entry["notes"].items()}
+        labels = {RUN_LABEL: journal.id, STATE_LABEL: journal.state, DIGEST_LABEL: journal.digest}
+        written = self._put(_name(journal.id), labels, _pack(stored), self._versions.get(journal.id))
+        self._versions[journal.id] = written["metadata"]["resourceVersion"]
+
+    def delete(self, run_id: str) -> None:
+        secrets = self._api.items(SECRET, MCO_NAMESPACE, metadata_only=True, labelSelector=f"{RUN_LABEL}={run_id}")
+        # The head goes last: if this is cut short, the next run finds it and tries again.
+        for metadata in sorted((secret["metadata"] for secret in secrets), key=lambda item: -len(item["name"])):
+            try:
+                self._api.request("DELETE", _path(metadata["name"]), {"preconditions": {"uid": metadata["uid"]}})
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+        self._versions.pop(run_id, None)
+
+    def drop_old(self) -> None:
+        """Keep the newest finished runs, and every unfinished one."""
+        for run_id in self.run_ids(CLOSED)[:-KEPT_RUNS]:
+            self.delete(run_id)
+
+    def _put(self, name: str, labels: dict[str, str], payload: bytes, version: str | None = None) -> Json:
+        metadata = {"name": name, "labels": labels, **({"resourceVersion": version} if version else {})}
+        data = {"journal": base64.b64encode(payload).decode()}
+        body = {"apiVersion": "v1", "kind": "Secret", "type": "unstick.mco/journal", "metadata": metadata, "data": data}
+        for _attempt in range(3):
+            try:
+                return self._api.request("PUT" if version else "POST", _path(name if version else ""), body)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+            found = self._api.get(_path(name))
+            # The conflict may be with this very write, if its answer was lost and it was sent again.
+            if found and found.get("data") == data:
+                return found
+            if (found["metadata"]["resourceVersion"] if found else None) != version:
+                break
+        raise Conflict(f"the journal Secret {name} was changed by someone else")
+
+    def _spill(self, value: Any, run_id: str) -> Any:
+        text = json.dumps(value, sort_keys=True)
+        if len(text) <= _INLINE_BYTES:
+            return value
+        payload, names = _pack(value), []
+        for start in range(0, len(payload), _PART_BYTES):
+            part = payload[start : start + _PART_BYTES]
+            names.append(f"{_name(run_id)}-{hashlib.sha256(part).hexdigest()[:16]}")
+            if names[-1] not in self._parts:
+                self._put(names[-1], {RUN_LABEL: run_id}, part)
+                self._parts.add(names[-1])
+        return {_PARTS: names}
+
+    def _gather(self, value: Any, run_id: str) -> Any:
+        if not isinstance(value, dict) or _PARTS not in value:
+            return value
+        self._parts.update(value[_PARTS])
+        return _unpack(b"".join(_payload(self._api.get(_path(name))) for name in value[_PARTS]), run_id)
+
+
+def _name(run_id: str) -> str:
+    return f"unstick-mco-{run_id}"
+
+
+def _path(name: str) -> str:
+    return SECRET.path(name, MCO_NAMESPACE)
+
+
+def _payload(secret: Json | None) -> bytes:
+    return base64.b64decode(dig_map(secret, "data").get("journal", ""))
+
+
+def _pack(value: Any) -> bytes:
+    return gzip.compress(json.dumps(value, sort_keys=True).encode(), compresslevel=6, mtime=0)
+
+
+def _unpack(payload: bytes, run_id: str) -> Any:
+    try:
+        return json.loads(gzip.decompress(payload))
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(
+            f"the journal of run {run_id} is damaged: see the Secret {MCO_NAMESPACE}/{_name(run_id)}"
+        ) from error

@@ -1,0 +1,119 @@
+"""One run at a time per cluster. A run that dies stops renewing, and loses the Lease within a minute."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from typing import Callable
+
+from .._model.errors import Refusal, UnstickError
+from .._model.kinds import LEASE, MCO_NAMESPACE
+from .._model.objects import Json, dig_text, parse_time
+from .._sources.api import Api, ApiError
+
+NAME = "unstick-mco"
+DURATION_SECONDS = 60
+_RENEW_SECONDS = 5
+_PATH = LEASE.path(NAME, MCO_NAMESPACE)
+
+
+class Lease:
+    def __init__(self, api: Api, holder: str, show: Callable[[str], None]) -> None:
+        self._api = api
+        self._holder = holder
+        self._show = show
+        self._renewed = 0.0
+        self._lock = threading.Lock()
+        self._released = threading.Event()
+
+    def __enter__(self) -> Lease:
+        self._acquire()
+        threading.Thread(target=self._keep, daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._released.set()
+        # If it cannot be deleted, it runs out by itself.
+        with self._lock, contextlib.suppress(UnstickError):
+            lease = self._api.get(_PATH)
+            if lease and _holder_of(lease) == self._holder:
+                preconditions = {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}
+                self._api.request("DELETE", _PATH, {"preconditions": preconditions})
+
+    def confirm(self) -> None:
+        """Called before each write: after an outage or a suspended laptop, another run may have taken over."""
+        if time.time() - self._renewed > 2 * _RENEW_SECONDS:
+            self._renew()
+
+    def _acquire(self) -> None:
+        first_seen = None
+        give_up = time.monotonic() + DURATION_SECONDS
+        while time.monotonic() < give_up + _RENEW_SECONDS:
+            lease = self._api.get(_PATH)
+            if (
+                lease is None
+                or _holder_of(lease) in ("", self._holder)
+                or self._run_out(lease)
+                or time.monotonic() > give_up
+            ):
+                if self._claim(lease):
+                    return
+                time.sleep(0.2)
+                continue
+            if first_seen is None:
+                first_seen = lease["spec"]
+                self._show(f"the Lease is held by {_holder_of(lease)}; waiting to see whether that run is alive")
+            if lease["spec"] != first_seen:
+                raise Refusal(
+                    f"another run is repairing this cluster ({_holder_of(lease)} holds the Lease); nothing was written"
+                )
+            time.sleep(1)
+        raise Refusal(f"the Lease {MCO_NAMESPACE}/{NAME} could not be taken; nothing was written")
+
+    def _run_out(self, lease: Json) -> bool:
+        renewed = parse_time(dig_text(lease, "spec", "renewTime"))
+        return renewed is None or (self._api.now() - renewed).total_seconds() >= DURATION_SECONDS
+
+    def _claim(self, lease: Json | None) -> bool:
+        """Create the Lease, or replace it if it is still as it was read."""
+        started = time.time()
+        now = self._api.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        body = {
+            "apiVersion": LEASE.api_version,
+            "kind": LEASE.name,
+            "metadata": lease["metadata"] if lease else {"name": NAME},
+            "spec": {"holderIdentity": self._holder, "leaseDurationSeconds": DURATION_SECONDS, "renewTime": now},
+        }
+        try:
+            self._api.request("PUT" if lease else "POST", _PATH if lease else LEASE.path("", MCO_NAMESPACE), body)
+        except ApiError as error:
+            if error.status == 409 or (lease and error.status == 404):
+                return False
+            raise
+        self._renewed = started
+        return True
+
+    def _renew(self) -> None:
+        with self._lock:
+            for _attempt in range(3):
+                lease = self._api.get(_PATH)
+                if self._released.is_set() or lease is None or _holder_of(lease) != self._holder:
+                    break
+                if self._claim(lease):
+                    return
+            self._renewed = 0.0
+            raise LeaseLost("this run has lost its Lease and stops; the next run finishes what it began")
+
+    def _keep(self) -> None:
+        while not self._released.wait(_RENEW_SECONDS):
+            with contextlib.suppress(UnstickError):
+                self._renew()
+
+
+class LeaseLost(UnstickError):
+    """Another run may be at work, so this one must not even tidy up."""
+
+
+def _holder_of(lease: Json) -> str:
+    return dig_text(lease, "spec", "holderIdentity")

@@ -1,0 +1,65 @@
+"""Pauses pools for a batch of config repairs. Only a pause that carries our mark is ever lifted."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from .._model.errors import Conflict
+from .._model.kinds import POOL
+from .._model.objects import Json, Ref, dig
+from .._model.pools import PAUSED_BY, Pool
+from .._repairs.steps import with_value
+from .run import Run
+from .writes import compare_and_swap, replace_values
+
+_PAUSED = ["spec", "paused"]
+_MARK = ["metadata", "annotations", PAUSED_BY]
+_NUDGE = ["metadata", "annotations", "unstick.mco/nudge"]
+
+
+def pause(run: Run, name: str) -> None:
+    """A pause that a dead run of ours left is taken over. Anyone else's is left as it is."""
+
+    def edit(pool: Pool) -> Json:
+        if pool.paused and not pool.paused_by_run:
+            return pool.raw
+        return with_value(with_value(pool.raw, _PAUSED, True), _MARK, run.journal.id)
+
+    _edit(run, name, edit, f"pause pool {name}")
+
+
+def confirm_paused(run: Run, names: list[str]) -> None:
+    """A GitOps controller may put `paused` back, and the next write would then reach the nodes."""
+    for name in names:
+        pool = run.api.get(POOL.path(name))
+        if pool and not dig(pool, *_PAUSED):
+            raise Conflict(f"someone unpaused pool {name} in the middle of the repair")
+
+
+def unpause(run: Run, name: str) -> None:
+    def edit(pool: Pool) -> Json:
+        unmarked = with_value(with_value(pool.raw, _MARK, None), _NUDGE, None)
+        return with_value(unmarked, _PAUSED, False) if pool.paused_by_run else unmarked
+
+    _edit(run, name, edit, f"restore the pause state of pool {name}")
+
+
+def nudge(run: Run, name: str) -> None:
+    """Make the controller render the pool again: it ignores some changes until the pool's next event."""
+    _edit(run, name, lambda pool: with_value(pool.raw, _NUDGE, run.api.now().isoformat()), f"nudge pool {name}")
+
+
+def _edit(run: Run, name: str, edit: Callable[[Pool], Json], what: str) -> None:
+    ref = Ref(POOL.name, name)
+
+    def attempt(current: Json | None) -> bool:
+        if current is None:
+            return False
+        wanted = edit(Pool(current))
+        paths = [path for path in (_PAUSED, _MARK, _NUDGE) if dig(wanted, *path) != dig(current, *path)]
+        if paths:
+            replace_values(run, ref, current, wanted, *paths)
+        return bool(paths)
+
+    if compare_and_swap(run, ref, attempt):
+        run.wrote(ref, what)

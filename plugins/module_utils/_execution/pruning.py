@@ -1,0 +1,75 @@
+"""Deletes old rendered configs under the Lease. They are too large for the journal, so this cannot be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model import kinds
+from .._model.errors import InputError, Refusal
+from .._model.machine_configs import MachineConfig
+from .._model.objects import KubeObject
+from .._model.options import Options
+from .._model.pruning import named_configs, prunable, reasons_not_to_prune, unrest
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .._model.topology import run_by_others
+from .._sources.api import Api, ApiError
+from .._sources.live import read_pools_and_nodes, read_whole_cluster
+from .lease import Lease
+
+
+def survey(api: Api, options: Options, keep: int) -> list[MachineConfig]:
+    """The configs that can go, or a refusal."""
+    snapshot = read_whole_cluster(api)
+    if options.cluster_id and options.cluster_id != snapshot.cluster_id:
+        raise Refusal(
+            f"mco_cluster_id is {options.cluster_id}, but this cluster's id is {snapshot.cluster_id or 'unknown'}"
+        )
+    unknown = [name for name in options.pools if name not in snapshot.pools]
+    if unknown:
+        raise InputError(f"there is no pool {listing(unknown)}")
+    service = run_by_others(snapshot)
+    _refuse([f"{service} runs this cluster's nodes"] if service else reasons_not_to_prune(snapshot))
+    return prunable(snapshot, _in_use(api, snapshot), keep, options.pools)
+
+
+def delete_each(api: Api, lease: Lease, configs: Sequence[MachineConfig]) -> Iterator[MachineConfig]:
+    """Yields each config once it is deleted. One that has come into use, or was made anew, is passed over."""
+    for config in configs:
+        snapshot = read_pools_and_nodes(api)
+        if snapshot.error:
+            raise snapshot.error
+        _refuse(unrest(snapshot))
+        if config.name in _in_use(api, snapshot):
+            continue
+        lease.confirm()
+        preconditions = {"uid": config.uid, "resourceVersion": config.metadata.get("resourceVersion")}
+        try:
+            api.request("DELETE", config.ref.path, {"preconditions": preconditions})
+        except ApiError as error:
+            if error.status == 409:
+                continue
+            # A repeated request finds nothing where its first copy got through.
+            if error.status != 404:
+                raise
+        yield config
+
+
+def _refuse(reasons: list[str]) -> None:
+    if reasons:
+        raise Refusal(f"nothing is pruned while {listing(dict.fromkeys(reasons), 4)}")
+
+
+def _in_use(api: Api, snapshot: Snapshot) -> set[str]:
+    return named_configs(snapshot, _builds(api))
+
+
+def _builds(api: Api) -> list[KubeObject]:
+    """Up to 4.18 builds are served as v1alpha1 only."""
+    for version in ("v1", "v1alpha1"):
+        try:
+            return [KubeObject(raw) for raw in api.items(kinds.MACHINE_OS_BUILD._replace(version=version))]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+    return []

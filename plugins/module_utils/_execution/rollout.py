@@ -1,0 +1,84 @@
+"""Waits for the rollouts that a run started or released, for as long as they can get anywhere."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection
+
+from .._model.errors import WaitTimeout
+from .._model.pools import Pool
+from .._model.snapshot import Snapshot
+from .._rules.diagnose import diagnose
+from .._rules.findings import CRITICAL, Diagnosis, Finding
+from .run import Run
+
+# Once their cause is gone these clear by themselves, but the daemon keeps saying Degraded while it tries again.
+_CLEARS_ON_RETRY = ("node_image_pull_failed", "node_unreconcilable", "node_degraded", "operator_degraded")
+# A pool's status trails its nodes by a few seconds.
+_GRACE_SECONDS = 3
+_STATUS_SECONDS = 30
+
+
+def symptoms_of(diagnosis: Diagnosis, cured: Collection[str]) -> set[str]:
+    """The ids of the findings that will go away unaided, now that these are cured."""
+    clearing = [finding for finding in diagnosis.findings if finding.rule in _CLEARS_ON_RETRY]
+    return {finding.id for finding in clearing if any(cause in cured for cause in finding.caused_by)}
+
+
+def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str], timeout: float) -> bool:
+    """Ends once each pool is updated or stuck, or the time is up. Returns whether nodes moved and then came to rest."""
+    started = moving_at = time.monotonic()
+    waited = False
+
+    def unmet(snapshot: Snapshot) -> list[str]:
+        nonlocal moving_at, waited
+        patient = time.monotonic() - started < run.options.settle_timeout
+        critical = [item for item in diagnose(snapshot, run.options).findings if item.severity == CRITICAL]
+        fading = [item for item in critical if patient and _fades(item, clearing, critical)]
+        stuck = {name for item in critical if item not in fading and not item.ignored for name in item.pools}
+        ours = [pool for pool in snapshot.pools.values() if pool.name in pools and not pool.paused]
+        behind = {pool.name: progress for pool in ours if (progress := rollout_progress(snapshot, pool))}
+        moving = [progress for name, progress in behind.items() if name not in stuck]
+        moving += [f"{item.id} should clear at the next retry" for item in fading if item.id in clearing]
+        if moving:
+            moving_at, waited = time.monotonic(), True
+            return moving
+        quiet = time.monotonic() - moving_at
+        trailing = [f"pool {pool.name} does not say Updated yet" for pool in ours if _status_trails(snapshot, pool)]
+        return (list(behind.values()) if quiet < _GRACE_SECONDS else []) or (
+            trailing if quiet < _STATUS_SECONDS else []
+        )
+
+    try:
+        run.watcher.wait("the rollout", unmet, timeout)
+    except WaitTimeout as error:
+        run.show(str(error))
+        return False
+    return waited
+
+
+def rollout_progress(snapshot: Snapshot, pool: Pool) -> str:
+    """How far the pool's nodes are, by their annotations; empty once all are done and on the target."""
+    nodes = snapshot.nodes_of(pool)
+    behind = [
+        node
+        for node in nodes
+        if not node.done or node.current != pool.target or node.desired_drain != node.applied_drain
+    ]
+    if not behind:
+        return ""
+    active = next((node for node in behind if not node.done), None)
+    phase = "" if not active else active.state if active.ready else "rebooting"
+    return f"{pool.name} {len(nodes) - len(behind)}/{len(nodes)}" + (f" ({active.name} {phase})" if active else "")
+
+
+def _fades(finding: Finding, clearing: Collection[str], critical: list[Finding]) -> bool:
+    """Whether it clears on a retry, or is only the consequence of findings that do."""
+    causes = [other.id for other in critical if other.id in finding.caused_by]
+    return all(cause in clearing for cause in causes) and (finding.id in clearing or bool(causes))
+
+
+def _status_trails(snapshot: Snapshot, pool: Pool) -> bool:
+    nodes = snapshot.nodes_of(pool)
+    finished = not rollout_progress(snapshot, pool) and not any(node.unavailable for node in nodes)
+    return finished and (pool.current != pool.target or pool.is_true("NodeDegraded"))

@@ -1,0 +1,102 @@
+"""What a step has at hand while it runs: the cluster, the journal, and the reboot budget."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import singledispatch
+from typing import Any, Callable
+
+from .._model.errors import Refusal, UnstickError
+from .._model.kinds import BY_NAME, EVENT
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.redaction import scrub_text
+from .._model.snapshot import Snapshot
+from .._repairs.budget import Budget
+from .._repairs.consent import consent_holds
+from .._repairs.repair import Hold, Repair
+from .._repairs.steps import Check, Step
+from .._sources.api import Api
+from .journal import BEGUN, Entry, Journal
+from .journal_store import JournalStore
+from .lease import Lease
+from .watcher import Watcher
+
+
+class Held(Refusal):
+    """A guard that ran with its step holds the repair."""
+
+    def __init__(self, *holds: Hold) -> None:
+        super().__init__("; ".join(hold.reason for hold in holds))
+        self.holds = holds
+
+
+@dataclass
+class Run:
+    watcher: Watcher
+    options: Options
+    # All of the module's options, for what Options does not cover, such as host access.
+    params: Mapping[str, Any]
+    lease: Lease
+    store: JournalStore
+    journal: Journal
+    budget: Budget = field(default_factory=Budget)
+    changed: bool = False
+
+    @property
+    def api(self) -> Api:
+        return self.watcher.api
+
+    @property
+    def show(self) -> Callable[[str], None]:
+        return self.watcher.show
+
+    def save(self) -> None:
+        self.lease.confirm()
+        self.store.save(self.journal)
+
+    def begin(self, entry: Entry, **notes: Any) -> None:
+        """Call this before each write, with the old values. On a resumed step the first record of each stands."""
+        self.lease.confirm()
+        if entry.state != BEGUN or set(notes) - set(entry.notes):
+            entry.state, entry.notes = BEGUN, {**notes, **entry.notes}
+            self.save()
+
+    def wrote(self, ref: Ref, what: str, uid: str = "") -> None:
+        """Call this after each write. It leaves an Event, if it can: a repair does not fail over one."""
+        self.changed = True
+        self.show(what)
+        now = self.api.now().strftime("%Y-%m-%dT%H:%M:%SZ")
+        event = {
+            "metadata": {"generateName": "unstick-mco-", "labels": {"unstick.mco/run": self.journal.id}},
+            "involvedObject": {"apiVersion": BY_NAME[ref.kind].api_version, **ref.as_json(), "uid": uid},
+            "reason": "UnstickRepair",
+            "message": scrub_text(f"run {self.journal.id}: {what}")[:1000],
+            "type": "Normal",
+            "source": {"component": "unstick.mco"},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        }
+        with contextlib.suppress(UnstickError):
+            self.api.request("POST", EVENT.path(namespace=ref.namespace or "default"), event)
+
+    def spend(self, repair: Repair, snapshot: Snapshot) -> None:
+        """Check consent against the cluster as it is now, and count the repair's reboots."""
+        holds = consent_holds(repair, snapshot, self.options, self.budget)
+        if holds:
+            raise Held(*holds)
+        self.budget = self.budget.after(snapshot, repair.reboots)
+
+
+@singledispatch
+def perform(step: Step, entry: Entry, run: Run) -> None:
+    """Carry a step out. It must be safe to repeat after a kill at any point, and raise Refusal when a guard says no."""
+    raise UnstickError(f"nothing can carry out the step {step.op}")
+
+
+@perform.register(Check)
+def _await(step: Check, entry: Entry, run: Run) -> None:
+    run.watcher.wait(step.describe(), step.unmet, run.options.timeout if step.slow else run.options.settle_timeout)

@@ -1,0 +1,57 @@
+"""Reads a cluster again and again, and waits for states. It writes nothing."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from typing import Callable
+
+from .._model.errors import WaitTimeout
+from .._model.snapshot import Snapshot
+from .._model.text import duration
+from .._sources.api import Api, ApiError
+from .._sources.live import read_whole_cluster
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.3, 10.0
+_REMIND_SECONDS = 30
+# A restarting API server denies requests for a moment, until its authorizer has caught up.
+_DENIALS_TOLERATED = 2
+
+
+class Watcher:
+    def __init__(self, api: Api, show: Callable[[str], None]) -> None:
+        self.api = api
+        self.show = show
+        self._latest: Snapshot | None = None
+
+    def read(self, bodies: Iterable[str] = ()) -> Snapshot:
+        """The cluster now, whole, or an error."""
+        self._latest = read_whole_cluster(self.api, bodies, self._latest)
+        return self._latest
+
+    def wait(self, goal: str, unmet: Callable[[Snapshot], list[str]], timeout: float) -> Snapshot:
+        """Poll until `unmet` names nothing, showing progress. An API outage only uses up time."""
+        started = shown_at = time.monotonic()
+        shown, denials = "", 0
+        while True:
+            read_at = time.monotonic()
+            try:
+                snapshot = self.read()
+                denials, missing = 0, unmet(snapshot)
+                if not missing:
+                    return snapshot
+            except ApiError as error:
+                denials += not error.transient
+                if denials > _DENIALS_TOLERATED:
+                    raise
+                missing = [str(error)]
+            now = time.monotonic()
+            state = "; ".join(missing[:3]) + ("; ..." if missing[3:] else "")
+            if now - started >= timeout:
+                raise WaitTimeout(f"gave up after {duration(now - started)} waiting for {goal}: {state}")
+            if now - started > 2 and (state != shown or now - shown_at > _REMIND_SECONDS):
+                self.show(f"[{duration(now - started)}] waiting for {goal}: {state}")
+                shown, shown_at = state, now
+            # Quick at first, and never more than half the time spent reading.
+            pause = min(_LONGEST_PAUSE, max(_FIRST_PAUSE, (now - started) / 10, now - read_at))
+            time.sleep(min(pause, started + timeout - now))

@@ -1,0 +1,32 @@
+"""Counts the reboots and drains that a run causes, against mco_max_reboots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from .._model.forecast import nodes_to_update
+from .._model.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Budget:
+    spent: int = 0
+    # The nodes counted so far, as they were then. Until a node has had that reboot, further changes ride along.
+    counted: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+    def after(self, snapshot: Snapshot, reboots: Iterable[str]) -> Budget:
+        marks = {name: (node.boot_id, node.current) for name in reboots if (node := snapshot.nodes.get(name))}
+        fresh = [name for name, mark in marks.items() if self.counted.get(name) != mark]
+        return Budget(self.spent + len(fresh), {**self.counted, **marks})
+
+
+def rollout_reboots(snapshot: Snapshot, earlier_targets: Mapping[str, str]) -> tuple[str, ...]:
+    """The nodes that must update because their pool's target is no longer the earlier one.
+
+    A pool that someone else paused stays paused, so its nodes are not ours to count.
+    """
+    pools = [snapshot.pools[name] for name in earlier_targets if name in snapshot.pools]
+    moved = [pool for pool in pools if pool.target != earlier_targets[pool.name]]
+    released = [pool for pool in moved if not pool.paused or pool.paused_by_run]
+    return tuple(node.name for pool in released for node in nodes_to_update(snapshot, pool))

@@ -1,0 +1,63 @@
+"""What holds any repair back, whatever it does: the kind of cluster, the control plane, the scope and the budget."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import topology
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._model.text import count, listing
+from .budget import Budget
+from .repair import CONFIG, Hold, Repair
+
+MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
+
+
+def consent_holds(repair: Repair, snapshot: Snapshot, options: Options, budget: Budget) -> tuple[Hold, ...]:
+    """`budget` is what the run has spent before this repair."""
+    holds = [*_cluster_holds(repair, snapshot), *_scope_holds(repair, snapshot, options)]
+    masters = control_plane_nodes(repair, snapshot)
+    if masters and not options.allow_control_plane:
+        holds.append(Hold(f"it disrupts the control plane: {listing(masters)}", ALLOW_CONTROL_PLANE, (True,)))
+    needed = budget.after(snapshot, repair.reboots).spent
+    if needed > max(options.max_reboots, budget.spent):
+        reason = f"it takes this run to {count(needed, 'reboot')}, and {options.max_reboots} may be caused"
+        holds.append(Hold(reason, MAX_REBOOTS, (needed,)))
+    return tuple(holds)
+
+
+def control_plane_nodes(repair: Repair, snapshot: Snapshot) -> list[str]:
+    touched = {*repair.reboots, *repair.nodes}
+    return [node.name for node in topology.control_plane(snapshot) if node.name in touched]
+
+
+def _cluster_holds(repair: Repair, snapshot: Snapshot) -> Iterator[Hold]:
+    service = topology.run_by_others(snapshot)
+    if service:
+        yield Hold(f"{service} clusters are only diagnosed: give this report to the service's support")
+    layered = [
+        name for name, pool in snapshot.pools.items() if name in repair.pools and topology.is_layered(snapshot, pool)
+    ]
+    if layered:
+        yield Hold(f"pools with on-cluster layering are only diagnosed: {listing(layered)}")
+    if repair.reboots and topology.too_small_to_reboot(snapshot):
+        yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
+        return
+    released = set(repair.reboots) - set(repair.nodes) if repair.stage != CONFIG else set(repair.reboots)
+    risk = topology.quorum_risk(snapshot, repair.nodes) or topology.rollout_quorum_risk(snapshot, released)
+    if risk:
+        yield Hold(risk)
+
+
+def _scope_holds(repair: Repair, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
+    nodes = [snapshot.nodes[name] for name in repair.reboots if name in snapshot.nodes]
+    pools = sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool} - set(options.pools))
+    if options.pools and pools:
+        reason = f"it also reboots nodes of {listing(pools)}, which mco_pools leaves out"
+        yield Hold(reason, "mco_pools", ([*options.pools, *pools],))
+    # A node repair may release its pool's waiting rollout, which is the controller's doing and counts in the budget.
+    others = sorted({node.name for node in nodes} - set(options.nodes)) if not repair.nodes else []
+    if options.nodes and others:
+        reason = f"it also reboots {listing(others)}, which mco_nodes leaves out"
+        yield Hold(reason, "mco_nodes", ([*options.nodes, *others],))

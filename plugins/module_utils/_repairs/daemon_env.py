@@ -1,0 +1,124 @@
+"""Plans the repair of the daemons' proxy variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .._model.forecast import nodes_to_update
+from .._model.objects import Json, KubeObject, dig_list
+from .._model.progress import making_progress
+from .._model.proxy import CONTAINERS, VARIABLES, cluster_proxy, container_proxy, controller_proxy, differing, masked
+from .._model.snapshot import DAEMON as DAEMON_APP
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .repair import DAEMON, Hold, Repair, Situation
+from .steps import Check, Patch
+
+ROLE = "clean_daemon_env"
+RULES = ("daemon_proxy_stale",)
+
+
+@dataclass(frozen=True)
+class SetDaemonProxy(Patch):
+    """Its values are the pod template's containers, of which only the proxy variables differ."""
+
+    op = "set_daemon_proxy"
+
+    def describe(self) -> str:
+        return f"set the proxy variables of {self.ref}, which restarts every daemon"
+
+    def diff(self) -> tuple[Any, Any] | None:
+        return masked(container_proxy(self.before)), masked(container_proxy(self.after))
+
+
+@dataclass(frozen=True)
+class DaemonsRolledOut(Check):
+    op = "daemons_rolled_out"
+    slow = True
+
+    def describe(self) -> str:
+        return "the daemons to restart"
+
+    def unmet(self, snapshot: Snapshot) -> list[str]:
+        daemon_set = snapshot.daemon_set
+        if not daemon_set:
+            return ["the DaemonSet is gone"]
+        status = daemon_set.status
+        # A pod on a node that is down cannot be replaced, and starts afresh when the node is back.
+        wanted = status.get("desiredNumberScheduled", 0) - sum(not node.ready for node in snapshot.nodes.values())
+        if wanted > 0 and not daemon_set.observed:
+            return ["the DaemonSet controller has not seen the change yet"]
+        restarted = min(status.get("updatedNumberScheduled", 0), status.get("numberReady", 0))
+        return [f"{restarted} of {wanted} are restarted and ready"] if restarted < wanted else []
+
+
+def plan_daemon_env(situation: Situation) -> Iterator[Repair]:
+    snapshot = situation.snapshot
+    findings = situation.diagnosis.of(*RULES)
+    if not findings or not snapshot.daemon_set:
+        return
+    yield Repair(
+        ROLE,
+        snapshot.daemon_set.name,
+        DAEMON,
+        "Make the daemons' proxy variables match the cluster's proxy",
+        findings=tuple(finding.id for finding in findings),
+        steps=(
+            SetDaemonProxy.of(
+                snapshot.daemon_set, CONTAINERS, _containers(snapshot.daemon_set, cluster_proxy(snapshot))
+            ),
+        ),
+        checks=(DaemonsRolledOut(),),
+        pools=tuple(snapshot.pools),
+        reboots=_released(snapshot),
+        holds=tuple(daemon_restart_holds(situation)) + tuple(_operator_holds(snapshot)),
+        notes=("a restarted daemon acts on any drift or leftover force file on its node; node_drift_info finds both",),
+    )
+
+
+def daemon_restart_holds(situation: Situation) -> Iterator[Hold]:
+    """A daemon killed in mid-update rolls nothing back."""
+    snapshot = situation.snapshot
+    moving = [
+        node for node in snapshot.nodes.values() if making_progress(snapshot, node, situation.options.stuck_after)
+    ]
+    busy = [node.name for node in moving if node.ready or node.desired not in situation.bad_configs]
+    if busy:
+        yield Hold(
+            f"it restarts every daemon, and an update is under way on {listing(busy)}: run again when that is done"
+        )
+
+
+def _operator_holds(snapshot: Snapshot) -> Iterator[Hold]:
+    if not snapshot.controller_config:
+        yield Hold("there is no ControllerConfig to confirm the proxy: check the machine-config-operator's log")
+    elif differing(snapshot, controller_proxy(snapshot), cluster_proxy(snapshot)):
+        yield Hold(
+            "the ControllerConfig does not agree with the Proxy's status yet, so the operator would revert the edit. "
+            "It can lag ten minutes or more behind a degraded pool. If it stays so, remove the proxy from "
+            "Proxy/cluster, wait until the ControllerConfig has none, and set the new one; each change reboots every node"
+        )
+
+
+def _containers(daemon_set: KubeObject, wanted: dict[str, str]) -> list[Json]:
+    def corrected(container: Json) -> Json:
+        env = [item for item in dig_list(container, "env") if item["name"] in wanted or item["name"] not in VARIABLES]
+        by_name = {name: {"name": name, "value": value} for name, value in wanted.items()}
+        kept = [by_name.pop(item["name"], item) for item in env]
+        others = {key: value for key, value in container.items() if key != "env"}
+        return {**others, "env": [*kept, *by_name.values()]} if kept or by_name else others
+
+    return [
+        corrected(item) if item.get("name") == DAEMON_APP else item for item in dig_list(daemon_set.raw, *CONTAINERS)
+    ]
+
+
+def _released(snapshot: Snapshot) -> tuple[str, ...]:
+    """The updates that wait for a pull to succeed, and the rest of their pools behind them."""
+    released = []
+    for pool in snapshot.pools.values():
+        failing = [node for node in snapshot.nodes_of(pool) if node.failing and node.disk_config == node.current]
+        released += [*failing, *(nodes_to_update(snapshot, pool) if failing and not pool.paused else ())]
+    return tuple(sorted({node.name for node in released}))
