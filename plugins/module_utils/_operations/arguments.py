@@ -1,0 +1,81 @@
+"""The options that modules share. Each group has a documentation fragment of the same name."""
+
+from __future__ import annotations
+
+from .._model.objects import Json
+from .._model.options import Options
+from .._sources.connection import ALIASES
+
+NAMES: Json = {"type": "list", "elements": "str", "default": []}
+
+CONNECTION: Json = {
+    "kubeconfig": {"type": "raw"},
+    "context": {"type": "str"},
+    "host": {"type": "str"},
+    "api_key": {"type": "str", "no_log": True},
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "validate_certs": {"type": "bool", "aliases": [ALIASES["validate_certs"]]},
+    "ca_cert": {"type": "path", "aliases": [ALIASES["ca_cert"]]},
+    "client_cert": {"type": "path", "aliases": [ALIASES["client_cert"]]},
+    "client_key": {"type": "path", "aliases": [ALIASES["client_key"]]},
+    "proxy": {"type": "str"},
+    "no_proxy": {"type": "str"},
+    "proxy_headers": {
+        "type": "dict",
+        "options": {
+            "proxy_basic_auth": {"type": "str", "no_log": True},
+            "basic_auth": {"type": "str", "no_log": True},
+            "user_agent": {"type": "str"},
+        },
+    },
+    "persist_config": {"type": "bool"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": {"type": "list", "elements": "str"},
+    "request_timeout": {"type": "int", "default": 20},
+}
+
+SOURCE: Json = {"source": {"type": "path"}}
+
+DIAGNOSIS: Json = {
+    "cluster_name": {"type": "str"},
+    "ignore": NAMES,
+    "stuck_after": {"type": "int", "default": Options.stuck_after},
+}
+
+REPORTING: Json = {
+    "report_dir": {"type": "path"},
+    "fail_on": {"type": "str", "choices": ["critical", "warning", "never"], "default": "critical"},
+}
+
+CONSENT: Json = {
+    "max_reboots": {"type": "int", "default": Options.max_reboots},
+    "allow_control_plane": {"type": "bool", "default": Options.allow_control_plane},
+    "only": NAMES,
+    "pools": NAMES,
+    "nodes": NAMES,
+}
+
+EXECUTION: Json = {
+    "cluster_id": {"type": "raw"},
+    "approved_plan": {"type": "raw"},
+    "timeout": {"type": "int", "default": Options.timeout},
+    "settle_timeout": {"type": "int", "default": Options.settle_timeout},
+}
+
+REGISTRY_CHOICES: Json = {
+    "registry_keep": {"type": "str", "choices": ["allowed", "blocked"]},
+    "registry_allow": NAMES,
+}
+
+KUBELET_CHOICES: Json = {"kubelet_overrides": {"type": "dict", "default": {}}}
+
+ORPHAN_CHOICES: Json = {"orphans": {"type": "str", "choices": ["adopt", "delete"], "default": Options.orphans}}
+
+DRIFT_CHOICES: Json = {
+    "drift_repair": {"type": "str", "choices": ["restore", "force"], "default": Options.drift_repair}
+}
+
+UNCORDON_CHOICES: Json = {"uncordon": NAMES}
+
+CHOICES: Json = {**REGISTRY_CHOICES, **KUBELET_CHOICES, **ORPHAN_CHOICES, **DRIFT_CHOICES, **UNCORDON_CHOICES}

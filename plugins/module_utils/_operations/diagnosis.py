@@ -1,0 +1,61 @@
+"""The operations that only look: pool_info, diagnosis_info and health_check."""
+
+from __future__ import annotations
+
+from .._model import kinds
+from .._model.errors import InputError
+from .._model.objects import Json
+from .._repairs.plan import Plan, make_plan
+from .._repairs.planners import PLANNERS
+from .._reports.report import build_report, node_rows, pool_rows, unknown_report
+from .._reports.verdict import failure_of
+from .._rules.diagnose import diagnose
+from .._sources.api import Api
+from .._sources.dump import read_dump
+from .._sources.live import read_pools_and_nodes
+from .arguments import CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
+from .operation import Call, Operation, describe_error
+from .reading import cluster_name, options_of, read_snapshot
+
+
+def examine(call: Call) -> Json:
+    """The report. Whatever keeps the cluster from being read ends up in it, as the status `unknown`."""
+    options = options_of(call.params)
+    try:
+        snapshot = read_snapshot(call.params)
+    except Exception as error:
+        return unknown_report(cluster_name(call.params), describe_error(error), live=not call.params.get("source"))
+    diagnosis = diagnose(snapshot, options)
+    plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    return build_report(cluster_name(call.params), snapshot, diagnosis, plan)
+
+
+def judged(report: Json, failure: str) -> Json:
+    """The result of a module that publishes its report."""
+    return {"report": report, "status": report["status"], **({"failed": True, "msg": failure} if failure else {})}
+
+
+def _pool_info(call: Call) -> Json:
+    if call.params["source"]:
+        snapshot = read_dump(call.params["source"])
+    else:
+        with Api(call.params) as api:
+            snapshot = read_pools_and_nodes(api)
+    if snapshot.error:
+        raise snapshot.error
+    for kind in (kinds.POOL, kinds.NODE):
+        if kind not in snapshot.complete:
+            raise InputError(snapshot.gaps.get(kind.name) or f"the dump has no {kind.name} objects")
+    return {"pools": pool_rows(snapshot), "nodes": node_rows(snapshot)}
+
+
+def _health_check(call: Call) -> Json:
+    report = examine(call)
+    return judged(report, failure_of(report, call.params["fail_on"]))
+
+
+_PLANNING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **CONSENT, **CHOICES}
+
+POOL_INFO = Operation({**CONNECTION, **SOURCE}, _pool_info)
+DIAGNOSIS_INFO = Operation(_PLANNING, examine)
+HEALTH_CHECK = Operation({**_PLANNING, **REPORTING}, _health_check)

@@ -1,0 +1,48 @@
+"""An operation is what a module does, free of Ansible, so that the action plugin can run it in-process."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Mapping
+from typing import Any, Callable, NamedTuple
+
+from .._model.errors import UnstickError
+from .._model.objects import Json
+from .._model.redaction import scrub, scrub_text
+
+
+class Call(NamedTuple):
+    params: Mapping[str, Any]
+    check_mode: bool
+    diff: bool
+    # Shows one line of progress at once, where there is a screen.
+    show: Callable[[str], None]
+
+
+class Operation(NamedTuple):
+    argument_spec: Json
+    run: Callable[[Call], Json]
+
+    def __call__(
+        self,
+        params: Mapping[str, Any],
+        check_mode: bool = False,
+        diff: bool = False,
+        show: Callable[[str], None] | None = None,
+    ) -> Json:
+        """The module's result. Nothing leaves here as a traceback, or with a secret in it."""
+        call = Call(params, check_mode, diff, lambda line: show(scrub_text(line)) if show else None)
+        try:
+            result = self.run(call)
+        except Exception as error:
+            result = {"failed": True, "msg": describe_error(error)}
+        return scrub({"changed": False, **result})
+
+
+def describe_error(error: Exception) -> str:
+    if isinstance(error, UnstickError):
+        return str(error)
+    # The text of a foreign exception may quote cluster data, so only its type and place are told.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{frame.filename.rpartition('/')[2]}, line {frame.lineno}"
+    return f"internal error, please report it: {type(error).__name__} in {place}"

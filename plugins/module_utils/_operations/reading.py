@@ -1,0 +1,45 @@
+"""Reads the cluster or the dump that a module's options name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .._model.errors import InputError
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._rules.catalogue import RULES
+from .._sources.api import Api
+from .._sources.dump import read_dump
+from .._sources.live import read_cluster, with_logs
+
+
+def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
+    if params.get("source"):
+        return read_dump(params["source"], bodies)
+    with Api(params) as api:
+        snapshot = read_cluster(api, bodies)
+        return snapshot if snapshot.error else with_logs(api, snapshot)
+
+
+def cluster_name(params: Mapping[str, Any]) -> str:
+    return params.get("cluster_name") or "cluster"
+
+
+def options_of(params: Mapping[str, Any]) -> Options:
+    """The operator's choices, with the values that a fleet states per host resolved for this one."""
+    resolved = dict(params)
+    for name in ("cluster_id", "approved_plan"):
+        if isinstance(params.get(name), dict):
+            # A host that the map leaves out has no approval, which is not the same as needing none.
+            resolved[name] = params[name].get(cluster_name(params)) or f"not given for {cluster_name(params)}"
+        if resolved.get(name) is not None:
+            resolved[name] = str(resolved[name]).strip()
+    options = Options.from_params(resolved)
+    unknown = [name for name in options.only if name.partition(":")[0] not in {rule.id for rule in RULES}]
+    if unknown:
+        raise InputError(f"mco_only names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
+    for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout"):
+        if getattr(options, name) < 0:
+            raise InputError(f"mco_{name} cannot be negative")
+    return options

@@ -1,0 +1,93 @@
+"""The operations that repair. They differ only in which planners they give the engine."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+
+from .._execution.engine import Engine, Outcome
+from .._model.errors import Refusal, UnstickError
+from .._model.objects import Json
+from .._model.redaction import scrub
+from .._repairs import daemon_env, registries
+from .._repairs.planners import PLANNERS
+from .._repairs.repair import CONFIG, Planner, Repair
+from .._reports.report import build_report, repair_json, unknown_report
+from .._reports.verdict import failure_of
+from .._sources.api import Api
+from .arguments import CHOICES, CONNECTION, CONSENT, DIAGNOSIS, EXECUTION, REGISTRY_CHOICES, REPORTING, SOURCE
+from .diagnosis import judged
+from .operation import Call, Operation
+from .reading import cluster_name, options_of
+
+REPAIRING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **CONSENT, **EXECUTION}
+
+
+def repair_operation(planners: Sequence[Planner], rules: Sequence[str] = (), choices: Json | None = None) -> Operation:
+    """`rules` are the ones that this module answers for: what others find does not fail it. Empty means all."""
+    return Operation({**REPAIRING, **(choices or {})}, lambda call: run_repairs(call, planners, rules))
+
+
+def run_repairs(call: Call, planners: Sequence[Planner], rules: Sequence[str] = ()) -> Json:
+    if call.params["source"]:
+        raise Refusal(
+            "a dump can only be diagnosed: unset mco_source to repair a cluster, or run health_check for the plan"
+        )
+    options, engine = options_of(call.params), None
+    try:
+        with Api(call.params) as api:
+            engine = Engine(api, options, call.params, planners, call.show)
+            outcome = engine.preview() if call.check_mode else engine.repair()
+    except UnstickError as error:
+        if engine is None:
+            report = unknown_report(cluster_name(call.params), str(error), live=True)
+            return judged(report, failure_of(report, call.params["fail_on"]))
+        outcome = engine.outcome
+        outcome.error = str(error)
+    return _result(call, outcome, rules)
+
+
+def _result(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
+    report = build_report(cluster_name(call.params), outcome.snapshot, outcome.diagnosis, outcome.plan)
+    report["run"] = {
+        "id": outcome.run_id,
+        "check_mode": call.check_mode,
+        "repairs": [repair_json(repair) for repair in outcome.done],
+        "reboots": outcome.reboots,
+        "error": outcome.error,
+    }
+    counted = [finding for finding in report["findings"] if not rules or finding["rule"] in rules]
+    # A preview cannot know how the cluster will be judged after its repairs.
+    verdict = "" if call.check_mode and outcome.done else failure_of(report, call.params["fail_on"], counted)
+    result = {**judged(report, outcome.error or verdict), "changed": outcome.changed, "run_id": outcome.run_id}
+    if call.diff:
+        held = [repair for repair in outcome.plan.repairs if repair.holds] if call.check_mode else []
+        result["diff"] = [part for repair in (*outcome.done, *held) for part in _diffs(repair)]
+    return result
+
+
+def _diffs(repair: Repair) -> Iterator[Json]:
+    held = " (held)" if repair.holds else ""
+    if repair.stage == CONFIG and repair.steps and repair.pools:
+        yield {"prepared": f"pause, and afterwards restore, the pools {', '.join(repair.pools)}{held}"}
+    for step in repair.steps:
+        values = step.diff()
+        if values is None:
+            yield {"prepared": step.describe() + held}
+            continue
+        before, after = (
+            "" if value is None else json.dumps(scrub(value), indent=2, sort_keys=True) + "\n" for value in values
+        )
+        yield {
+            "before_header": step.describe() + held,
+            "after_header": step.describe() + held,
+            "before": before,
+            "after": after,
+        }
+    if repair.reboots:
+        yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}"}
+
+
+REMEDIATE = repair_operation(PLANNERS, choices=CHOICES)
+CLEAN_REGISTRY_SOURCES = repair_operation([registries.plan_registry_sources], registries.RULES, REGISTRY_CHOICES)
+CLEAN_DAEMON_ENV = repair_operation([daemon_env.plan_daemon_env], daemon_env.RULES)

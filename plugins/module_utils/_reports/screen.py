@@ -1,0 +1,101 @@
+"""The operator's screen: what is wrong, the proof, and the one command to run next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model.objects import Json, parse_time
+from .._model.text import count, duration, listing
+from .next_command import Invocation, next_commands
+from .tables import node_table, one_line, pool_table, short
+
+_MOST_PROOFS = 3
+
+
+def render_screen(report: Json, invocation: Invocation) -> str:
+    findings = [finding for finding in report["findings"] if not finding["ignored"]]
+    serious = [finding for finding in findings if finding["severity"] != "info"]
+    ids = {finding["id"] for finding in serious}
+    causes = [finding for finding in serious if ids.isdisjoint(finding["caused_by"])]
+    story = [
+        _headline(report, serious, causes),
+        *([labelled("ERROR", report["error"])] if report["error"] else []),
+        *(line for cause in causes for line in _cause_lines(cause, serious, report["plan"])),
+        *(labelled("NOTE", finding["summary"]) for finding in findings if finding["severity"] == "info"),
+        *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
+        *_run_lines(report.get("run")),
+        *(line for repair in report["plan"]["repairs"] for line in repair_lines(repair)),
+        *(
+            f"{'OR' if number else 'NEXT':<9}{command}"
+            for number, command in enumerate(next_commands(report, invocation))
+        ),
+        *_skipped_lines(report),
+    ]
+    return "\n\n".join(
+        "\n".join(part) for part in (pool_table(report["pools"]), node_table(report["nodes"]), story) if part
+    )
+
+
+def labelled(label: str, text: str) -> str:
+    return f"{label:<9}{one_line(short(text), 900)}"
+
+
+def repair_lines(repair: Json) -> Iterator[str]:
+    cost = f"reboots {listing(repair['reboots'])}" if repair["reboots"] else "no reboot" if repair["steps"] else ""
+    yield labelled("HELD" if repair["held"] else "REPAIR", repair["summary"] + (f" ({cost})" if cost else ""))
+    for note in repair["notes"]:
+        yield labelled("", f"- {note}")
+    for hold in repair["holds"]:
+        yield labelled("", f"! {hold['reason']}" + (f" [{hold['variable']}]" if hold["variable"] else ""))
+
+
+def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> str:
+    status = report["status"].upper().replace("_", " ")
+    now = parse_time(report["observed_at"])
+    starts = [start for item in serious if item["severity"] == "critical" and (start := parse_time(item["since"]))]
+    if now and starts and report["status"] == "stuck":
+        status += f" for {duration((now - min(starts)).total_seconds())}"
+    nodes = {ref["name"] for finding in serious for ref in finding["objects"] if ref["kind"] == "Node"}
+    extent = ", ".join(count(number, noun) for number, noun in ((len(causes), "cause"), (len(nodes), "node")) if number)
+    run = report.get("run") or {}
+    changes = f"(run {run['id']})" if run.get("id") else "(nothing was changed)"
+    return "  ".join(one_line(part) for part in (report["cluster"], report["version"], status, extent, changes) if part)
+
+
+def _cause_lines(cause: Json, serious: Sequence[Json], plan: Json) -> Iterator[str]:
+    chain = _with_symptoms(cause, serious)
+    yield labelled("CAUSE", cause["summary"])
+    yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
+    impacts = [symptom["summary"] for symptom in chain[1:]] or [cause["impact"]]
+    yield from (labelled("IMPACT", impact) for impact in impacts if impact)
+    yield from (labelled("DO NOT", text) for text in dict.fromkeys(item["do_not"] for item in chain[:2]) if text)
+    if not any(cause["id"] in repair["findings"] for repair in plan["repairs"]):
+        yield f"{'ADVICE':<9}{one_line(cause['advice'])}"
+
+
+def _with_symptoms(cause: Json, serious: Sequence[Json]) -> list[Json]:
+    """Findings come causes first, so one pass finds the symptoms of symptoms too."""
+    chain = [cause]
+    for finding in serious:
+        if any(known["id"] in finding["caused_by"] for known in chain):
+            chain.append(finding)
+    return chain
+
+
+def _run_lines(run: Json | None) -> Iterator[str]:
+    if not run or run["check_mode"]:
+        return
+    for repair in run["repairs"]:
+        yield labelled("DONE", repair["summary"])
+    if run["id"]:
+        yield labelled("", f"{count(run['reboots'], 'reboot')} caused; undo takes -e mco_run_id={run['id']}")
+
+
+def _skipped_lines(report: Json) -> Iterator[str]:
+    if not report["pools"]:
+        return
+    by_reason: dict[str, list[str]] = {}
+    for skipped in report["skipped"]:
+        by_reason.setdefault(skipped["why"], []).append(skipped["rule"])
+    for why, rules in by_reason.items():
+        yield labelled("SKIPPED", f"{listing(dict.fromkeys(rules), most=4)} ({why})")

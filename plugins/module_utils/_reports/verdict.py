@@ -1,0 +1,23 @@
+"""Whether a report fails its task, by mco_fail_on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._model.objects import Json
+from .._rules.findings import CRITICAL, WARNING
+
+FAILING = {"critical": (CRITICAL,), "warning": (CRITICAL, WARNING), "never": ()}
+
+
+def failure_of(report: Json, fail_on: str, findings: Sequence[Json] | None = None) -> str:
+    """The message to fail with, or "". `findings` are the ones that count: all of the report's by default."""
+    counted = report["findings"] if findings is None else findings
+    failing = [item for item in counted if item["severity"] in FAILING[fail_on] and not item["ignored"]]
+    if fail_on == "never" or not (failing or report["error"]):
+        return ""
+    causes = [item["summary"] for item in failing if not item["caused_by"]] or [item["summary"] for item in failing]
+    holds = [hold for repair in report["plan"]["repairs"] for hold in repair["holds"]]
+    variables = ", ".join(dict.fromkeys(hold["variable"] for hold in holds if hold["variable"]))
+    reasons = [report["error"], *causes[:3], f"repairs wait for {variables}" if variables else ""]
+    return f"{report['cluster']} is {report['status']}: {'; '.join(filter(None, reasons))}"
