@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import kinds
 from .config_diff import FILE, UNIT, USER, Change, diff_configs
 from .objects import Json, dig, dig_list, dig_map, dig_text
+from .registry_files import POLICY_JSON, REGISTRIES_CONF, Registry, parse_conf
 from .snapshot import Snapshot
 from .text import listing
 
 NONE, RELOAD, DRAIN, REBOOT = "none", "reload", "drain", "reboot"
 ACTIONS = (NONE, RELOAD, DRAIN, REBOOT)
 
-REGISTRIES_CONF = "/etc/containers/registries.conf"
 # Stands for "reload or drain, by what changed in registries.conf".
 _SPECIAL = "special"
 # The daemon's built-in rules: path or folder, action, first release.
@@ -23,7 +22,7 @@ _BUILT_IN = (
     ("/etc/kubernetes/kubelet-ca.crt", NONE, (4, 7)),
     ("/var/lib/kubelet/config.json", NONE, (4, 7)),
     (REGISTRIES_CONF, _SPECIAL, (4, 7)),
-    ("/etc/containers/policy.json", RELOAD, (4, 10)),
+    (POLICY_JSON, RELOAD, (4, 10)),
     ("/etc/machine-config-daemon/no-reboot/containers-gpg.pub", RELOAD, (4, 10)),
     ("/etc/mco/internal-registry-pull-secret.json", NONE, (4, 14)),
     ("/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt", RELOAD, (4, 14)),
@@ -105,47 +104,20 @@ def _stated(rule: object) -> list[str]:
     return [_POLICY_ACTIONS.get(dig_text(action, "type"), REBOOT) for action in dig_list(rule, "actions")]
 
 
-class _Registry(NamedTuple):
-    settings: dict[str, str]
-    # Whether each mirror serves digests only.
-    mirrors: dict[str, bool]
-
-
 def _only_adds(old_text: str | None, new_text: str | None) -> bool:
     """Whether registries.conf only gains search registries and digest mirrors, which cannot affect a running pod."""
     if old_text is None or new_text is None:
         return False
-    (old_search, old), (new_search, new) = _parse_registries(old_text), _parse_registries(new_text)
-    if new_search[: len(old_search)] != old_search or not set(old) <= set(new):
+    old, new = parse_conf(old_text), parse_conf(new_text)
+    before, after = ({registry.scope: registry for registry in conf.registries} for conf in (old, new))
+    if new.search[: len(old.search)] != old.search or not set(before) <= set(after):
         return False
-    return all(_only_gains_digest_mirrors(old.get(scope), registry) for scope, registry in new.items())
+    return all(_only_gains_digest_mirrors(before.get(scope), registry) for scope, registry in after.items())
 
 
-def _only_gains_digest_mirrors(old: _Registry | None, new: _Registry) -> bool:
+def _only_gains_digest_mirrors(old: Registry | None, new: Registry) -> bool:
     if old is None:
-        return bool(new.mirrors) and all(new.mirrors.values())
-    if any(old.settings.get(key) != new.settings.get(key) for key in ("prefix", "location", "blocked", "insecure")):
-        return False
-    kept = set(old.mirrors) <= set(new.mirrors)
-    return kept and all(by_digest or old.mirrors.get(name) is False for name, by_digest in new.mirrors.items())
-
-
-def _parse_registries(text: str) -> tuple[list[str], dict[str, _Registry]]:
-    """Python 3.9 has no TOML parser; this reads the subset that the controller writes."""
-    head, *tables = re.split(r"(?m)^\s*\[\[registry\]\]", text)
-    search = re.search(r"(?m)^\s*unqualified-search-registries\s*=\s*\[([^\]]*)", head)
-    registries = {}
-    for table in tables:
-        settings, *mirrors = map(_settings, re.split(r"(?m)^\s*\[\[registry\.mirror\]\]", table))
-        by_digest = {
-            mirror.get("location", ""): "mirror-by-digest-only" in settings
-            or mirror.get("pull-from-mirror") == "digest-only"
-            for mirror in mirrors
-        }
-        registries[settings.get("prefix") or settings.get("location", "")] = _Registry(settings, by_digest)
-    return re.findall(r"""[^\s,"']+""", search[1]) if search else [], registries
-
-
-def _settings(table: str) -> dict[str, str]:
-    pairs = re.findall(r"""(?m)^\s*([\w-]+)\s*=\s*["']?([^"'\s]*)""", table)
-    return {key: value for key, value in pairs if value not in ("", "false")}
+        return bool(new.mirrors) and all(mirror.by_digest for mirror in new.mirrors)
+    kept = {mirror.location for mirror in old.mirrors} <= {mirror.location for mirror in new.mirrors}
+    same_flags = (old.insecure, old.blocked) == (new.insecure, new.blocked)
+    return kept and same_flags and all(mirror.by_digest or mirror in old.mirrors for mirror in new.mirrors)

@@ -15,6 +15,8 @@ from .nodes import Node
 from .objects import Json, dig_list, dig_map, dig_text
 from .ownership import all_owners, pools_of
 from .pools import Pool
+from .proxy_propagation import propagate_proxy, proxy_doubt
+from .registries import regenerate_registries
 from .render_errors import render_error
 from .rendering import merge_sources, missing_inputs, sources_of, unrendered
 from .snapshot import Snapshot
@@ -26,7 +28,9 @@ PREDICTED = "unstick.mco/predicted"
 
 def forecast(before: Snapshot, after: Snapshot) -> Snapshot:
     """`after` is `before` with users' writes applied. The result has what would then be generated and rendered."""
-    generated = regenerate_custom_configs(before, _with_retries(before, after))
+    generated = after
+    for react in (propagate_proxy, regenerate_registries, _with_retries, regenerate_custom_configs):
+        generated = react(before, generated)
     written = [raw for pool in generated.pools.values() for raw in _render(before, generated, pool)]
     return generated.changed(put=written) if written else generated
 
@@ -58,7 +62,8 @@ def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
     """The objects that the render controller would write for one pool."""
     sources = sources_of(after, pool)
     known = before.pools.get(pool.name)
-    same_sources = known is not None and _specs(sources_of(before, known)) == _specs(sources)
+    doubt = proxy_doubt(before, after)
+    same_sources = known is not None and not doubt and _specs(sources_of(before, known)) == _specs(sources)
     if frozen_by(after, pool) or (same_sources and missing_inputs(after, pool)):
         return []
     error = render_error(before, after, pool)
@@ -66,7 +71,7 @@ def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
         return _if_changed(pool, _with_render_error(after, pool, error))
     if same_sources and pool.target in after.machine_configs and not unrendered(after, pool).changes:
         return _if_changed(pool, _retargeted(after, pool, pool.target, sources))
-    rendered = _rendered_config(after, pool, sources)
+    rendered = _rendered_config(after, pool, sources, doubt)
     return [rendered.raw, _retargeted(after, pool, rendered.name, sources)]
 
 
@@ -78,12 +83,9 @@ def _if_changed(pool: Pool, raw: Json) -> list[Json]:
     return [] if raw == pool.raw else [raw]
 
 
-def _rendered_config(snapshot: Snapshot, pool: Pool, sources: list[MachineConfig]) -> MachineConfig:
+def _rendered_config(snapshot: Snapshot, pool: Pool, sources: list[MachineConfig], doubt: str) -> MachineConfig:
     merged = merge_sources(snapshot, sources)
-    doubts = [
-        *missing_inputs(snapshot, pool),
-        *filter(None, (source.annotations.get(UNPREDICTABLE) for source in sources)),
-    ]
+    doubts = [*missing_inputs(snapshot, pool), *filter(None, [doubt])]
     writers = {path: source for source in sources for path in source.files}
     generated = {path for path, source in writers.items() if source.controller_hash or source.generated}
     existing = [config for config in snapshot.machine_configs.values() if _is_render_of(config, pool)]
@@ -92,7 +94,7 @@ def _rendered_config(snapshot: Snapshot, pool: Pool, sources: list[MachineConfig
             return config
     target = snapshot.body_of(pool.target)
     spec = (_spelled_as(target, merged, generated) if target else merged).spec
-    return _predicted(snapshot, pool, spec, listing(dict.fromkeys(doubts)))
+    return _predicted(snapshot, pool, spec, listing(doubts))
 
 
 def _is_render_of(config: MachineConfig, pool: Pool) -> bool:

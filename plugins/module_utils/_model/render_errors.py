@@ -88,14 +88,15 @@ def render_faults(snapshot: Snapshot, pool: Pool, touched: Iterable[str] = ()) -
 
 
 def node_faults(snapshot: Snapshot, pool: Pool) -> list[Fault]:
-    """What the controller has rendered although no daemon can apply it, for as long as no node has said so."""
+    """What the controller has rendered although no daemon can apply it."""
     nodes, target = snapshot.nodes_of(pool), snapshot.body_of(pool.target)
-    settled = any(node.state == UNRECONCILABLE or (node.done and node.current == pool.target) for node in nodes)
-    if not target or settled or missing_inputs(snapshot, pool):
+    if not target or missing_inputs(snapshot, pool) or any(node.done and node.current == pool.target for node in nodes):
         return []
+    # Once a node has been given an unreconcilable config, the fault is reported with that node.
+    given = any(node.state == UNRECONCILABLE or node.desired == pool.target for node in nodes)
     refused = []
     for old in filter(None, map(snapshot.body_of, sorted({node.current for node in nodes} - {pool.target}))):
-        refused += unreconcilable_changes(old, target, snapshot.release)
+        refused += [] if given else unreconcilable_changes(old, target, snapshot.release)
         refused += unwritable_changes(old, target, None if "okd" in snapshot.version else snapshot.release)
     return list(dict.fromkeys(blame(refused, sources_of(snapshot, pool)))) if refused else []
 

@@ -14,7 +14,7 @@ from .findings import INFO, WARNING, Finding
 
 def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
     """The findings, with those raised that an upgrade would run into, and those added that only it would."""
-    raised = [_raised(snapshot, finding) for finding in findings]
+    raised = [_raised(finding) for finding in findings]
     known = {ref for finding in findings for ref in finding.objects}
     raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
     if all(finding.severity == INFO for finding in raised):
@@ -22,21 +22,11 @@ def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fi
     return raised
 
 
-def _raised(snapshot: Snapshot, finding: Finding) -> Finding:
-    if finding.severity != INFO:
+def _raised(finding: Finding) -> Finding:
+    if finding.rule != "pool_paused" or finding.severity != INFO:
         return finding
-    if finding.rule == "pool_paused":
-        impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
-        return replace(finding, severity=WARNING, impact=impact)
-    if finding.rule == "node_left_cordoned" and any(_is_full(snapshot, name) for name in finding.pools):
-        return replace(finding, severity=WARNING, impact="it uses up maxUnavailable, so an upgrade stops at its pool")
-    return finding
-
-
-def _is_full(snapshot: Snapshot, name: str) -> bool:
-    pool = snapshot.pools[name]
-    nodes = snapshot.nodes_of(pool)
-    return sum(node.unavailable for node in nodes) >= pool.max_unavailable(len(nodes))
+    impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
+    return replace(finding, severity=WARNING, impact=impact)
 
 
 def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:

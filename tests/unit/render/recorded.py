@@ -1,10 +1,11 @@
 """The recordings as snapshots, and the users' writes between two of them."""
 
 from plugins.module_utils._model import kinds
+from plugins.module_utils._model.manifests import apply_manifests, manifest
 from tests.shared_data import SHARED, recording
 from tests.unit.builders import snapshot
 
-_USERS_KINDS = (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE)
+_USERS_KINDS = (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE, kinds.POOL)
 
 
 def states():
@@ -16,18 +17,17 @@ def load(state):
 
 
 def with_writes_of(before, after):
-    """`before`, with the specs that users had written by the time of `after`, and none of the controller's work."""
+    """`before`, with what users had applied and deleted by the time of `after`, and none of the controller's work."""
+    old, new = _written(before), _written(after)
+    gone = [item for ref, item in old.items() if ref not in new or new[ref].uid != item.uid]
+    # Where no owner went, a generated config that went was deleted by hand.
+    gone = gone or [config for config in before.source_configs if config.name not in after.machine_configs]
+    manifests = [manifest(item.raw, "recording", delete=True) for item in gone]
+    for item in sorted(new.values(), key=lambda item: item.created):
+        manifests.append(manifest({**item.raw, "metadata": {"name": item.name, "labels": item.labels}}, "recording"))
+    return apply_manifests(before, manifests, {ref: {"spec": item.spec} for ref, item in old.items()})
 
-    def written(cluster):
-        configs = [config for config in cluster.source_configs if not config.controller_hash]
-        return {item.ref: item for item in (*configs, *(item for kind in _USERS_KINDS for item in cluster.all(kind)))}
 
-    old, new = written(before), written(after)
-    put = []
-    for ref, item in sorted(new.items(), key=lambda pair: pair[1].created):
-        if ref not in old or old[ref].uid != item.uid:
-            metadata = {key: item.metadata[key] for key in ("name", "uid", "labels") if key in item.metadata}
-            put.append({**item.raw, "metadata": metadata, "status": {}})
-        elif old[ref].spec != item.spec:
-            put.append({**old[ref].raw, "spec": item.spec})
-    return before.changed(put, old.keys() - new.keys())
+def _written(cluster):
+    configs = [config for config in cluster.source_configs if not config.controller_hash]
+    return {item.ref: item for item in (*configs, *(item for kind in _USERS_KINDS for item in cluster.all(kind)))}

@@ -1,0 +1,76 @@
+"""Judges a change, or readiness to upgrade, by running the usual rules on the cluster as it would be."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .._model import kinds
+from .._model.forecast import forecast
+from .._model.impact import Impact, impact
+from .._model.manifests import Manifest, apply_manifests, why_not_judged
+from .._model.objects import Json, Ref
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .changes import is_new, manifest_findings
+from .diagnose import conclude, diagnose
+from .findings import Diagnosis, Finding
+from .readiness import upgrade_findings
+
+# A manifest of these kinds means nothing without its siblings, or without the object that it patches.
+_NEED_CONTEXT = (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE, kinds.PROXY, kinds.POOL)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    # The cluster as it would be, and its diagnosis.
+    snapshot: Snapshot
+    diagnosis: Diagnosis
+    # The same with only the findings that count: the new ones, or for an upgrade all of them.
+    counted: Diagnosis
+    impact: list[Impact]
+    # Manifests that were left out, each with the reason.
+    not_judged: tuple[tuple[Manifest, str], ...] = ()
+
+
+def judge_upgrade(snapshot: Snapshot, options: Options, drift: Sequence[Finding] = ()) -> Verdict:
+    found = diagnose(snapshot, options)
+    diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, [*found.findings, *drift]), found)
+    return Verdict(snapshot, diagnosis, diagnosis, impact(forecast(snapshot, snapshot)))
+
+
+def judge_change(
+    snapshot: Snapshot, manifests: Sequence[Manifest], last_applied: Mapping[Ref, Json], options: Options
+) -> Verdict:
+    not_judged = tuple((item, why) for item in manifests if (why := why_not_judged(snapshot, item)))
+    judged = [item for item in manifests if not why_not_judged(snapshot, item)]
+    applied, baseline = apply_manifests(snapshot, judged, last_applied), forecast(snapshot, snapshot)
+    changed = [ref for ref in dict.fromkeys(item.ref for item in judged) if _differs(snapshot, applied, ref)]
+    predicted = forecast(snapshot, applied)
+
+    found = diagnose(predicted, options)
+    found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
+    diagnosis = conclude(predicted, options, [*found.findings, *manifest_findings(predicted, changed)], found)
+    earlier = [finding for state in {snapshot, baseline} for finding in diagnose(state, options).findings]
+    new = [finding for finding in diagnosis.findings if is_new(finding, earlier, changed)]
+
+    unmodelled = [item.ref for item, why in not_judged if item.may_reach_nodes]
+    doubt = f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
+    counted = conclude(predicted, options, new, found)
+    return Verdict(predicted, diagnosis, counted, impact(predicted, baseline, doubt), not_judged)
+
+
+def _differs(before: Snapshot, after: Snapshot, ref: Ref) -> bool:
+    old, new = before.objects.get(ref), after.objects.get(ref)
+    return old is None or new is None or (old.spec, old.labels) != (new.spec, new.labels)
+
+
+def _blind_spots(snapshot: Snapshot, manifests: Sequence[Manifest]) -> list[str]:
+    reasons = {}
+    for item in manifests:
+        patched = item.kind in (kinds.IMAGE, kinds.PROXY) and item.ref in snapshot.objects
+        if item.kind not in snapshot.complete and not patched and (snapshot.live or item.kind in _NEED_CONTEXT):
+            why = snapshot.gaps.get(item.ref.kind) or f"the dump does not have all {item.ref.kind} objects"
+            reasons[item.ref.kind] = f"{item.ref} cannot be judged: {why}"
+    return list(reasons.values())

@@ -1,0 +1,307 @@
+import json
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from plugins.module_utils._model import kinds
+from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._model.manifests import apply_manifests
+from plugins.module_utils._model.objects import Ref
+from plugins.module_utils._model.options import Options
+from plugins.module_utils._rules.preflight import judge_change, judge_upgrade
+from plugins.module_utils._sources.manifest_files import read_manifests
+from tests.shared_data import needs_shared
+from tests.unit.builders import POOL_LABEL, condition, node, obj, pool
+from tests.unit.render.clusters import after, edited, ignition, kubelet_config, rolled_out, settled, with_file
+from tests.unit.render.recorded import load
+
+RELEASES = ["4.6.40", "4.20.2"]
+LOGS = kubelet_config("logs", "worker", containerLogMaxFiles=7)
+MIRRORS = obj(
+    kinds.CONTENT_SOURCE_POLICY,
+    "m",
+    {"repositoryDigestMirrors": [{"source": "a.example/x", "mirrors": ["m.example/x"]}]},
+)
+
+
+def patch(kind, name="cluster", **spec):
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}, "spec": spec}
+
+
+def registries(**sources):
+    return patch(kinds.IMAGE, registrySources=sources)
+
+
+def judge(cluster, *items, delete=(), last_applied=None, **options):
+    manifests = [*read_manifests(delete, "deletions", delete=True), *read_manifests(items, "manifests")]
+    return judge_change(cluster, manifests, last_applied or {}, Options(**options))
+
+
+def alarms(verdict):
+    assert not verdict.diagnosis.error
+    return {item.rule for item in verdict.counted.findings if item.severity != "info" and not item.ignored}
+
+
+def costs(verdict):
+    return {item.pool: (len(item.nodes), item.cost.action) for item in verdict.impact if item.nodes}
+
+
+REJECTED = [
+    (registries(allowedRegistries=["quay.io"], blockedRegistries=["docker.io"]), "registry_sources_conflict"),
+    (kubelet_config("logs", "master", containerLogMaxFiles=7), "generated_config_orphaned"),
+    (kubelet_config("second", "worker", maxPods=300), "kubelet_config_conflict"),
+    (registries(insecureRegistries=[""]), "registry_entry_invalid"),
+    (registries(insecureRegistries=["$PRIVATE_REGISTRY"]), "registry_entry_invalid"),
+    (registries(allowedRegistries=["docker.io"]), "registry_policy_blocks_release"),
+    (kubelet_config("nowhere", "wroker", maxPods=300), "custom_config_failed"),
+    (kubelet_config("dns", "master", clusterDNS=["10.0.0.1"]), "custom_config_failed"),
+    (ignition("50-x", version="9.9.9"), "machine_config_invalid"),
+    (ignition("50-x", passwd={"users": [{"name": "alice"}]}), "machine_config_invalid"),
+    (with_file("50-x", role="wroker"), "machine_config_invalid"),
+    (ignition("50-x", spec={"kernelArgument": ["quiet"]}), "machine_config_invalid"),
+]
+PASSED = [
+    with_file("50-x"),
+    ignition("50-x", "master", spec={"kernelArguments": ["quiet"]}),
+    kubelet_config("logs", "worker", containerLogMaxFiles=9),
+    kubelet_config("masters", "master", maxPods=300),
+    registries(insecureRegistries=["registry.example.net:5000"]),
+    registries(blockedRegistries=["docker.io"]),
+    MIRRORS,
+    patch(kinds.PROXY, httpProxy="http://proxy.example.com:3128"),
+    patch(kinds.POOL, "worker", maxUnavailable=2),
+    pool("gpu", ""),
+]
+
+
+@pytest.fixture(
+    scope="module", params=[*RELEASES, *(pytest.param(f"{v}-baseline", marks=needs_shared) for v in ("4.6", "4.20"))]
+)
+def cluster(request):
+    """A healthy cluster whose workers have one KubeletConfig."""
+    if request.param in RELEASES:
+        return settled(request.param, LOGS)
+    recorded = after(load(f"{request.param}:objects"), LOGS)
+    nodes = [
+        node(item.name, name, pool.target) for name, pool in recorded.pools.items() for item in recorded.nodes_of(pool)
+    ]
+    return recorded.changed(nodes)
+
+
+@pytest.mark.parametrize(("change", "rule"), REJECTED)
+def test_what_starts_an_incident_is_rejected(cluster, change, rule):
+    assert rule in alarms(judge(cluster, change))
+
+
+@pytest.mark.parametrize("change", PASSED)
+def test_an_ordinary_change_passes(cluster, change):
+    assert alarms(judge(cluster, change)) == set()
+
+
+def test_applying_what_is_there_costs_nothing(cluster):
+    verdict = judge(cluster, LOGS, cluster.image.raw, cluster.pools["worker"].raw)
+    assert (alarms(verdict), costs(verdict)) == (set(), {})
+
+
+@pytest.mark.parametrize(
+    ("version", "change", "expected"),
+    [
+        ("4.20.2", with_file("50-x"), {"worker": (3, "reboot"), "infra": (2, "reboot")}),
+        ("4.20.2", with_file("50-x", role="infra"), {"infra": (2, "reboot")}),
+        ("4.6.40", MIRRORS, {"master": (3, "reboot"), "worker": (3, "reboot"), "infra": (2, "reboot")}),
+        ("4.20.2", MIRRORS, {"master": (3, "reload"), "worker": (3, "reload"), "infra": (2, "reload")}),
+        (
+            "4.20.2",
+            registries(insecureRegistries=["r.example"]),
+            {"master": (3, "drain"), "worker": (3, "drain"), "infra": (2, "drain")},
+        ),
+        (
+            "4.20.2",
+            patch(kinds.PROXY, httpProxy="http://p:1"),
+            {"master": (3, "reboot"), "worker": (3, "reboot"), "infra": (2, "reboot")},
+        ),
+        ("4.20.2", patch(kinds.PROXY, noProxy="a.example"), {}),
+        ("4.20.2", patch(kinds.POOL, "worker", maxUnavailable=2), {}),
+    ],
+)
+def test_impact(version, change, expected):
+    assert costs(judge(settled(version), change)) == expected
+
+
+def test_only_the_node_that_moves_between_pools_pays():
+    moved = {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": "worker-0", "labels": {"node-role.kubernetes.io/infra": ""}},
+    }
+    verdict = judge(settled("4.20.2", with_file("50-x", role="infra")), moved)
+    assert [item.nodes for item in verdict.impact if item.nodes] == [("worker-0",)]
+
+
+def test_a_policy_in_the_same_change_counts():
+    policy = {"files": [{"path": "/etc/example", "actions": [{"type": "None"}]}]}
+    status = {"nodeDisruptionPolicyStatus": {"clusterPolicies": {"files": []}}}
+    cluster = settled("4.20.2", obj(kinds.MACHINE_CONFIGURATION, "cluster", status=status))
+    verdict = judge(cluster, with_file("50-x"), patch(kinds.MACHINE_CONFIGURATION, nodeDisruptionPolicy=policy))
+    assert costs(verdict) == {"worker": (3, "none"), "infra": (2, "none")}
+
+
+@pytest.mark.parametrize(("version", "expected"), [("4.7.9", {"daemon_proxy_stale"}), ("4.20.2", set())])
+def test_removing_a_proxy_leaves_its_variables_behind_on_old_releases(version, expected):
+    spec = {"template": {"spec": {"containers": [{"name": "machine-config-daemon"}]}}}
+    daemons = obj(kinds.DAEMON_SET, "machine-config-daemon", spec, namespace=kinds.MCO_NAMESPACE)
+    proxied = rolled_out(after(settled(version, daemons), obj(kinds.PROXY, "cluster", {"httpProxy": "http://p:1"})))
+    assert alarms(judge(proxied, patch(kinds.PROXY, httpProxy=None))) == expected
+
+
+def test_old_findings_do_not_count_unless_the_change_adds_to_them():
+    cluster = settled("4.20.2", LOGS, kubelet_config("second", "worker", maxPods=300))
+    unrelated = judge(cluster, with_file("50-x"))
+    assert (alarms(unrelated), unrelated.counted.status, unrelated.diagnosis.status) == (
+        set(),
+        "progressing",
+        "at_risk",
+    )
+    third = kubelet_config("third", "worker", podPidsLimit=2048)
+    assert alarms(judge(cluster, third)) == {"kubelet_config_conflict"}
+    assert alarms(judge(cluster, third, ignore=("kubelet_config_conflict",))) == set()
+
+
+def test_a_second_bad_entry_is_new():
+    cluster = rolled_out(after(settled(), registries(insecureRegistries=["$ONE"])))
+    assert alarms(judge(cluster, registries(insecureRegistries=["$ONE", "$TWO"]))) == {"registry_entry_invalid"}
+
+
+def test_a_patch_keeps_other_fields_and_what_was_applied_before_goes():
+    cluster = rolled_out(after(settled(), registries(blockedRegistries=["docker.io"])))
+    allow = registries(allowedRegistries=["quay.io", "registry.example.com"])
+    assert "registry_sources_conflict" in alarms(judge(cluster, allow))
+    assert alarms(judge(cluster, allow, last_applied={cluster.image.ref: cluster.image.raw})) == set()
+    allow["spec"]["registrySources"]["blockedRegistries"] = None
+    assert alarms(judge(cluster, allow)) == set()
+
+
+@pytest.mark.parametrize(("recorded", "labels"), [(None, ["master"]), (LOGS, ["master"]), ({}, ["master", "worker"])])
+def test_an_existing_object_keeps_its_identity(recorded, labels):
+    cluster, ref = settled("4.20.2", LOGS), Ref("KubeletConfig", "logs")
+    moved = kubelet_config("logs", "master", maxPods=300)
+    moved["metadata"].update(uid="other", namespace="kustomized")
+    old = cluster.objects[ref]
+    new = apply_manifests(cluster, read_manifests([moved], "m"), {} if recorded is None else {ref: recorded}).objects[
+        ref
+    ]
+    assert (new.uid, new.finalizers, new.status) == (old.uid, old.finalizers, old.status) and old.finalizers
+    assert sorted(new.selector["matchLabels"]) == [POOL_LABEL + name for name in labels]
+
+
+def test_every_way_to_write_a_deletion():
+    config = with_file("50-x")
+    cluster = settled("4.20.2", config)
+    for verdict in (
+        judge(cluster, {**config, "state": "absent"}),
+        judge(cluster, {**config, "$patch": "delete"}),
+        judge(cluster, delete=[config]),
+        judge(cluster, delete=["machineconfig/50-x"]),
+    ):
+        assert (alarms(verdict), costs(verdict)) == (set(), {"worker": (3, "reboot"), "infra": (2, "reboot")})
+    with pytest.raises(InputError, match="does not exist"):
+        judge(cluster, delete=["MachineConfig/50-y"])
+
+
+def test_deleting_a_pool_takes_the_config_that_its_nodes_run():
+    assert "rendered_config_missing" in alarms(judge(settled(), delete=["MachineConfigPool/infra"]))
+
+
+def test_a_pool_must_select_the_base_configs():
+    cluster = settled("4.20.2", with_file("50-x", role="infra"))
+    selector = {"matchLabels": {kinds.MCO_PREFIX + "role": "infra"}}
+    assert "machine_config_invalid" in alarms(
+        judge(cluster, edited(cluster.pools["infra"], machineConfigSelector=selector))
+    )
+
+
+def test_other_kinds_are_listed_and_those_that_reach_nodes_are_assumed_to_reboot():
+    harmless = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "b"}}
+    cgroups = {"apiVersion": "config.openshift.io/v1", "kind": "Node", "metadata": {"name": "cluster"}}
+    verdict = judge(settled(), harmless)
+    assert ([str(item.ref) for item, why in verdict.not_judged], costs(verdict)) == (["ConfigMap/b/a"], {})
+    assert {(item.cost.action, item.cost.certain) for item in judge(settled(), cgroups).impact} == {("reboot", False)}
+
+
+def test_a_dump_without_the_siblings_cannot_pass_a_kubelet_config():
+    cluster = settled()
+    verdict = judge(replace(cluster, live=False, complete=cluster.complete - {kinds.KUBELET_CONFIG}), LOGS)
+    assert verdict.counted.status == "unknown" and "KubeletConfig/logs cannot be judged" in verdict.counted.error
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        ({**LOGS, "kind": "KubletConfig"}, "has no kind"),
+        ({**LOGS, "apiVersion": "v1"}, "write `kind: KubeletConfig` and `apiVersion"),
+        ({**LOGS, "apiVersion": kinds.MCO_PREFIX + "v2"}, "write `apiVersion"),
+        ({**LOGS, "metadata": {}}, "name is missing"),
+        ({**LOGS, "kubeletConfig": {}}, "unknown field"),
+        ({**LOGS, "state": "gone"}, "a deletion is written"),
+        ({**LOGS, "spec": []}, "must be a mapping"),
+        (patch(kinds.IMAGE, "clsuter"), "named `cluster`"),
+        ({"spec": {}}, "needs apiVersion and kind"),
+        ("", "no manifest"),
+        (7, "other than Kubernetes objects"),
+    ],
+)
+def test_a_mistaken_manifest_is_an_error(item, message):
+    with pytest.raises(InputError, match=message):
+        read_manifests([item], "manifests")
+
+
+def test_files_and_folders(tmp_path):
+    for path, message in ((tmp_path / "typo.yaml", "cannot read"), (tmp_path, "no manifest")):
+        with pytest.raises(InputError, match=message):
+            read_manifests([str(path)], "manifests")
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "b.json").write_text(json.dumps(with_file("c")))
+    (tmp_path / "a.yml").write_text(yaml.safe_dump_all([with_file("a"), with_file("b")]))
+    (tmp_path / "README.md").write_text("text")
+    (tmp_path / "kustomization.yaml").write_text("resources: [a.yml]\n")
+    found = read_manifests([str(tmp_path), yaml.safe_dump(with_file("d"))], "manifests")
+    assert [item.ref.name for item in found] == ["a", "b", "c", "d"]
+    (tmp_path / "kustomization.yaml").write_text("resources: [a.yml]\nnamePrefix: x-\n")
+    with pytest.raises(InputError, match="oc kustomize"):
+        read_manifests([str(tmp_path)], "manifests")
+
+
+def budget(healthy, needed, expected):
+    status = {"currentHealthy": healthy, "desiredHealthy": needed, "expectedPods": expected}
+    return obj(
+        kinds.DISRUPTION_BUDGET,
+        "db",
+        status={**status, "disruptionsAllowed": max(0, healthy - needed)},
+        namespace="app",
+    )
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        (budget(3, 2, 3), set()),
+        (budget(0, 1, 0), set()),
+        (budget(1, 1, 1), {"node_drain_blocked"}),
+        (budget(2, 2, 3), {"node_drain_blocked"}),
+        (registries(allowedRegistries=["quay.io"], blockedRegistries=["docker.io"]), {"registry_sources_conflict"}),
+        (
+            obj(kinds.CLUSTER_OPERATOR, "machine-config", status={"conditions": [condition("Upgradeable", "False")]}),
+            {"operator_degraded"},
+        ),
+    ],
+)
+def test_readiness_to_upgrade(extra, expected):
+    assert alarms(judge_upgrade(settled().changed([extra]), Options())) == expected
+
+
+def test_a_paused_pool_would_hold_up_an_upgrade():
+    cluster = settled()
+    assert alarms(judge_upgrade(cluster.changed([edited(cluster.pools["infra"], paused=True)]), Options())) == {
+        "pool_paused"
+    }
