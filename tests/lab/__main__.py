@@ -44,6 +44,7 @@ def parse():
     for option in UPSTREAM_OPTIONS:
         commands["up"].add_argument("--" + option.replace("_", "-"), type=os.path.abspath, help="for a real controller")
     commands["status"].add_argument("--settle", action="store_true", help="wait until nothing more happens first")
+    commands["status"].add_argument("--mark", action="store_true", help="count afresh afterwards")
     commands["dump"].add_argument("path", type=os.path.abspath)
     return vars(parser.parse_args())
 

@@ -58,11 +58,11 @@ def load(lab, scenario, flavour, nodes):
     lab.load(scenario, flavour, nodes)
 
 
-def status(lab, settle):
+def status(lab, settle, mark):
     if settle:
         lab.settle()
     problems, reboots = lab.problems(), lab.reboots()
-    return {
+    found = {
         "scenario": lab.scenario,
         "flavour": lab.release and lab.flavour,
         "ssh_config": str(lab.machines.ssh_config),
@@ -75,6 +75,9 @@ def status(lab, settle):
         "problems": problems,
         "pools": {name_of(pool): _pool_status(pool) for pool in lab.api.list("MachineConfigPool")},
     }
+    if mark:
+        lab.mark()
+    return found
 
 
 def _pool_status(pool):

@@ -98,7 +98,8 @@ def _operator_holds(snapshot: Snapshot) -> Iterator[Hold]:
         yield Hold(
             "the ControllerConfig does not agree with the Proxy's status yet, so the operator would revert the edit. "
             "It can lag ten minutes or more behind a degraded pool. If it stays so, remove the proxy from "
-            "Proxy/cluster, wait until the ControllerConfig has none, and set the new one; each change reboots every node"
+            "Proxy/cluster, wait until the ControllerConfig has none, and set the new one; "
+            "each change reboots every node"
         )
 
 

@@ -1,0 +1,64 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+COLLECTION := .build/collections/ansible_collections/unstick/mco
+SCENARIOS ?= $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
+JOBS ?= 2
+SCENARIO ?= incident_e
+
+export PATH := $(BIN):$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build/collections
+export LC_ALL := C.UTF-8
+# No target may ever reach the cluster that the developer's shell points at.
+export KUBECONFIG := /dev/null
+unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
+
+.PHONY: help setup lab-tools test quick lint unit integration molecule lab lab-down
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+setup: $(VENV)/installed $(COLLECTION) ## Create .venv, and put this checkout on Ansible's collection path
+
+$(VENV)/installed: requirements.txt requirements-dev.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+$(COLLECTION):
+	mkdir -p $@
+	for part in galaxy.yml meta playbooks plugins roles; do ln -s ../../../../../$$part $@/$$part; done
+
+lab-tools: setup
+	$(BIN)/python -m tests.lab fetch >/dev/null
+
+test: lint unit integration molecule ## Everything that CI runs
+
+quick: setup ## ruff, mypy and the unit tests
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
+
+lint: setup ## ruff, mypy and ansible-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline --profile production </dev/null
+
+unit: setup
+	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
+
+integration: lab-tools
+	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/integration </dev/null
+
+molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
+	@mkdir -p .build/logs
+	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
+		if $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
+		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
+
+lab: lab-tools ## Start a lab cluster in the state SCENARIO, and print its kubeconfig
+	@$(BIN)/python -m tests.lab up --scenario $(SCENARIO)
+
+lab-down: setup ## Stop that lab
+	@$(BIN)/python -m tests.lab down

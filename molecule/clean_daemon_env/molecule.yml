@@ -1,0 +1,3 @@
+---
+scenario:
+  name: clean_daemon_env

@@ -1,0 +1,3 @@
+---
+lab_scenario: stale_daemon_proxy
+lab_flavour: "4.6"

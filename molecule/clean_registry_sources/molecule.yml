@@ -1,0 +1,3 @@
+---
+scenario:
+  name: clean_registry_sources

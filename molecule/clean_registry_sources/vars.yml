@@ -1,0 +1,6 @@
+---
+lab_scenario: both_registry_lists
+lab_flavour: "4.6"
+mco_registry_keep: blocked
+mco_max_reboots: 7
+mco_allow_control_plane: true

@@ -1,0 +1,5 @@
+---
+lab_scenario: incident_e
+lab_flavour: "4.6"
+mco_fail_on: never
+mco_report_dir: "{{ lab_folder }}-reports"
