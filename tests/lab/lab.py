@@ -129,6 +129,7 @@ class Lab:
     def restart_controller(self):
         with self.lock:
             self.controller.start(self.release)
+            self._loop.changed_at = time.monotonic()
 
     def upgrade(self, version=None):
         """Start an upgrade: another controller hash and OS image. Follow it with `settle()`."""

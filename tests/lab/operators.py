@@ -93,6 +93,7 @@ class Operator:
         spec["template"]["spec"].update(
             hostNetwork=True,
             hostPID=True,
+            terminationGracePeriodSeconds=600,
             nodeSelector={"kubernetes.io/os": "linux"},
             tolerations=[{"operator": "Exists"}],
             volumes=[{"name": "rootfs", "hostPath": {"path": "/"}}],

@@ -54,7 +54,7 @@ class Upstream(NamedTuple):
 
 
 class RealController:
-    quiet_period = 12  # it waits five seconds before it renders, and five more before it moves a node
+    quiet_period = 10  # twice the five seconds that it waits after an event
     busy = False
 
     def __init__(self, upstream, plane):

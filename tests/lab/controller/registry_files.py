@@ -76,7 +76,7 @@ def _validate(what, release, **lists):
 
 def _header(search, release):
     return f"unqualified-search-registries = {json.dumps(search)}\n" + (
-        'short-name-mode = ""\n' if release.is_new else ""
+        'short-name-mode = ""\nadditional-layer-store-auth-helper = ""\n' if release.is_new else ""
     )
 
 
