@@ -5,6 +5,8 @@ action_groups:
     - clean_daemon_env
     - clean_registry_sources
     - diagnosis_info
+    - fix_generated_configs
     - health_check
+    - merge_kubelet_configs
     - pool_info
     - remediate

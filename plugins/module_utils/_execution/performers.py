@@ -2,6 +2,6 @@
 
 from __future__ import annotations
 
-from . import writes
+from . import controller_log, writes
 
-__all__ = ["writes"]
+__all__ = ["controller_log", "writes"]

@@ -159,6 +159,9 @@ def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: P
     existing = snapshot.machine_configs.get(name)
     template = snapshot.body_of("00-worker")
     version = dig_text(template.spec, "config", "ignition", "version") if template else ""
+    version = version or ("3.1.0" if snapshot.since(4, 6) else "2.2.0")
+    if version.startswith("2."):
+        entries = [{"filesystem": "root", **entry} for entry in entries]
     reference = {"apiVersion": dig(owner.raw, "apiVersion"), "kind": owner.ref.kind, "name": owner.name}
     return {
         "apiVersion": MACHINE_CONFIG.api_version,
@@ -168,7 +171,7 @@ def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: P
             "annotations": {BUILD_ANNOTATION: running_build(before)},
             "ownerReferences": [{**reference, "uid": owner.uid, "controller": True}],
         },
-        "spec": {"config": {"ignition": {"version": version or "3.1.0"}, "storage": {"files": entries}}},
+        "spec": {"config": {"ignition": {"version": version}, "storage": {"files": entries}}},
     }
 
 

@@ -1,0 +1,36 @@
+"""merge_kubelet_configs: one KubeletConfig, and no two clashing ContainerRuntimeConfigs, per pool."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model.custom_configs import KIND_OF_SUBJECT
+from .._model.ownership import owners_for
+from .._model.text import listing
+from .._rules.custom_configs import CONFLICT_RULES
+from .._rules.findings import INFO
+from .consolidation import consolidate, linked_pools
+from .repair import CONFIG, Repair, Situation
+from .side_effects import names_of
+
+ROLE = "merge_kubelet_configs"
+
+
+def plan_merges(situation: Situation) -> Iterator[Repair]:
+    """One repair for each set of pools that shared owners tie together."""
+    snapshot = situation.snapshot
+    for subject, rule in CONFLICT_RULES.items():
+        conflicts = {finding.key: finding for finding in situation.diagnosis.of(rule) if finding.severity != INFO}
+        groups = {names_of(linked_pools(snapshot, subject, [snapshot.pools[name]])) for name in conflicts}
+        for group in sorted(groups):
+            pools = [snapshot.pools[name] for name in group]
+            owners = sorted({owner.name for pool in pools for owner in owners_for(snapshot, pool, subject)})
+            target = f"pool {group[0]}" if len(group) == 1 else f"each of the pools {listing(group)}"
+            blank = Repair(
+                ROLE,
+                f"{subject}/{'+'.join(group)}",
+                CONFIG,
+                f"merge {listing(owners)} into one {KIND_OF_SUBJECT[subject].name} for {target}",
+                findings=tuple(conflicts[name].id for name in group if name in conflicts),
+            )
+            yield consolidate(snapshot, situation.options, blank, subject, pools)

@@ -1,0 +1,165 @@
+"""fix_generated_configs, second part: the controller is made to write missing and outdated configs again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from .._model import kinds
+from .._model.controller_build import is_outdated, running_build
+from .._model.custom_configs import CustomConfig
+from .._model.generation import BUILD_ANNOTATION, refusal
+from .._model.in_force import consumers
+from .._model.leftovers import successor_of, why_not_regenerated
+from .._model.machine_configs import REGISTRIES, MachineConfig
+from .._model.objects import Ref
+from .._model.ownership import all_owners, manager_of, owner_of, pools_of
+from .._model.rendering import is_template
+from .._model.settings import stated
+from .._model.snapshot import CONTROLLER, Snapshot
+from .._model.text import listing
+from .._rules.findings import Finding
+from .._rules.generated_configs import MISSING, ORPHANED, STALE
+from .orphans import ROLE
+from .owner_steps import Generated, resync
+from .repair import CONFIG, Hold, Repair, Situation
+from .side_effects import guarded, has_rivals, names_of, with_settings_table
+from .steps import Check, Delete, Permission, Step, with_value
+
+_DEFAULT_KUBELET = re.compile(r"9[78]-.+-kubelet")
+
+
+@dataclass(frozen=True)
+class KeepLog(Step):
+    """Copy the controller's complaints into the journal and the output, as its log goes with its pod."""
+
+    op = "keep_log"
+    ref: Ref
+
+    def describe(self) -> str:
+        return f"keep the relevant log lines of {self.ref}"
+
+    def permissions(self) -> list[Permission]:
+        return [Permission("get", kinds.POD, self.ref.namespace, "log")]
+
+
+@dataclass(frozen=True)
+class Rewritten(Check):
+    """A restarted controller has written these configs."""
+
+    op = "await_rewritten"
+    names: list[str]
+
+    def describe(self) -> str:
+        return f"the new controller to write {listing(self.names)}"
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        """A restart also syncs every owner."""
+        configs = [config for config in map(snapshot.machine_configs.get, self.names) if config]
+        path = ["metadata", "annotations", BUILD_ANNOTATION]
+        ownerless = [config for config in configs if not owner_of(snapshot, config)]
+        result = snapshot.changed(with_value(config.raw, path, running_build(snapshot)) for config in ownerless)
+        for owner in all_owners(snapshot):
+            result = Generated(owner.ref).apply(result)
+        return result
+
+    def unmet(self, snapshot: Snapshot) -> list[str]:
+        configs = {name: snapshot.machine_configs.get(name) for name in self.names}
+        return [
+            f"{name} is not yet written" for name, item in configs.items() if not item or is_outdated(snapshot, item)
+        ]
+
+
+def plan_rewrites(situation: Situation) -> Iterator[Repair]:
+    snapshot = situation.snapshot
+    orphaned = {finding.key for finding in situation.diagnosis.of(ORPHANED)}
+    by_owner: dict[CustomConfig, list[Finding]] = {}
+    for_restart: list[Finding] = []
+    for finding in situation.diagnosis.of(MISSING, STALE):
+        config = snapshot.machine_configs[finding.key] if finding.rule == STALE else None
+        owner = owner_of(snapshot, config) if config else snapshot.objects[finding.objects[0]]
+        if config and why_not_regenerated(snapshot, config):
+            if config.name not in orphaned:
+                yield _for_cause(snapshot, config, finding)
+        elif isinstance(owner, CustomConfig) and not manager_of(owner):
+            by_owner.setdefault(owner, []).append(finding)
+        elif owner or (config and _is_the_controllers(config)):
+            for_restart.append(finding)
+    for owner, findings in by_owner.items():
+        yield _resync(snapshot, owner, findings)
+    if for_restart:
+        yield _restart(snapshot, for_restart)
+
+
+def _is_the_controllers(config: MachineConfig) -> bool:
+    """A user's copy of a generated config carries the annotation too, and no restart would refresh it."""
+    return bool(config.generated or is_template(config) or _DEFAULT_KUBELET.fullmatch(config.name))
+
+
+def _configs_of(findings: list[Finding]) -> list[str]:
+    return sorted({finding.names(kinds.MACHINE_CONFIG.name)[0] for finding in findings})
+
+
+def _for_cause(snapshot: Snapshot, config: MachineConfig, finding: Finding) -> Repair:
+    repair = Repair(ROLE, config.name, CONFIG, f"have {config.name} regenerated", (finding.id,), pools=finding.pools)
+    registries = config.generated is not None and config.generated.subject == REGISTRIES
+    successor = successor_of(snapshot, config) if registries else None
+    if successor:
+        summary = f"delete {config.name}, whose place {successor.name} has taken"
+        return replace(repair, summary=summary, steps=(Delete.of(config),))
+    cure = "; clean_registry_sources repairs that" if registries else ""
+    return replace(repair, holds=(Hold(f"its cause comes first: {why_not_regenerated(snapshot, config)}{cure}"),))
+
+
+def _resync(snapshot: Snapshot, owner: CustomConfig, findings: list[Finding]) -> Repair:
+    repair = Repair(
+        ROLE,
+        f"rewrite/{owner.ref}",
+        CONFIG,
+        f"make the controller write {listing(_configs_of(findings))} again, from {owner.ref}",
+        findings=tuple(finding.id for finding in findings),
+        pools=names_of(consumers(snapshot, *pools_of(snapshot, owner))),
+    )
+    if has_rivals(snapshot, owner):
+        reason = f"{owner.ref} would displace the pool's other {owner.ref.kind}s: merge_kubelet_configs first"
+        return replace(repair, holds=(Hold(reason),))
+    if error := refusal(snapshot, owner):
+        return replace(repair, holds=(Hold(f"the controller would refuse {owner.ref}: {error}"),))
+    repair = guarded(snapshot, replace(repair, steps=tuple(resync(owner))))
+    return with_settings_table(snapshot, repair, owner.subject, stated(owner.settings))
+
+
+def _restart(snapshot: Snapshot, findings: list[Finding]) -> Repair:
+    names, pods = _configs_of(findings), snapshot.mco_pods(CONTROLLER)
+    repair = Repair(
+        ROLE,
+        "restart",
+        CONFIG,
+        f"restart the controller, so that it writes {listing(names)} again",
+        findings=tuple(finding.id for finding in findings),
+        pools=tuple(snapshot.pools),
+        holds=tuple(map(Hold, _restart_risks(snapshot))),
+    )
+    if repair.holds:
+        return repair
+    steps = (*(KeepLog(pod.ref) for pod in pods), *map(Delete.of, pods), Rewritten(names))
+    return guarded(snapshot, replace(repair, steps=steps))
+
+
+def _restart_risks(snapshot: Snapshot) -> Iterator[str]:
+    if not snapshot.mco_pods(CONTROLLER):
+        yield "there is no controller pod to restart"
+    rivals = [owner.ref for owner in all_owners(snapshot) if has_rivals(snapshot, owner)]
+    if rivals:
+        yield f"a restart replays {listing(rivals)} in any order, and pools would flap: merge_kubelet_configs first"
+    defaults = {pool for pool in snapshot.pools if f"98-{pool}-generated-kubelet" in snapshot.machine_configs}
+    late = [pool.name for pool in snapshot.pools.values() if pool.custom and pool.name not in defaults]
+    inherited = "99-worker-generated-kubelet"
+    if (
+        defaults
+        and late
+        and snapshot.since(4, 15)
+        and any(name.startswith(inherited) for name in snapshot.machine_configs)
+    ):
+        yield f"after a restart {listing(late)} would no longer inherit worker's kubelet settings: add a KubeletConfig"

@@ -1,0 +1,23 @@
+---
+argument_specs:
+  main:
+    short_description: Merge the KubeletConfigs of each pool into one
+    description:
+      - Runs M(unstick.mco.merge_kubelet_configs), whose other options are set by the C(mco_*) variables of the same names.
+      - A blank value means unset, so the module checks the types.
+    options:
+      merge_kubelet_configs_kubelet_overrides:
+        description:
+          - Per pool, the values that settle a conflict between the objects to be merged.
+          - Defaults to C(mco_kubelet_overrides).
+        type: raw
+      merge_kubelet_configs_max_reboots:
+        description:
+          - How many node reboots or drains the run may cause.
+          - Defaults to C(mco_max_reboots).
+        type: raw
+      merge_kubelet_configs_allow_control_plane:
+        description:
+          - Whether control-plane nodes may be disrupted.
+          - Defaults to C(mco_allow_control_plane).
+        type: raw

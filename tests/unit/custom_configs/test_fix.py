@@ -1,0 +1,207 @@
+"""The plans of fix_generated_configs."""
+
+import json
+
+import pytest
+
+from plugins.module_utils._model import kinds
+from plugins.module_utils._model.kinds import MCO_NAMESPACE
+from plugins.module_utils._model.ownership import all_owners
+from plugins.module_utils._repairs.orphans import plan_finalizers, plan_orphans
+from plugins.module_utils._repairs.rewrites import plan_rewrites
+from plugins.module_utils._repairs.steps import with_value
+from tests.unit.builders import machine_config, obj
+from tests.unit.custom_configs.histories import (
+    BOTH,
+    LOGS,
+    MASTER_CONFIG,
+    NEW,
+    OLD,
+    WORKER_CONFIG,
+    beside,
+    history,
+    in_force,
+    orphaned,
+    plan_of,
+    problems,
+    repaired,
+    reserving,
+    rewritten,
+    runtime_config,
+    selector_moved,
+    specs,
+    upgraded,
+)
+from tests.unit.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
+
+FIX = (plan_orphans, plan_finalizers, plan_rewrites)
+MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
+UID = "0b1f4e2a-7c1d-4f6e-9a3b-5d8c2e1f0a9b"
+REGISTRIES = "99-master-generated-registries"
+CONTROLLER = obj(kinds.POD, "controller-1", namespace=MCO_NAMESPACE, labels={"k8s-app": "machine-config-controller"})
+
+
+def only_repair(cluster, **options):
+    (repair,) = plan_of(cluster, FIX, **options).repairs
+    return repair
+
+
+def without(cluster, name):
+    return rolled_out(after(cluster, remove=[cluster.machine_configs[name].ref]))
+
+
+@pytest.mark.parametrize("version", ["4.7.9", *BOTH])
+def test_adoption_keeps_the_config_and_needs_no_consent(version):
+    cluster = selector_moved(version)
+    repair = only_repair(cluster, max_reboots=0, allow_control_plane=False)
+    result = repaired(cluster)
+    assert (repair.holds, repair.reboots, repair.pools) == ((), (), ("master",))
+    assert not any(ref.kind == "MachineConfig" for step in repair.steps for ref in step.touches())
+    assert specs(result) == {"burst": {"kubeAPIBurst": 7000}, "burst-master": {"kubeAPIBurst": 7000}}
+    assert [owner.finalizers for owner in all_owners(result)] == [[WORKER_CONFIG], [MASTER_CONFIG]]
+    assert problems(result) == []
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        kubelet_config("gone", "worker", systemReserved={"memory": "13Gi"}, imageMinimumGCAge="5m", cpuCFSQuota=False),
+        beside(kubelet_config("gone", "worker"), autoSizingReserved=True, logLevel=4),
+        kubelet_config("gone", "infra"),
+        runtime_config("gone", "worker", pidsLimit=2048, logLevel="debug", overlaySize="8G", logSizeMax="20000"),
+    ],
+)
+def test_settings_are_recovered_exactly(config):
+    cluster = orphaned(history(NEW, config), "gone")
+    (owner,) = all_owners(repaired(cluster))
+    assert owner.spec == config["spec"]
+    assert only_repair(cluster).reboots == ()
+
+
+def test_old_defaults_and_forbidden_fields_are_not_recovered():
+    document = {
+        "kind": "KubeletConfiguration",
+        "clusterDNS": ["172.30.0.99"],
+        "featureGates": {"SCTPSupport": True},
+        "syncFrequency": "0s",
+        "logging": {},
+        "maxPods": 250,
+        "podsPerCore": 10,
+        "systemReserved": {"cpu": "500m", "memory": "13Gi", "ephemeral-storage": "1Gi"},
+    }
+    orphan = machine_config(WORKER_CONFIG, "worker", {KUBELET_CONF: json.dumps(document)}, built_by=BUILD)
+    result = repaired(upgraded(history("4.9.0", orphan), WORKER_CONFIG))
+    assert specs(result) == {"adopted-kubelet-worker": {"podsPerCore": 10, "systemReserved": {"memory": "13Gi"}}}
+
+
+def test_an_unreadable_orphan_is_held():
+    orphan = machine_config(WORKER_CONFIG, "worker", {KUBELET_CONF: "{ broken"}, built_by=BUILD)
+    repair = only_repair(history(NEW, orphan))
+    assert (repair.steps, repair.holds[0].variable) == ((), "mco_orphans")
+
+
+@pytest.mark.parametrize("version", ["4.3.13", *BOTH])
+def test_an_orphan_with_an_old_name(version):
+    cluster = history(version, MAX_PODS)
+    config, old_name = cluster.machine_configs[WORKER_CONFIG], f"99-worker-{UID}-kubelet"
+    cluster = orphaned(cluster, "max-pods").changed(
+        [with_value(config.raw, ["metadata", "name"], old_name)], [config.ref]
+    )
+    cluster = rewritten(cluster, kinds.POOL, "worker", ["metadata", "uid"], UID)
+    if version == "4.3.13":
+        cluster = cluster.changed(remove=[item.ref for item in cluster.source_configs if "registries" in item.name])
+    result = repaired(cluster)
+    names = [item.name for item in result.source_configs if item.name.endswith("-kubelet")]
+    assert names == [old_name if version == "4.3.13" else WORKER_CONFIG]
+    assert (in_force(result, "worker")["maxPods"], problems(result)) == (300, [])
+
+
+@pytest.mark.parametrize("version", BOTH)
+def test_an_orphan_joins_the_pools_other_owner(version):
+    cluster = orphaned(history(version, kubelet_config("logs", "worker", **LOGS), MAX_PODS), "max-pods")
+    result = repaired(cluster)
+    assert specs(result) == {"logs": {**LOGS, "maxPods": 300}}
+    assert problems(result) == []
+    dropped = repaired(cluster, orphans="delete")
+    assert in_force(dropped, "worker").items() >= {**LOGS, "maxPods": 250}.items()
+    assert problems(dropped) == []
+
+
+def test_deletion_states_its_cost():
+    cluster = selector_moved(NEW)
+    repair = only_repair(cluster, orphans="delete", max_reboots=0)
+    assert "pool master: kubeAPIBurst 7000 -> (default)" in repair.notes
+    assert [hold.values for hold in repair.holds] == [(3,)]
+    result = repaired(cluster, orphans="delete")
+    assert (list(specs(result)), MASTER_CONFIG in result.machine_configs, problems(result)) == (["burst"], False, [])
+
+
+def test_an_owner_that_lost_its_label_gets_its_pool_back():
+    cluster = history(NEW)
+    cluster = rewritten(cluster, kinds.POOL, "worker", ["metadata", "labels", "size"], "big")
+    cluster = rolled_out(after(cluster, kubelet_config("big", {"matchLabels": {"size": "big"}}, maxPods=300)))
+    assert len(problems(cluster)) == 3
+    result = repaired(cluster)
+    assert (specs(result), problems(result), plan_of(cluster).reboots) == ({"big": {"maxPods": 300}}, [], 0)
+
+
+def test_outdated_configs_that_one_sync_would_sweep_go_together():
+    others = (kubelet_config("masters", "master", **reserving("5Gi")), kubelet_config("infra", "infra", maxPods=111))
+    cluster = orphaned(history(NEW, MAX_PODS, *others), "max-pods", "masters")
+    cluster = upgraded(cluster, WORKER_CONFIG, MASTER_CONFIG, "99-infra-generated-kubelet")
+    result = repaired(cluster)
+    assert only_repair(cluster).pools == ("infra", "master", "worker")
+    assert [in_force(result, pool)["maxPods"] for pool in ("worker", "infra")] == [300, 111]
+    assert (in_force(result, "master")["systemReserved.memory"], problems(result)) == ("5Gi", [])
+
+
+@pytest.mark.parametrize("version", BOTH)
+def test_a_stale_finalizer_alone_pauses_nothing(version):
+    cluster = after(selector_moved(version), kubelet_config("masters", "master", kubeAPIBurst=7000))
+    repair = only_repair(cluster)
+    assert ([step.diff() for step in repair.steps], repair.pools) == (
+        [([MASTER_CONFIG, WORKER_CONFIG], [WORKER_CONFIG])],
+        (),
+    )
+
+
+@pytest.mark.parametrize("version", BOTH)
+def test_a_missing_config_is_written_again_without_a_restart(version):
+    cluster = without(history(version, MAX_PODS), WORKER_CONFIG).changed([CONTROLLER])
+    result = repaired(cluster)
+    assert len(only_repair(cluster).reboots) == 5
+    assert [owner.spec for owner in all_owners(result)] == [MAX_PODS["spec"]]
+    assert (in_force(result, "infra")["maxPods"], len(result.all(kinds.POD)), problems(result)) == (300, 1, [])
+
+
+def test_a_rewrite_that_would_pick_a_winner_waits_for_the_merge():
+    cluster = without(history(OLD, MAX_PODS, kubelet_config("logs", "worker", **LOGS)), WORKER_CONFIG)
+    assert all("merge_kubelet_configs first" in repair.holds[0].reason for repair in plan_of(cluster, FIX).repairs)
+    assert in_force(repaired(cluster), "worker").items() >= {**LOGS, "maxPods": 300}.items()
+
+
+def test_a_restart_keeps_the_log_first():
+    cluster = upgraded(history(NEW, MAX_PODS, CONTROLLER), REGISTRIES)
+    repair = only_repair(cluster)
+    assert [step.op for step in repair.steps] == ["keep_log", "delete", "await_rewritten"]
+    assert (repair.pools, repair.reboots) == (("infra", "master", "worker"), ())
+    assert problems(repaired(cluster)) == []
+
+
+def test_no_restart_where_pools_would_flap():
+    cluster = upgraded(history(OLD, MAX_PODS, kubelet_config("logs", "worker", **LOGS), CONTROLLER), REGISTRIES)
+    repair = only_repair(cluster)
+    assert (repair.steps, "would flap" in repair.holds[0].reason) == ((), True)
+    assert problems(repaired(cluster)) == []
+
+
+def test_a_failing_generator_comes_first():
+    cluster = upgraded(history(OLD, CONTROLLER), REGISTRIES)
+    lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
+    repair = only_repair(rewritten(cluster, kinds.IMAGE, "cluster", ["spec", "registrySources"], lists))
+    assert (repair.steps, "clean_registry_sources" in repair.holds[0].reason) == ((), True)
+
+
+def test_the_ownerless_defaults_are_never_touched():
+    defaults = [machine_config(f"{n}-worker-generated-kubelet", "worker", built_by=BUILD) for n in (97, 98)]
+    assert plan_of(history(NEW, *defaults, CONTROLLER), orphans="delete").repairs == ()
