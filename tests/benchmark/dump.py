@@ -15,6 +15,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -149,7 +150,9 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch) / "must-gather.tar.gz"
-        files = build(archive, options.size * 10**6)
+        # A child's peak memory starts at its parent's, so this process must stay small.
+        with ProcessPoolExecutor(1) as builder:
+            files = builder.submit(build, archive, options.size * 10**6).result()
         print(f"{options.size} MB in {files} files, {archive.stat().st_size / 1e6:.0f} MB as tar.gz", flush=True)
         costs = compare(archive, Path(scratch), options.runs)
     for name, cost in costs.items():

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .._model.errors import InputError
-from . import tar
+from . import limits, tar
 from .streams import Budget, Stream, failures_named
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -68,7 +68,7 @@ def _unpack(member: Member, budget: Budget) -> Iterator[Member]:
         elif tar.is_tar(head):
             yield from _tar(stream, budget)
         else:
-            yield Member(member.name, partial(nullcontext, stream))
+            yield Member(member.name, lambda: nullcontext(stream))
 
 
 def _on_disk(name: str, path: str, budget: Budget) -> Member:
@@ -123,6 +123,8 @@ def _is_clutter(name: str) -> bool:
 
 def _tidy(name: str) -> str:
     """A member's path with forward slashes, or "" for clutter. It is never used as a path on disk."""
+    if len(name) > limits.PATH_LENGTH:
+        raise InputError(f"a path in it is longer than {limits.PATH_LENGTH:,} characters")
     name = posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
     return "" if "__MACOSX/" in name or _is_clutter(posixpath.basename(name)) else name
 

@@ -98,6 +98,7 @@ REFUSED = {
     "cut inside a zip": (zip_of({"mg.tgz": tgz_of(FILES)[:-200]}), "mg.tgz: .*cut short"),
     "joined tars": (tar_of(FILES) * 2, "data follows its end"),
     "huge member": (header(1 << 50), "more than 64 GiB"),
+    "huge path": (tar_of({"config/" * 1000 + "a": b""}), "longer than 4,096"),
     "huge header": (header(1 << 32, tarfile.XHDTYPE), "oversized header"),
     "endless headers": (header(0, tarfile.GNUTYPE_LONGNAME) * 5000, "damaged"),
     "zeros": (gzip.compress(bytes(limits.MIB)) * 2000, "neither an archive"),
