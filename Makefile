@@ -54,7 +54,7 @@ integration: lab-tools
 molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@mkdir -p .build/logs
 	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
-		if $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
+		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
 
 lab: lab-tools ## Start a lab cluster in the state SCENARIO, and print its kubeconfig

@@ -11,4 +11,4 @@
           - lab_status.requests > 0
           - lab_status.writes == []
           - lab_status.total_reboots == 0
-        fail_msg: "{{ lab_status }}"
+        fail_msg: "{{ lab_status | to_json }}"

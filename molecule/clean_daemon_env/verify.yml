@@ -17,4 +17,4 @@
           - "'patch daemonsets machine-config-daemon' in lab_status.writes"
           - lab_status.total_reboots == 0
           - lab_status.converged
-        fail_msg: "{{ lab_status }}"
+        fail_msg: "{{ lab_status | to_json }}"

@@ -17,4 +17,4 @@
           - "'patch images cluster' in lab_status.writes"
           - lab_status.reboots.values() | unique | list == [1]
           - lab_status.converged
-        fail_msg: "{{ lab_status }}"
+        fail_msg: "{{ lab_status | to_json }}"
