@@ -18,6 +18,7 @@ from ..module_utils._model.errors import InputError, UnstickError
 from ..module_utils._model.objects import Json
 from ..module_utils._model.redaction import scrub_text
 from ..module_utils._operations.operation import Operation
+from ..module_utils._reports.next_command import Invocation
 from ..module_utils._reports.screen import render_screen
 from ._arguments import resolve_arguments
 from ._publishing import invocation_of, write_reports
@@ -53,9 +54,12 @@ class OperationAction(ActionBase):
         report = result.get("report")
         if report:
             invocation = invocation_of(self.next_playbook, task_vars, params, self._loader)
-            self.show(render_screen(report, invocation), _COLORS.get(report["status"]))
+            self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
             if params.get("report_dir"):
                 result["report_files"] = write_reports(report, params["report_dir"])
+
+    def screen(self, report: Json, invocation: Invocation) -> str:
+        return render_screen(report, invocation)
 
     def shorten(self, result: Json) -> None:
         """Ansible prints a failed task's whole result, which would push the screen out of sight."""

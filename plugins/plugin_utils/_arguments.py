@@ -43,7 +43,8 @@ def _from_text(name: str, option: Json, text: str) -> Any:
     structured = start in "[{" or re.match(r"\s*(---|- |[\w.-]+:(\s|$))", text)
     if kind == "dict" or (kind in ("list", "raw") and structured):
         try:
-            return yaml.safe_load(text)
+            documents = [document for document in yaml.safe_load_all(text) if document is not None]
+            return documents[0] if len(documents) == 1 else documents
         except yaml.YAMLError:
             raise InputError(f"{name} is neither valid YAML nor JSON") from None
     if kind == "list":
