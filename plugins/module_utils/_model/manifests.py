@@ -116,7 +116,7 @@ def why_not_judged(snapshot: Snapshot, item: Manifest) -> str:
 def apply_manifests(snapshot: Snapshot, manifests: Iterable[Manifest], last_applied: Mapping[Ref, Json]) -> Snapshot:
     """The snapshot just after the writes, before any controller has reacted.
 
-    `last_applied` holds what `oc apply` recorded on each object: {} for nothing, and no entry where that is unknown.
+    `last_applied` holds what `oc apply` recorded on each object, where there is such a record.
     """
     recorded = dict(last_applied)
     for item in manifests:
@@ -186,7 +186,7 @@ def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) ->
 
 
 def _presumed_applied(existing: KubeObject, item: Manifest) -> Json:
-    """Where the record is lost, a manifest replaces each selector that it states, and a whole spec if it is one."""
+    """Without a record, a manifest replaces each selector that it states, and a whole spec if it is one."""
     stated = dig_map(item.raw, "spec")
     partial = item.kind not in _WHOLE or not stated or (POOL_SELECTOR in existing.spec and POOL_SELECTOR not in stated)
     return {

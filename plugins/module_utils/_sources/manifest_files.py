@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._model.errors import InputError
 from .._model.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
-from .._model.objects import Json, Ref, dig_map, dig_text
+from .._model.objects import Json, KubeObject, Ref, dig_map
 from .._model.text import listing
 from . import limits
-from .api import Api
 from .documents import parse_documents
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -19,10 +21,10 @@ _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 _KINDS = {kind.name.lower(): kind for kind in JUDGED}
 
 
-def read_manifests(items: Iterable[object], option: str, delete: bool = False) -> list[Manifest]:
-    """Each item is a path, an object, or YAML text. A deletion may also be `Kind/name`."""
+def read_manifests(value: object, option: str, delete: bool = False) -> list[Manifest]:
+    """One item or several. Each is a path, an object, or YAML text. A deletion may also be `Kind/name`."""
     found = []
-    for position, item in enumerate(items):
+    for position, item in enumerate(_items(value)):
         origin = f"{option}[{position}]"
         documents = list(_documents(item, origin, delete))
         if not documents:
@@ -31,7 +33,27 @@ def read_manifests(items: Iterable[object], option: str, delete: bool = False) -
     return found
 
 
-def reference(text: str) -> Json | None:
+def read_change(manifests: object, deletions: object) -> list[Manifest]:
+    """Deletions come first, so that a change can replace an object."""
+    return [*read_manifests(deletions, "mco_deletions", delete=True), *read_manifests(manifests, "mco_manifests")]
+
+
+def read_names(names: Iterable[str], option: str) -> list[Manifest]:
+    """Stubs for objects given as `Kind/name`. A bare name is a MachineConfig's."""
+    stubs = {name: _stub(name if "/" in name else f"MachineConfig/{name}") for name in names}
+    unknown = [name for name, stub in stubs.items() if not stub]
+    if unknown:
+        raise InputError(f"{option}: write {listing(unknown)} as Kind/name, with one of {', '.join(_KINDS)}")
+    return [manifest(stub, option) for stub in stubs.values()]
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, str) and not re.search(r":\s|^\s*\{", value) and not os.path.exists(value):
+        return [part.strip() for part in re.split(r"[,\n]", value) if part.strip()]
+    return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
+
+
+def _stub(text: str) -> Json | None:
     """The stub of a manifest for `Kind/name`, or None for any other text."""
     word, _slash, name = text.partition("/")
     kind = _KINDS.get(word.lower())
@@ -48,7 +70,7 @@ def _documents(item: object, origin: str, delete: bool) -> Iterator[tuple[str, J
     if not _is_path(item):
         text = item if isinstance(item, str) else json.dumps(item, default=str)
         yield from ((origin, raw) for raw in parse_documents(text.encode(), origin))
-    elif delete and (stub := reference(str(item))):
+    elif delete and (stub := _stub(str(item))):
         yield origin, stub
     elif str(item).strip():
         try:
@@ -84,14 +106,10 @@ def _is_plain_kustomization(path: Path) -> bool:
     return True
 
 
-def last_applied_of(raw: Json | None) -> Json:
-    """What `oc apply` recorded on an object."""
-    try:
-        return dig_map(json.loads(dig_text(raw, "metadata", "annotations", LAST_APPLIED)))
-    except ValueError:
-        return {}
-
-
-def read_last_applied(api: Api, refs: Iterable[Ref]) -> dict[Ref, Json]:
-    """Snapshots leave the annotation out, as it repeats file bodies."""
-    return {ref: last_applied_of(api.get(ref.path)) for ref in refs}
+def last_applied_in(objects: Iterable[Json | None]) -> dict[Ref, Json]:
+    """What `oc apply` recorded on each of these objects, where it did."""
+    records = {}
+    for item in map(KubeObject, filter(None, objects)):
+        with contextlib.suppress(ValueError):
+            records[item.ref] = dig_map(json.loads(str(item.annotations.get(LAST_APPLIED))))
+    return records

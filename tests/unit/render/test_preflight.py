@@ -182,7 +182,9 @@ def test_a_patch_keeps_other_fields_and_what_was_applied_before_goes():
     assert alarms(judge(cluster, allow)) == set()
 
 
-@pytest.mark.parametrize(("recorded", "labels"), [(None, ["master"]), (LOGS, ["master"]), ({}, ["master", "worker"])])
+@pytest.mark.parametrize(
+    ("recorded", "labels"), [(None, ["master"]), (LOGS, ["master"]), ({"spec": {}}, ["master", "worker"])]
+)
 def test_an_existing_object_keeps_its_identity(recorded, labels):
     cluster, ref = settled("4.20.2", LOGS), Ref("KubeletConfig", "logs")
     moved = kubelet_config("logs", "master", maxPods=300)

@@ -1,0 +1,14 @@
+from __future__ import annotations
+
+from ..module_utils._model.objects import Json
+from ..module_utils._operations.pool_wait import POOL_WAIT
+from ..plugin_utils._manifests import ManifestAction
+
+
+class ActionModule(ManifestAction):
+    operation = POOL_WAIT
+
+    def shorten(self, result: Json) -> None:
+        super().shorten(result)
+        if "report" not in result:
+            result.pop("pools", None)

@@ -1,0 +1,79 @@
+"""The operation that waits for a change to be rendered and rolled out. It needs only read permissions."""
+
+from __future__ import annotations
+
+import time
+
+from .._execution.waiting import PoolWait, Stuck
+from .._execution.watcher import Watcher
+from .._model.errors import Refusal, WaitTimeout
+from .._model.objects import Json
+from .._repairs.plan import Plan, make_plan
+from .._repairs.planners import PLANNERS
+from .._reports.report import build_report, pool_rows
+from .._rules.diagnose import diagnose
+from .._sources.api import Api
+from .._sources.manifest_files import read_change, read_names
+from .arguments import CONNECTION, DIAGNOSIS, EXECUTION, NAMES, REPORTING, SOURCE
+from .diagnosis import judged
+from .operation import Call, Operation
+from .preflight import CHANGE
+from .reading import cluster_name, options_of
+
+
+def _pool_wait(call: Call) -> Json:
+    params = call.params
+    if params["source"]:
+        raise Refusal("a dump never changes: unset mco_source to wait for a cluster")
+    given = [*read_names(params["objects"], "mco_objects"), *read_change(params["manifests"], params["deletions"])]
+    warnings = [
+        f"the MachineConfigs that {item.ref} leads to cannot be foreseen; name them in mco_objects"
+        for item in given
+        if item.may_reach_nodes and not params["objects"]
+    ]
+    if call.check_mode:
+        return {"skipped": True, "msg": "in check mode the change has not been made, so there is nothing to wait for"}
+    started = time.monotonic()
+    with Api(params) as api:
+        change, rollout = [item for item in given if item.kind], params["wait_until"] == "updated"
+        wait = PoolWait(Watcher(api, call.show), options_of(params), change, rollout, params["stuck_grace"])
+        try:
+            wait.run()
+            failure = {}
+        except (Stuck, WaitTimeout) as error:
+            failure = _failure(call, wait, str(error))
+    names = {pool.name for pool in wait.pools}
+    pools = [row for row in pool_rows(wait.snapshot) if row["name"] in names] if wait.snapshot else []
+    return {
+        "pools": pools,
+        "elapsed": round(time.monotonic() - started),
+        **failure,
+        **({"warnings": warnings} if warnings else {}),
+    }
+
+
+def _failure(call: Call, wait: PoolWait, message: str) -> Json:
+    """With the diagnosis of the cluster as it was last seen."""
+    if wait.snapshot is None:
+        return {"failed": True, "msg": message}
+    diagnosis = diagnose(wait.snapshot, wait.options)
+    plan = Plan() if diagnosis.error else make_plan(wait.snapshot, diagnosis, wait.options, PLANNERS)
+    return judged(build_report(cluster_name(call.params), wait.snapshot, diagnosis, plan), message)
+
+
+POOL_WAIT = Operation(
+    {
+        **CONNECTION,
+        **SOURCE,
+        **DIAGNOSIS,
+        **CHANGE,
+        "objects": NAMES,
+        "pools": NAMES,
+        "wait_until": {"type": "str", "choices": ["rendered", "updated"], "default": "updated"},
+        "stuck_grace": {"type": "int", "default": 10},
+        "timeout": EXECUTION["timeout"],
+        "settle_timeout": EXECUTION["settle_timeout"],
+        "report_dir": REPORTING["report_dir"],
+    },
+    _pool_wait,
+)

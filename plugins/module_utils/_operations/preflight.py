@@ -1,0 +1,62 @@
+"""The operation that judges a change, or readiness to upgrade. It writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._model.manifests import Manifest
+from .._model.objects import Json, Ref
+from .._model.options import Options
+from .._model.snapshot import Snapshot
+from .._repairs.plan import Plan, make_plan
+from .._repairs.planners import PLANNERS
+from .._reports.preflight import preflight_failure, preflight_report
+from .._reports.report import unknown_report
+from .._reports.verdict import failure_of
+from .._rules.diagnose import diagnose
+from .._rules.preflight import judge_change, judge_upgrade
+from .._sources.api import Api
+from .._sources.manifest_files import last_applied_in, read_change
+from .arguments import CONNECTION, DIAGNOSIS, REPORTING, SOURCE
+from .diagnosis import judged
+from .operation import Call, Operation, describe_error
+from .reading import cluster_name, options_of, read_snapshot
+
+CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
+
+
+def _preflight(call: Call) -> Json:
+    options, name = options_of(call.params), cluster_name(call.params)
+    manifests = read_change(call.params["manifests"], call.params["deletions"])
+    try:
+        snapshot = read_snapshot(call.params)
+        if snapshot.error:
+            raise snapshot.error
+        last_applied = _last_applied(call, snapshot, manifests)
+    except Exception as error:
+        report = unknown_report(name, describe_error(error), live=not call.params["source"])
+        return {**judged({**report, "impact": []}, failure_of(report, call.params["fail_on"])), "impact": []}
+    if manifests:
+        report = preflight_report(name, judge_change(snapshot, manifests, last_applied, options), Plan(), manifests)
+    else:
+        report = preflight_report(name, judge_upgrade(snapshot, options), _plan(snapshot, options), ())
+    return {**judged(report, preflight_failure(report, call.params["fail_on"])), "impact": report["impact"]}
+
+
+def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest]) -> dict[Ref, Json]:
+    refs = sorted({item.ref for item in manifests if item.kind and not item.delete and item.ref in snapshot.objects})
+    if not snapshot.live or not refs:
+        return last_applied_in(snapshot.objects[ref].raw for ref in refs)
+    # A live snapshot leaves the record out, as it repeats file bodies.
+    with Api(call.params) as api:
+        return last_applied_in(api.get(ref.path) for ref in refs)
+
+
+def _plan(snapshot: Snapshot, options: Options) -> Plan:
+    """From the plain diagnosis, as remediate will make it."""
+    diagnosis = diagnose(snapshot, options)
+    return Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+
+
+_FAIL_ON = {"fail_on": {**REPORTING["fail_on"], "default": "warning"}}
+PREFLIGHT = Operation({**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **_FAIL_ON, **CHANGE}, _preflight)

@@ -1,0 +1,65 @@
+"""The operation that deletes old rendered configs. It is never part of remediate."""
+
+from __future__ import annotations
+
+import secrets
+
+from .._execution.lease import Lease
+from .._execution.permissions import Permissions
+from .._execution.pruning import delete_each, survey
+from .._model.errors import InputError, Refusal, UnstickError
+from .._model.machine_configs import MachineConfig
+from .._model.objects import Json
+from .._model.text import count
+from .._repairs.repair import NODE, Repair
+from .._repairs.steps import Delete
+from .._sources.api import Api
+from .arguments import CONNECTION, DIAGNOSIS, EXECUTION, NAMES, SOURCE
+from .operation import Call, Operation
+from .reading import options_of
+
+ROLE = "prune_rendered_configs"
+
+
+def _prune(call: Call) -> Json:
+    options, keep = options_of(call.params), call.params["prune_keep"]
+    if call.params["source"]:
+        raise Refusal("a dump can only be diagnosed: unset mco_source to prune a cluster")
+    if keep < 0:
+        raise InputError("mco_prune_keep cannot be negative")
+    with Api(call.params) as api:
+        old = survey(api, options, keep)
+        if call.check_mode or not old:
+            return _result(call, old)
+        steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
+        Permissions(api).require([Repair(ROLE, "all", NODE, "delete old rendered configs", steps=steps)])
+        deleted = []
+        try:
+            with Lease(api, f"prune-{secrets.token_hex(3)}", call.show) as lease:
+                # Another run may have come and gone while this one waited for the Lease.
+                for config in delete_each(api, lease, survey(api, options, keep)):
+                    deleted.append(config)
+                    call.show(f"deleted {config.name}")
+        except UnstickError as error:
+            return {**_result(call, deleted), "failed": True, "msg": f"{error} ({len(deleted)} deleted before that)"}
+    return _result(call, deleted)
+
+
+def _result(call: Call, configs: list[MachineConfig]) -> Json:
+    names = [config.name for config in configs]
+    summary = f"{'would delete' if call.check_mode else 'deleted'} {count(len(names), 'rendered config')}"
+    diff = {"diff": [{"prepared": f"delete {config.ref}"} for config in configs]} if call.diff else {}
+    return {"changed": bool(names), "pruned": names, "msg": summary, **diff}
+
+
+PRUNE_RENDERED_CONFIGS = Operation(
+    {
+        **CONNECTION,
+        **SOURCE,
+        "cluster_name": DIAGNOSIS["cluster_name"],
+        "cluster_id": EXECUTION["cluster_id"],
+        "pools": NAMES,
+        "prune_keep": {"type": "int", "default": 3},
+    },
+    _prune,
+)
