@@ -96,6 +96,12 @@ _PULL_CAUSES = (
     (EXTRACTION, r"/run/mco-machine-os-content[^\n]*no such file"),
 )
 
+# What any client of the API meets now and then, above all while a control-plane node reboots.
+_HICCUP = re.compile(
+    r"the object has been modified|already exists|etcdserver:|connection refused|connection reset|i/o timeout"
+    r"|TLS handshake timeout|unable to handle the request|ControllerConfig has not completed|Ignoring controller config"
+)
+
 
 class Message(NamedTuple):
     kind: str
@@ -104,7 +110,7 @@ class Message(NamedTuple):
     detail: str = ""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=8192)  # Several rules ask about each node of a large cluster.
 def classify(text: str) -> Message:
     """What a node's reason, a condition's message or a log line says. Any depth of quoting is undone."""
     plain = _unquoted(text)
@@ -122,6 +128,10 @@ def _with_cause(message: Message, text: str) -> Message:
     # From 4.12 rpm-ostree pulls the OS itself, so its failures include those of a pull.
     pulling = message.kind == PULL or cause not in ("", DISK_FULL)
     return Message(PULL if pulling else OS_UPDATE, message.subject, cause)
+
+
+def is_hiccup(text: str) -> bool:
+    return bool(_HICCUP.search(text[:_MOST_READ]))
 
 
 def evicted_pods(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
-from .kinds import MCO_PREFIX
+from .kinds import MACHINE_OS_BUILD, MCO_PREFIX
 from .nodes import Node
 from .objects import KubeObject, dig, dig_list, dig_map, parse_time
 from .pools import Pool
@@ -75,7 +75,11 @@ def _unseen_work(snapshot: Snapshot, pool: Pool, start: datetime | None) -> date
 def idle_since(snapshot: Snapshot, pool: Pool) -> datetime | None:
     """Since when nothing at all has happened in the pool. None while a node updates, or where nothing tells."""
     nodes = snapshot.nodes_of(pool)
-    if any(node.updating or node.unavailable for node in nodes):
+    # For a few seconds after a change, the pool's status shows that the controller has not seen it.
+    unseen = not pool.observed or pool.status.get("unavailableMachineCount") or pool.status.get("degradedMachineCount")
+    if unseen or not pool.is_true("Updating") or any(node.updating or node.unavailable for node in nodes):
+        return None
+    if any(build.is_true("Building") for build in snapshot.all(MACHINE_OS_BUILD)):
         return None
     # An unpause or an uncordon frees a rollout at once, and only the records of writes show when that was.
     written = newest(parse_time(dig(entry, "time")) for entry in dig_list(pool.metadata, "managedFields"))

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from .._model import kinds, messages
 from .._model.kinds import MCO_NAMESPACE
-from .._model.messages import Message, classify, quote
+from .._model.messages import Message, classify, is_hiccup, quote
 from .._model.objects import Condition, KubeObject
 from .._model.options import Options
 from .._model.pools import Pool
@@ -18,8 +18,8 @@ from .node_findings import CONTROLLER_LOG, config_refs
 from .rule import Rule, Skipped
 
 OPERATOR = "machine-config"
-# While a new controller rewrites the generated configs, it refuses to render. Its back-off reaches 82 seconds.
-_REGENERATION_SECONDS = 600
+# Time for several retries, or for a new controller to rewrite the generated configs.
+_RETRY_SECONDS = 600
 _POOL_FAULTS = ("RenderDegraded", "PinnedImageSetsDegraded", "ImageBuildDegraded", "BuildFailed")
 _WAITS = (messages.POOL_WAIT, messages.DAEMON_ROLLOUT, messages.STALE_SOURCE)
 
@@ -77,6 +77,8 @@ def _will_pass(snapshot: Snapshot, fault: Condition, message: Message, options: 
     """Why the operator's complaint needs no action, or ""."""
     if _is_regenerated(snapshot, message):
         return "but the config that it names has been regenerated since"
+    if is_hiccup(fault.message) and _is_recent(snapshot, fault, options):
+        return "over an error that a retry normally clears"
     pools = snapshot.pools.values()
     if any(not pool.custom and not pool.target for pool in pools) and not _overdue(snapshot, fault.since, options):
         return "while the cluster is being installed"
@@ -114,6 +116,8 @@ def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[F
         message = classify(fault.message)
         if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
             continue
+        if fault.type == "RenderDegraded" and is_hiccup(fault.message) and _is_recent(snapshot, fault, options):
+            continue
         yield Finding(
             "operator_degraded",
             f"{pool.name}/{fault.type}",
@@ -130,9 +134,12 @@ def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[F
 
 
 def _is_regenerating(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> bool:
-    if _is_regenerated(snapshot, message) or _is_gone(snapshot, message.subject):
-        return True
-    patience = min(options.stuck_after, _REGENERATION_SECONDS)
+    settled = _is_regenerated(snapshot, message) or _is_gone(snapshot, message.subject)
+    return settled or _is_recent(snapshot, fault, options)
+
+
+def _is_recent(snapshot: Snapshot, fault: Condition, options: Options) -> bool:
+    patience = min(options.stuck_after, _RETRY_SECONDS)
     return fault.since is not None and not older_than(snapshot, fault.since, patience)
 
 

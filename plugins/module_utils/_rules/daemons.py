@@ -15,7 +15,7 @@ from .._model.options import Options
 from .._model.progress import changed_at, making_progress, newest, older_than, oldest
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
 from .findings import CRITICAL, Finding
-from .node_findings import names, node_finding
+from .node_findings import daemon_pods, names, node_finding
 from .rule import Rule, Skipped
 
 # Pulling the image after an upgrade can take minutes.
@@ -37,7 +37,7 @@ def daemon_not_ready(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 def nodes_without_daemon(snapshot: Snapshot, options: Options) -> dict[str, KubeObject | None]:
     """The Ready nodes whose daemon does not run, each with its pod if it has one."""
-    pods = {dig_text(pod.spec, "nodeName"): pod for pod in snapshot.mco_pods(DAEMON)}
+    pods = daemon_pods(snapshot)
     found: dict[str, KubeObject | None] = {}
     for node in snapshot.nodes.values():
         pod = pods.get(node.name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from .._model.objects import Ref
 
@@ -35,6 +36,10 @@ class Finding:
     @property
     def id(self) -> str:
         return f"{self.rule}:{self.key}"
+
+    @cached_property
+    def refs(self) -> frozenset[Ref]:
+        return frozenset(self.objects)
 
     def names(self, kind: str) -> list[str]:
         return [ref.name for ref in self.objects if ref.kind == kind]

@@ -13,6 +13,7 @@ from typing import Callable
 from .._model import kinds, messages
 from .._model.machine_configs import REGISTRIES, parse_generated_name
 from .._model.messages import classify, quote
+from .._model.registries import generator_error
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
 from .cluster_operator import OPERATOR, operator_fault
 from .drains import UNCORDON_PENDING
@@ -48,7 +49,7 @@ def _always(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
 
 
 def _share(kind: kinds.Kind) -> Test:
-    return lambda snapshot, symptom, cause: not set(symptom.names(kind.name)).isdisjoint(cause.names(kind.name))
+    return lambda snapshot, symptom, cause: any(ref.kind == kind.name for ref in symptom.refs & cause.refs)
 
 
 def _key_is(*keys: str) -> Test:
@@ -57,7 +58,7 @@ def _key_is(*keys: str) -> Test:
 
 def _stale_registries(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
     parsed = map(parse_generated_name, symptom.names(kinds.MACHINE_CONFIG.name))
-    return any(name and name.subject == REGISTRIES for name in parsed)
+    return any(name and name.subject == REGISTRIES for name in parsed) and bool(generator_error(snapshot))
 
 
 def _owner_failed(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:

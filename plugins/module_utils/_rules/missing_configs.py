@@ -23,7 +23,7 @@ def rendered_config_missing(snapshot: Snapshot, options: Options) -> Iterator[Fi
         raise Skipped(snapshot.why_incomplete(kinds.MACHINE_CONFIG))
     for config, nodes in groups:
         severity = _severity(snapshot, config, nodes)
-        quiet = {} if severity == CRITICAL else {"impact": f"{names(nodes)} will degrade at the next restart or update"}
+        fate = "can take no update" if severity == CRITICAL else "will degrade at the next restart or update"
         yield node_finding(
             snapshot,
             "rendered_config_missing",
@@ -35,7 +35,7 @@ def rendered_config_missing(snapshot: Snapshot, options: Options) -> Iterator[Fi
             evidence=[_why_needed(nodes[0], config)],
             do_not="create a stand-in of that name, or use the force file: neither gets a node past this",
             advice=_advice(config, nodes, severity),
-            **quiet,
+            impact=f"{names(nodes)} {fate}",
         )
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from .._model.kinds import MACHINE_CONFIG, MCO_NAMESPACE
 from .._model.messages import quote
 from .._model.nodes import Node
-from .._model.objects import Ref
+from .._model.objects import KubeObject, Ref, dig_text
 from .._model.progress import oldest
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
 from .._model.text import listing
@@ -49,9 +50,15 @@ def pools_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
     return tuple(sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool}))
 
 
+@lru_cache(maxsize=1)
+def daemon_pods(snapshot: Snapshot) -> dict[str, KubeObject]:
+    """By the name of their node."""
+    return {dig_text(pod.spec, "nodeName"): pod for pod in snapshot.mco_pods(DAEMON)}
+
+
 def daemon_log(snapshot: Snapshot, node: Node) -> str:
     """A command that shows the log of the node's daemon."""
-    pod = next((pod for pod in snapshot.mco_pods(DAEMON) if pod.spec.get("nodeName") == node.name), None)
+    pod = daemon_pods(snapshot).get(node.name)
     if pod:
         return f"`oc logs -n {MCO_NAMESPACE} -c {DAEMON} {shlex.quote(pod.name)}`"
     on_node = shlex.quote(f"spec.nodeName={node.name}")
@@ -72,12 +79,12 @@ def node_finding(
 ) -> Finding:
     """A critical finding, unless `fields` says otherwise. With no `culprits` the nodes themselves are at fault."""
     pools = pools_of(snapshot, nodes)
+    held_up = f", so no rollout or upgrade can finish in {listing(pools)}" if pools else ""
     defaults = {
         "severity": CRITICAL,
         "pools": pools,
         "since": oldest(in_trouble_since(snapshot, node) for node in nodes),
-        "impact": f"{they(nodes, 'takes', 'take')} no update"
-        + (f", so {listing(pools)} cannot finish one" * bool(pools)),
+        "impact": f"{they(nodes, 'takes', 'take')} no update{held_up}",
     }
     objects = tuple(dict.fromkeys([*culprits, *(node.ref for node in nodes), *related]))
     proof = tuple(filter(None, [*evidence, *reported(nodes)]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from functools import lru_cache
 
 from .._model import kinds, messages
 from .._model.drain import uncordon_requested
@@ -13,10 +14,14 @@ from .._model.objects import dig, dig_list
 from .._model.options import Options
 from .._model.pools import Pool
 from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
+from .._model.registries import fatal_registries
+from .._model.registry_sources import INSECURE, entries, sources_in
 from .._model.snapshot import Snapshot
 
 _RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
 _LOG_LINES_READ = 200
+# Thousands of nodes can be down on one config.
+_stops_crio = lru_cache(maxsize=32)(fatal_registries)
 
 
 def complaint(snapshot: Snapshot, node: Node) -> Message:
@@ -49,8 +54,11 @@ def missing_configs(snapshot: Snapshot, node: Node) -> list[str]:
 def is_fatal(snapshot: Snapshot, config: str) -> bool:
     """Whether a node that takes this config is known to lose CRI-O."""
     body = snapshot.body_of(config)
-    text = (body.text_of("/etc/containers/registries.conf") if body else "") or ""
-    return any('location = "' not in entry and '"*.' not in entry for entry in text.split("[[registry]]")[1:])
+    if body:
+        return _stops_crio(body)
+    # Without its contents: before 4.9 the controller renders an empty entry into every pool's next target.
+    rolling_out = any(pool.target == config != pool.current for pool in snapshot.pools.values())
+    return rolling_out and not snapshot.since(4, 9) and "" in entries(sources_in(snapshot), INSECURE)
 
 
 def installing(pool: Pool | None) -> bool:

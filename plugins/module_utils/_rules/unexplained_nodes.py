@@ -18,7 +18,7 @@ from .._model.text import listing
 from .daemons import nodes_without_daemon
 from .drains import stuck_in_drain
 from .findings import WARNING, Finding
-from .node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, node_finding, they
+from .node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, names, node_finding, they
 from .node_outages import down_in_update
 from .node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
 from .rule import Rule
@@ -126,7 +126,7 @@ def _stalled(snapshot: Snapshot, nodes: list[Node]) -> Finding:
         "node_degraded",
         STALLED,
         nodes,
-        summary=f"the update of {they(nodes, 'makes', 'makes')} no progress, and no error is reported",
+        summary=f"the update of {names(nodes)} makes no progress, and no error is reported",
         evidence=[f"{first.name} is Ready, in state {first.state or 'none'}, and is to apply {first.desired}"],
         do_not="delete the daemon's pod in mid-update: a killed update is not rolled back",
         advice=f"Read the daemon's log: {daemon_log(snapshot, first)}. If it is only slow, raise mco_stuck_after.",
