@@ -58,6 +58,7 @@ _IN_BOTH = {
     "insecure-literal-variable": {"objects": BAD_ENTRY},
     "kubeletconfig-two-pools": {
         "objects": expect("at_risk", "finalizer_stale", kubelet_config_conflict="both"),
+        "edited": expect("at_risk", "finalizer_stale", kubelet_config_conflict="both"),
         "after": missing("worker-a"),
     },
     "merge-only-worker-paused": {"objects": CONFLICT, "after": HEALTHY},
@@ -96,7 +97,14 @@ _IN_BOTH = {
 
 _SCENARIOS = {
     **both(**_IN_BOTH),
-    "4.6-delete-shadowed": {"objects": CONFLICT, "after": missing("logrotation")},
+    "4.6-delete-shadowed": {
+        "objects": CONFLICT,
+        "after-max-pods": expect(
+            "at_risk", kubelet_config_conflict="logrotation", generated_config_missing="logrotation"
+        ),
+        "after-set-allocatable": missing("logrotation"),
+        "after": missing("logrotation"),
+    },
     "4.6-insecure-empty": {
         "objects": expect(
             "stuck", registry_entry_invalid="cluster", node_down_in_update="master-0", pool_blocked="worker-0"
@@ -119,12 +127,17 @@ _SCENARIOS = {
         ),
         "after": STALE_FINALIZER,
     },
-    "4.6-shadowed-edited": {"objects": CONFLICT, "after": CONFLICT},
+    "4.6-shadowed-edited": {"objects": CONFLICT, "pending": CONFLICT, "after": CONFLICT},
     "4.20-cordoned-node-blocks-rollout": {
         "objects": expect("stuck", node_left_cordoned="worker-1", pool_blocked="worker-1")
     },
     "4.20-custom-pool-created-late": {"objects": HEALTHY, "after": HEALTHY},
-    "4.20-delete-shadowed": {"objects": CONFLICT, "after": HEALTHY},
+    "4.20-delete-shadowed": {
+        "objects": CONFLICT,
+        "after-logrotation": expect("at_risk", kubelet_config_conflict="max-pods"),
+        "after-set-allocatable": HEALTHY,
+        "after": HEALTHY,
+    },
     # The drain is under two minutes old, which is no fault yet.
     "4.20-drain-blocked": {"objects": PROGRESSING, "after": PAUSED},
     "4.20-drain-completed": {"objects": expect("at_risk", node_left_cordoned="worker-0")},
