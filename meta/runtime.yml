@@ -14,3 +14,4 @@ action_groups:
     - preflight
     - prune_rendered_configs
     - remediate
+    - undo

@@ -59,8 +59,8 @@ report_files:
   elements: str
 """
 
-from ..module_utils._operations.module_edge import run_module
 from ..module_utils._operations.custom_configs import FIX_GENERATED_CONFIGS
+from ..module_utils._operations.module_edge import run_module
 
 
 def main() -> None:

@@ -57,8 +57,8 @@ report_files:
   elements: str
 """
 
-from ..module_utils._operations.module_edge import run_module
 from ..module_utils._operations.custom_configs import MERGE_KUBELET_CONFIGS
+from ..module_utils._operations.module_edge import run_module
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from .._repairs.budget import Budget
 from .._repairs.plan import Plan, make_plan
 from .._repairs.repair import CONFIG, STAGES, Hold, Planner, Repair
 from .._rules.diagnose import diagnose
-from .._rules.findings import Diagnosis
+from .._rules.findings import CRITICAL, Diagnosis
 from .._sources.api import Api, ApiError
 from . import performers  # noqa: F401
 from .batches import new_batch, run_batch
@@ -84,9 +84,7 @@ class Engine:
         api = self.watcher.api
         run_id = f"{api.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         with Lease(api, run_id, self.watcher.show) as lease:
-            # Another run may have come and gone while this one waited for the Lease.
-            self._set_aside.clear()
-            self.outcome = self._survey()
+            self._survey_again()
             unfinished = self._unfinished()
             self._admit(unfinished)
             run = Run(
@@ -98,11 +96,17 @@ class Engine:
             self.outcome, run_id=recorded, done=self._done, reboots=run.budget.spent, changed=run.changed, error=error
         )
 
+    def _survey_again(self) -> None:
+        """Another run may have come and gone while this one waited for the Lease."""
+        self._set_aside.clear()
+        self.outcome = self._survey()
+
     def _new_journal(self, run_id: str) -> Journal:
         plan, snapshot = self.outcome.plan, self.outcome.snapshot
         fingerprints = [repair.fingerprint for repair in plan.repairs]
         started = f"{snapshot.now:%Y-%m-%dT%H:%M:%SZ}"
-        return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints)
+        critical = [finding.id for finding in self.outcome.diagnosis.findings if finding.severity == CRITICAL]
+        return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, critical=critical)
 
     def _unfinished(self) -> Journal | None:
         try:

@@ -74,6 +74,8 @@ class Journal:
     # The id of the run that this one reverts.
     undoes: str = ""
     batches: list[Batch] = field(default_factory=list)
+    # The ids of the findings that were critical when it began.
+    critical: list[str] = field(default_factory=list)
 
     @property
     def open_batch(self) -> Batch | None:

@@ -8,7 +8,7 @@ from typing import Callable
 from .._model.errors import Conflict
 from .._model.kinds import BY_NAME
 from .._model.objects import Json, Ref, dig, dig_map, dig_text
-from .._repairs.steps import Create, Delete, Patch, with_value
+from .._repairs.steps import Create, Delete, Patch, is_same, with_value
 from .._sources.api import JSON_PATCH, ApiError
 from .journal import BEGUN, Entry
 from .run import Run, perform
@@ -57,9 +57,9 @@ def _patch(step: Patch, entry: Entry, run: Run) -> None:
         if current is None or current["metadata"]["uid"] != step.uid:
             raise Conflict(f"{step.ref} was deleted or recreated after the plan was made")
         value = dig(current, *step.path)
-        if _same(value, step.after):
+        if is_same(value, step.after):
             return False
-        if not _same(value, step.before):
+        if not is_same(value, step.before):
             raise Conflict(f"someone changed {'.'.join(step.path)} of {step.ref} after the plan was made")
         run.begin(entry)
         replace_values(run, step.ref, current, with_value(current, step.path, step.after), step.path)
@@ -77,7 +77,7 @@ def _create(step: Create, entry: Entry, run: Run) -> None:
             path = BY_NAME[step.ref.kind].path(namespace=step.ref.namespace)
             run.api.request("POST", path, step.manifest, {"fieldManager": "unstick.mco"})
             return True
-        if entry.state != BEGUN or not _same(current.get("spec"), step.manifest.get("spec")):
+        if entry.state != BEGUN or not is_same(current.get("spec"), step.manifest.get("spec")):
             raise Conflict(f"someone created {step.ref} after the plan was made")
         return False
 
@@ -92,7 +92,7 @@ def _delete(step: Delete, entry: Entry, run: Run) -> None:
             return False
         if current["metadata"]["uid"] != step.uid:
             raise Conflict(f"{step.ref} was recreated after the plan was made")
-        if not _same(current.get("spec"), step.spec):
+        if not is_same(current.get("spec"), step.spec):
             raise Conflict(f"someone changed {step.ref} after the plan was made")
         dig_map(current, "metadata").pop("managedFields", None)
         run.begin(entry, object=current)
@@ -109,14 +109,3 @@ def _delete(step: Delete, entry: Entry, run: Run) -> None:
         run.wrote(step.ref, step.describe(), step.uid)
     if still_there():
         run.watcher.wait(f"the deletion of {step.ref}", lambda snapshot: still_there(), run.options.settle_timeout)
-
-
-def _same(one: object, other: object) -> bool:
-    return _without_blanks(one) == _without_blanks(other)
-
-
-def _without_blanks(value: object) -> object:
-    """The API server drops nulls, and does not tell an empty list or map from an absent one."""
-    if isinstance(value, dict):
-        return {key: kept for key, item in value.items() if (kept := _without_blanks(item)) is not None} or None
-    return None if value == [] else value

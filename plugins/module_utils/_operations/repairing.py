@@ -44,10 +44,10 @@ def run_repairs(call: Call, planners: Sequence[Planner], rules: Sequence[str] = 
             return judged(report, failure_of(report, call.params["fail_on"]))
         outcome = engine.outcome
         outcome.error = str(error)
-    return _result(call, outcome, rules)
+    return result_of(call, outcome, rules)
 
 
-def _result(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
+def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
     report = build_report(cluster_name(call.params), outcome.snapshot, outcome.diagnosis, outcome.plan)
     report["run"] = {
         "id": outcome.run_id,

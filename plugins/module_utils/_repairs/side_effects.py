@@ -98,7 +98,7 @@ def _obstacle(snapshot: Snapshot, owner: CustomConfig) -> str:
 def with_settings_table(snapshot: Snapshot, repair: Repair, subject: str, keys: Iterable[Key]) -> Repair:
     """Adds each setting's value on the nodes today and after the repair, for every pool that it reaches."""
     result, ordered = after_steps(snapshot, repair.steps), sorted(set(keys))
-    rows: list[Json] = []
+    rows: list[Json] = list(repair.details.get("settings", ()))
     notes = []
     for pool in (pool for pool in result.pools.values() if pool.name in repair.pools):
         today, changes = running_configs(snapshot, pool)[0], []

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
-from .._model.errors import InputError
+from .._model.errors import Conflict, InputError
 from .._model.kinds import BY_NAME, Kind
 from .._model.objects import Json, KubeObject, Ref, dig
 from .._model.snapshot import Snapshot, view
@@ -51,6 +51,13 @@ class Step:
 
     def diff(self) -> tuple[Any, Any] | None:
         """The old and the new value, where they are safe to show."""
+        return None
+
+    def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
+        """The steps that revert it, given what it noted in the journal. Empty once reverted; None if it cannot be.
+
+        It raises Conflict where reverting would overwrite someone's later change.
+        """
         return None
 
     def intent(self) -> Json:
@@ -126,6 +133,17 @@ class Patch(Write):
         target = snapshot.objects.get(self.ref)
         return snapshot.changed([with_value(target.raw, self.path, self.after)]) if target else snapshot
 
+    def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
+        target = snapshot.objects.get(self.ref)
+        value = dig(target.raw, *self.path) if target else None
+        if target and is_same(value, self.before):
+            return []
+        if target is None or target.uid != self.uid:
+            raise Conflict(f"{self.ref} has been deleted or recreated since")
+        if not is_same(value, self.after):
+            raise Conflict(f"{'.'.join(self.path)} of {self.ref} has been changed since")
+        return [replace(self, before=value, after=self.before)]
+
 
 @dataclass(frozen=True)
 class Create(Write):
@@ -180,6 +198,17 @@ def with_value(raw: Json, path: list[str], value: Any) -> Json:
     else:
         parent[path[-1]] = value
     return result
+
+
+def is_same(one: object, other: object) -> bool:
+    return _without_blanks(one) == _without_blanks(other)
+
+
+def _without_blanks(value: object) -> object:
+    """The API server drops nulls, and does not tell an empty list or map from an absent one."""
+    if isinstance(value, dict):
+        return {key: kept for key, item in value.items() if (kept := _without_blanks(item)) is not None} or None
+    return None if value == [] else value
 
 
 def _shown(ref: Ref, spec: Any) -> Any:

@@ -1,0 +1,18 @@
+from __future__ import annotations
+
+from ..module_utils._model.objects import Json
+from ..module_utils._operations.undoing import UNDO
+from ..module_utils._reports.runs import not_undone_lines, run_table
+from ..plugin_utils._action import OperationAction
+
+
+class ActionModule(OperationAction):
+    operation = UNDO
+    next_playbook = "undo"
+
+    def publish(self, result: Json, params: Json, task_vars: Json) -> None:
+        super().publish(result, params, task_vars)
+        if "runs" in result:
+            self.show("\n".join([f"{params['cluster_name']}:", *run_table(result["runs"])]))
+        if "not_undone" in result:
+            self.show("\n".join(not_undone_lines(result)))

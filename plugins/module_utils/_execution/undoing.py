@@ -1,0 +1,71 @@
+"""The engine, given one recorded run to revert."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Callable
+
+from .._model.errors import Refusal
+from .._model.options import Options
+from .._repairs.repair import CONFIG, Repair, Situation
+from .._repairs.steps import Check
+from .._repairs.trail import Deed, Trail
+from .._repairs.undo import plan_undo
+from .._sources.api import Api
+from .engine import Engine
+from .journal import BEGUN, CLOSED, OPEN, PASSED, Batch, Journal
+from .journal_store import JournalStore
+from .run import Run
+
+
+def trail_of(journal: Journal) -> Trail:
+    deeds = [
+        Deed(record.repair, entry.step, entry.notes, entry.state != BEGUN)
+        for batch in journal.batches
+        for record in batch.records
+        for entry in record.entries
+        if entry.written or (entry.state == PASSED and isinstance(entry.step, Check))
+    ]
+    pools = tuple(journal.open_batch.targets) if journal.open_batch else ()
+    return Trail(journal.id, deeds, frozenset(journal.critical), journal.state == OPEN, pools)
+
+
+class UndoEngine(Engine):
+    def __init__(
+        self, api: Api, options: Options, params: Mapping[str, Any], run_id: str, show: Callable[[str], None]
+    ) -> None:
+        self.run_id = run_id
+        self._journals = JournalStore(api)
+        self.undone = self._journals.load(run_id)
+        super().__init__(api, options, params, [self._plan], show)
+
+    def _plan(self, situation: Situation) -> Iterable[Repair]:
+        return plan_undo(trail_of(self.undone), situation)
+
+    def _survey_again(self) -> None:
+        """The run may have gone on until it gave up the Lease."""
+        self.undone = self._journals.load(self.run_id)
+        super()._survey_again()
+
+    def _unfinished(self) -> Journal | None:
+        """The run to revert is given up rather than finished. An undo of it that was cut short goes on."""
+        journal = super()._unfinished()
+        if journal is None or journal.id == self.run_id:
+            return None
+        if journal.undoes != self.run_id:
+            raise Refusal(f"run {journal.id} is unfinished: finish it by running it again, or undo that run first")
+        return journal
+
+    def _new_journal(self, run_id: str) -> Journal:
+        return replace(super()._new_journal(run_id), undoes=self.run_id)
+
+    def _run(self, run: Run, batch: Batch) -> None:
+        # Only now that this batch is on record: it has taken over the pauses of the run that it reverts.
+        if self.undone.state == OPEN and batch.repairs[0].stage == CONFIG:
+            for closed in (self.undone, *self.undone.batches):
+                closed.state = CLOSED
+            run.lease.confirm()
+            self._journals.save(self.undone)
+            run.changed = True
+        super()._run(run, batch)

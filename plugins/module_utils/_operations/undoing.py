@@ -1,0 +1,64 @@
+"""The operation that lists the recorded runs, and reverts one."""
+
+from __future__ import annotations
+
+import re
+
+from .._execution.journal import OPEN, Journal
+from .._execution.journal_store import JournalStore
+from .._execution.undoing import UndoEngine, trail_of
+from .._model.errors import InputError, Refusal, UnstickError
+from .._model.objects import Json
+from .._repairs.undo import CHANGED, not_undone
+from .._sources.api import Api
+from .operation import Call, Operation
+from .reading import options_of
+from .repairing import REPAIRING, result_of
+
+_RUN_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
+
+
+def _undo(call: Call) -> Json:
+    if call.params["source"]:
+        raise Refusal("a dump has no recorded runs: unset mco_source")
+    run_id, options = (call.params["run_id"] or "").strip(), options_of(call.params)
+    if run_id and not _RUN_ID.fullmatch(run_id):
+        raise InputError("mco_run_id is not the id of a run; undo without it lists the runs")
+    with Api(call.params) as api:
+        if not run_id:
+            return {"runs": _runs(JournalStore(api))}
+        engine = UndoEngine(api, options, call.params, run_id, call.show)
+        try:
+            outcome = engine.preview() if call.check_mode else engine.repair()
+        except UnstickError as error:
+            outcome = engine.outcome
+            outcome.error = str(error)
+    refusals = [hold.reason for repair in outcome.plan.repairs for hold in repair.holds if CHANGED in hold.reason]
+    outcome.error = outcome.error or "; ".join(refusals)
+    return {**result_of(call, outcome, ()), "not_undone": not_undone(trail_of(engine.undone), outcome.snapshot)}
+
+
+def _runs(store: JournalStore) -> list[Json]:
+    """Oldest first. One that cannot be read does not hide the others."""
+    runs = []
+    for run_id in store.run_ids():
+        try:
+            runs.append(_row(store.load(run_id)))
+        except InputError as error:
+            runs.append({**_row(Journal(run_id, "")), "state": "unreadable", "repairs": [str(error)]})
+    for run in runs:
+        run["undone_by"] = [other["id"] for other in runs if other["undoes"] == run["id"]]
+    return runs
+
+
+def _row(journal: Journal) -> Json:
+    return {
+        "id": journal.id,
+        "started": journal.started,
+        "state": "unfinished" if journal.state == OPEN else "finished",
+        "repairs": [repair.summary for batch in journal.batches for repair in batch.repairs],
+        "undoes": journal.undoes,
+    }
+
+
+UNDO = Operation({**REPAIRING, "run_id": {"type": "str"}, "undo_unsafe": {"type": "bool", "default": False}}, _undo)

@@ -1,0 +1,196 @@
+"""Brings KubeletConfigs, ContainerRuntimeConfigs and orphaned configs back, in the order that restores who wins.
+
+These are restored by state and not step by step, as the controller reacts to each write with writes of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._model import kinds
+from .._model.custom_configs import CustomConfig
+from .._model.errors import Conflict
+from .._model.generation import refusal
+from .._model.machine_configs import parse_generated_name
+from .._model.objects import Json, KubeObject, Ref, dig_text
+from .._model.ownership import SUFFIX, all_owners, config_name, owners_for
+from .._model.selectors import selects
+from .._model.settings import same_settings, stated
+from .._model.snapshot import Snapshot, view
+from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync
+from .side_effects import after_steps
+from .steps import Create, Delete, Patch, Step, is_same, with_value
+from .trail import Deed, net_patches
+
+_OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
+
+
+def concerns_owners(deed: Deed) -> bool:
+    kinds_written = (*_OWNER_KINDS, kinds.MACHINE_CONFIG.name, kinds.POOL.name)
+    return isinstance(deed.step, Remember) or any(ref.kind in kinds_written for ref in deed.step.touches())
+
+
+def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+    """Raises Conflict where an object has changed since the run."""
+    steps: list[Step] = []
+    writes: dict[Ref, list[Step]] = {}
+    originals: dict[Ref, KubeObject] = {}
+    finalizers: list[Step] = []
+    for ref in dict.fromkeys(ref for deed in deeds for ref in deed.step.touches() if ref.kind in _OWNER_KINDS):
+        own = [deed for deed in deeds if ref in deed.step.touches()]
+        if all(isinstance(deed.step, Patch) for deed in own):
+            writes[ref] = _unpatch(snapshot, [deed for deed in own if not _is_finalizers(deed)])
+            finalizers += [step for deed in own if _is_finalizers(deed) for step in _refinalize(snapshot, deed)]
+            continue
+        original = _original(own)
+        removal, missing = _make_room(snapshot, ref, original, own)
+        steps += removal
+        if original and missing:
+            originals[ref] = original
+            writes[ref] = [Create.of(manifest_of(original, "finalizers"))]
+    writes = {ref: planned for ref, planned in writes.items() if planned}
+    if writes:
+        steps += _in_winning_order(snapshot, steps, writes, originals, deeds)
+    steps += _orphans_back(after_steps(snapshot, steps), deeds)
+    return [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), deeds)]
+
+
+def _is_finalizers(deed: Deed) -> bool:
+    return isinstance(deed.step, Patch) and deed.step.path == FINALIZERS
+
+
+def _unpatch(snapshot: Snapshot, deeds: list[Deed]) -> list[Step]:
+    """A patch over which the run died has landed only if the object says so."""
+    last = deeds[-1].step if deeds else None
+    if isinstance(last, Patch) and not deeds[-1].certain and _holds_before(snapshot, last):
+        deeds = deeds[:-1]
+    patches = [deed for deed in net_patches(deeds) if isinstance(deed.step, Patch)]
+    effective = [deed for deed in patches if not is_same(*(deed.step.diff() or (None, None)))]
+    return [step for deed in reversed(effective) for step in deed.step.inverse(deed.notes, snapshot) or ()]
+
+
+def _holds_before(snapshot: Snapshot, patch: Patch) -> bool:
+    target = snapshot.objects.get(patch.ref)
+    return target is not None and is_same(Patch.of(target, patch.path, None).before, patch.before)
+
+
+def _refinalize(snapshot: Snapshot, deed: Deed) -> list[Step]:
+    """The controller adds finalizers of its own, so only the removed ones are put back."""
+    patch = deed.step
+    owner = snapshot.objects.get(patch.ref) if isinstance(patch, Patch) else None
+    if not isinstance(patch, Patch) or owner is None or owner.uid != patch.uid:
+        return []
+    removed = set(patch.before) - set(patch.after or ()) - set(owner.finalizers)
+    earlier = [name for name in patch.before if name in removed or name in owner.finalizers]
+    return [Patch.of(owner, FINALIZERS, list(dict.fromkeys(earlier + owner.finalizers)))] if removed else []
+
+
+def _original(deeds: list[Deed]) -> KubeObject | None:
+    """The object as it was before the run; None for one that the run created."""
+    first = next(position for position, deed in enumerate(deeds) if not isinstance(deed.step, Patch))
+    if not isinstance(deeds[first].step, Delete):
+        return None
+    raw = deeds[first].notes["object"]
+    for deed in reversed(deeds[:first]):
+        if isinstance(deed.step, Patch):
+            raw = with_value(raw, deed.step.path, deed.step.before)
+    return view(raw)
+
+
+def _make_room(snapshot: Snapshot, ref: Ref, original: KubeObject | None, deeds: list[Deed]) -> tuple[list[Step], bool]:
+    """The steps that remove what the run left under this name, and whether the original has to be created."""
+    left = snapshot.changed([original.raw] if original else [], [ref])
+    for deed in deeds:
+        left = deed.step.apply(left)
+    expected, current = left.objects.get(ref), snapshot.objects.get(ref)
+    if current is None:
+        if original and expected and deeds[-1].certain:
+            raise Conflict(f"{ref} has been deleted since")
+        return [], True
+    if current.deleting:
+        return [Delete.of(current)], True
+    if _alike(current, original):
+        return [], False
+    if not _alike(current, expected) or not isinstance(current, CustomConfig):
+        raise Conflict(f"{ref} has been {'changed' if expected else 'created anew'} since")
+    return [*drop_finalizers(snapshot, current), Delete.of(current)], True
+
+
+def _alike(one: KubeObject, other: KubeObject | None) -> bool:
+    """Some controllers pad a spec with zero values."""
+    if not isinstance(one, CustomConfig) or not isinstance(other, CustomConfig):
+        return False
+    return is_same(one.selector, other.selector) and same_settings(stated(one.settings), stated(other.settings))
+
+
+def _in_winning_order(
+    snapshot: Snapshot,
+    earlier: list[Step],
+    writes: dict[Ref, list[Step]],
+    originals: dict[Ref, KubeObject],
+    deeds: Sequence[Deed],
+) -> list[Step]:
+    """By suffix, and where several owners write one config, the one that was in force after the others."""
+
+    def rank(ref: Ref) -> tuple[bool, str, Ref]:
+        owner = originals.get(ref) or snapshot.objects[ref]
+        return isinstance(owner, CustomConfig) and owner.failed, str(owner.annotations.get(SUFFIX) or ""), ref
+
+    order = sorted(writes, key=rank)
+    restored = after_steps(snapshot, [*earlier, *(step for ref in order for step in writes[ref])])
+    contests = [
+        contest for deed in deeds if isinstance(deed.step, Remember) for contest in _contest(restored, deed.step)
+    ]
+    for winner, rivals in contests * len(contests):
+        if any(rival in order[order.index(winner) if winner in order else 0 :] for rival in rivals):
+            order = [*(ref for ref in order if ref != winner), winner]
+    steps: list[Step] = []
+    for ref in order:
+        owner = CustomConfig(restored.objects[ref].raw)
+        if ref not in writes:
+            steps += resync(owner)
+        else:
+            steps += [*writes[ref], *([] if owner.failed or refusal(restored, owner) else [Generated(ref)])]
+    return steps
+
+
+def _contest(restored: Snapshot, record: Remember) -> list[tuple[Ref, list[Ref]]]:
+    name = parse_generated_name(record.ref.name)
+    pool = restored.pools.get(name.pool) if name and record.winner else None
+    if not name or not pool:
+        return []
+    owners = owners_for(restored, pool, name.subject)
+    writers = [owner.ref for owner in owners if config_name(restored, owner, pool) == record.ref.name]
+    return [(ref, [rival for rival in writers if rival != ref]) for ref in writers if ref.name == record.winner]
+
+
+def _orphans_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+    """Last, since the sync of any owner would delete an outdated one again."""
+    manifests: dict[Ref, Json] = {}
+    for deed in deeds:
+        step = deed.step
+        if isinstance(step, Remember) and step.manifest:
+            manifests.setdefault(step.ref, step.manifest)
+        elif isinstance(step, Delete) and step.ref.kind == kinds.MACHINE_CONFIG.name:
+            manifests.setdefault(step.ref, manifest_of(view(deed.notes["object"]), "ownerReferences"))
+    alive = {item.uid for item in result.objects.values()} - {""}
+    steps: list[Step] = []
+    for ref, manifest in manifests.items():
+        if ref not in result.objects:
+            # The garbage collector would delete a config whose owner is gone.
+            owners = [owner for owner in view(manifest).owners if dig_text(owner, "uid") in alive]
+            steps.append(Create.of(with_value(manifest, ["metadata", "ownerReferences"], owners or None)))
+    return steps
+
+
+def _labels_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+    """A label that the run gave a pool stays if an owner has come to depend on it."""
+    steps: list[Step] = []
+    for deed in deeds:
+        patch = deed.step
+        pool = result.objects.get(patch.ref) if isinstance(patch, Patch) and patch.ref.kind == kinds.POOL.name else None
+        if pool and isinstance(patch, Patch):
+            bare = {key: value for key, value in pool.labels.items() if key != patch.path[-1]}
+            if all(selects(owner.selector, bare) == owner.selects(pool) for owner in all_owners(result)):
+                steps += patch.inverse(deed.notes, result) or []
+    return steps
