@@ -83,7 +83,8 @@ def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocke
         return [f"{blocker.pod.ref} on {blocker.node} {blocker.why}" for blocker in blockers[:5]]
     logged = [line for name in (CONTROLLER, nodes[0].name) for line in snapshot.logs.get(name, [])[-_LOG_LINES_READ:]]
     pods = dict.fromkeys(pod for text in (nodes[0].reason, *reversed(logged)) for pod in messages.evicted_pods(text))
-    return [f"evictions have failed for {listing(pods)}" if pods else "the pods and budgets at hand show no blocker"]
+    unseen = "no pod on it is blocked just now" if snapshot.live else "the dump does not show which pod blocks it"
+    return [f"evictions have failed for {listing(pods)}" if pods else unseen]
 
 
 def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> str:

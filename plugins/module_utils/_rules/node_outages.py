@@ -63,8 +63,8 @@ def _on_fatal_config(nodes: list[Node], configs: list[str]) -> dict[str, Any]:
         "summary": f"{names(nodes)} went down on a config with which CRI-O cannot start",
         "evidence": [f"registries.conf in {config} has a registry with no location" for config in configs[:3]],
         "advice": (
-            "Correcting Image/cluster comes first, but does not reach a node that is down. The role recover_nodes then "
-            "points it at the good config and mends registries.conf over SSH, at the cost of one reboot."
+            "A corrected Image/cluster does not reach a node that is down. Once it is correct, the role recover_nodes "
+            "points the node at the good config and mends registries.conf over SSH, at the cost of one reboot."
         ),
     }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import messages
+from .._model import kinds, messages
 from .._model.config_diff import Change, Content
 from .._model.messages import quote
 from .._model.nodes import Node
@@ -91,11 +91,15 @@ def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Findin
 
 def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: list[Ref], why: str) -> Finding:
     refused = any(node.degraded for node in nodes)
+    proven = bool(why)
     why = quote(why or complaint(snapshot, nodes[0]).detail.removesuffix(": unreconcilable")) or "no reason given"
     verb = they(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
     if not culprits:
         source, advice = nodes[0].desired, "config_diff_info names the MachineConfig behind each change: correct it."
-    elif culprits[0].name in snapshot.pools:
+    elif not proven:
+        source = f"{nodes[0].desired}, to which {listing(culprits)} is new"
+        advice = "That is only a lead: check it against the daemon's reason with config_diff_info, then correct it."
+    elif culprits[0].kind == kinds.POOL.name:
         source = f"what the machineConfigSelector of {culprits[0]} now selects"
         advice = "Make the selector include the worker role, or put back the MachineConfig that was removed."
     else:
@@ -109,7 +113,7 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
         related=config_refs(node.desired for node in nodes),
         severity=CRITICAL if refused else WARNING,
         summary=f"{verb} {source}: {why}",
-        evidence=[f"{nodes[0].name} is to go from {nodes[0].current} to {nodes[0].desired}; nothing has been written"],
+        evidence=[f"{nodes[0].name} is to apply {nodes[0].desired}; the check comes before any drain or write"],
         do_not="use the force file: it does not bypass this check",
         advice=f"{advice} The controller then retargets the node. Disk layout and FIPS change only by reprovisioning.",
         bad_configs=tuple(sorted({node.desired for node in nodes if node.desired != node.current})),

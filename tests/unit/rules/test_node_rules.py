@@ -133,6 +133,15 @@ def test_an_unreconcilable_change_is_traced_to_its_source(state, severity):
     assert (finding.key, finding.severity, finding.bad_configs) == ("50-user", severity, (NEW,))
 
 
+def test_without_contents_a_new_source_is_only_a_lead():
+    worker = pool("worker", NEW, OLD, sources=["00-worker", "50-new"])
+    worker["status"]["configuration"]["source"] = [{"name": "00-worker"}]
+    refusing = degraded("", desired=NEW, state="Unreconcilable")
+    finding = only(judge(worker, refusing, without=[NEW], complete=[kinds.POOL, kinds.NODE]), "node_unreconcilable")
+    assert finding.objects[0].name == "50-new"
+    assert "only a lead" in finding.advice
+
+
 def test_an_unreconcilable_removal_is_traced_to_the_selector():
     refusing = degraded("", desired=NEW, state="Unreconcilable")
     diagnosis = judge(rolling(), machine_config(OLD, fips=True), refusing, version="4.6.40")
