@@ -47,8 +47,10 @@ def run_batch(run: Run, batch: Batch) -> None:
             _run_steps(run, record)
             for check in record.repair.checks:
                 perform(check, Entry(check), run)
-    except (Refusal, WaitTimeout):
-        _close(run, batch)
+    except (Refusal, WaitTimeout, ApiError) as error:
+        # Only an outage is worth resuming. After anything else, the next run plans afresh.
+        if not _is_outage(error):
+            _close(run, batch)
         raise
     _close(run, batch)
 
@@ -79,9 +81,7 @@ def _write_under_pause(run: Run, batch: Batch) -> UnstickError | None:
                 pausing.pause(run, name)
             _run_steps(run, record, paused=list(batch.targets))
         except (Refusal, ApiError) as error:
-            if any(later.touched for later in batch.records[position:]) or (
-                isinstance(error, ApiError) and error.transient
-            ):
+            if any(later.touched for later in batch.records[position:]) or _is_outage(error):
                 raise
             del batch.records[position:]
             run.save()
@@ -99,7 +99,7 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
             perform(entry.step, entry, run)
         except (Refusal, ApiError) as error:
             # A single write that was turned down has not happened, whatever was noted for it.
-            if fresh and entry.step.atomic and not (isinstance(error, ApiError) and error.transient):
+            if fresh and entry.step.atomic and not _is_outage(error):
                 entry.state, entry.notes = PLANNED, {}
             raise
         entry.state = DONE if entry.written else PASSED
@@ -143,6 +143,11 @@ def _way_on(run: Run, batch: Batch, error: UnstickError) -> str:
         f"Do not unpause them by hand. To go on, run this again{' with' + consent if consent else ''}; "
         f"to go back, run unstick.mco.undo with -e mco_run_id={run.journal.id}"
     )
+
+
+def _is_outage(error: UnstickError) -> bool:
+    """A write that met one may have landed all the same."""
+    return isinstance(error, ApiError) and error.transient
 
 
 def _close(run: Run, batch: Batch) -> None:

@@ -10,7 +10,7 @@ from .snapshot import DAEMON, Snapshot
 
 VARIABLES = {"HTTP_PROXY": "httpProxy", "HTTPS_PROXY": "httpsProxy", "NO_PROXY": "noProxy"}
 CONTAINERS = ["spec", "template", "spec", "containers"]
-_PASSWORD = re.compile(r"^((?:\w+://)?[^:@]*):(?!//).*@", re.DOTALL)
+_PASSWORD = re.compile(r"^((?:\w+://)?[^:]*):(?!//).*@", re.DOTALL)
 
 
 def _variables(proxy: Json) -> dict[str, str]:

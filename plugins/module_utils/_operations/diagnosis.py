@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .._model import kinds
 from .._model.errors import InputError
 from .._model.objects import Json
@@ -26,7 +28,11 @@ def examine(call: Call) -> Json:
     except Exception as error:
         return unknown_report(cluster_name(call.params), describe_error(error), live=not call.params.get("source"))
     diagnosis = diagnose(snapshot, options)
-    plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    try:
+        plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    except Exception as error:
+        # The findings are still worth having.
+        plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
     return build_report(cluster_name(call.params), snapshot, diagnosis, plan)
 
 

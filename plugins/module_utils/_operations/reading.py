@@ -7,6 +7,7 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.options import Options
+from .._model.registry_sources import fault_of
 from .._model.snapshot import Snapshot
 from .._rules.catalogue import RULES
 from .._sources.api import Api
@@ -39,6 +40,8 @@ def options_of(params: Mapping[str, Any]) -> Options:
     unknown = [name for name in options.only if name.partition(":")[0] not in {rule.id for rule in RULES}]
     if unknown:
         raise InputError(f"mco_only names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
+    for entry in filter(fault_of, options.registry_allow):
+        raise InputError(f"mco_registry_allow: '{entry}' {fault_of(entry)}")
     for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout"):
         if getattr(options, name) < 0:
             raise InputError(f"mco_{name} cannot be negative")

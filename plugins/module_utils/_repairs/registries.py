@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from .._model.errors import InputError
 from .._model.objects import Json, KubeObject
 from .._model.options import Options
 from .._model.registries import generator_error, policy_in_force, registries_lag
@@ -17,7 +15,6 @@ from .._model.registry_sources import (
     bad_entries,
     entries,
     entries_to_allow,
-    fault_of,
     has_both_lists,
     plain_meaning,
     release_repository,
@@ -118,8 +115,6 @@ def _settled(sources: Json, cleaned: Json, options: Options) -> Json:
     if has_both_lists(sources):
         del wanted[BLOCKED if options.registry_keep == "allowed" else ALLOWED]
     if entries(sources, ALLOWED) and ALLOWED in wanted:
-        for entry in filter(fault_of, options.registry_allow):
-            raise InputError(f"mco_registry_allow: {json.dumps(entry)} {fault_of(entry)}")
         wanted[ALLOWED] = [
             *wanted[ALLOWED],
             *(entry for entry in dict.fromkeys(options.registry_allow) if entry not in wanted[ALLOWED]),

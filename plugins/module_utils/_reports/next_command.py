@@ -32,8 +32,9 @@ def next_commands(report: Json, invocation: Invocation) -> list[str]:
     variables = {**(invocation.variables or {})}
     if not report["live"] and report["cluster_id"]:
         variables["mco_cluster_id"] = report["cluster_id"]
-    variables.update({hold["variable"]: hold["choices"][0] for hold in holds if len(hold["choices"]) == 1})
-    variables.update(plan["consent"])
+    # The whole plan's consent covers each single repair's.
+    stated = {hold["variable"]: hold["choices"][0] for hold in holds if len(hold["choices"]) == 1}
+    variables.update({name: value for name, value in stated.items() if name not in plan["consent"]}, **plan["consent"])
     choice = next((hold for hold in holds if len(hold["choices"]) > 1), None)
     answers = [{choice["variable"]: value} for value in choice["choices"]] if choice else [{}]
     return [_command(invocation, {**variables, **answer}) for answer in answers]

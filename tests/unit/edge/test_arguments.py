@@ -1,0 +1,49 @@
+import pytest
+
+from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._operations.reading import options_of
+from plugins.module_utils._operations.repairing import REMEDIATE
+from plugins.plugin_utils._arguments import resolve_arguments
+
+
+def resolved(task, **variables):
+    return resolve_arguments(REMEDIATE.argument_spec, task, variables.get)
+
+
+def test_the_task_beats_the_variable_and_a_blank_is_no_value():
+    task = {"max_reboots": 0, "fail_on": " ", "verify_ssl": False}
+    variables = {"mco_max_reboots": 5, "mco_fail_on": "never", "mco_timeout": "", "mco_validate_certs": True}
+    assert resolved(task, **variables) == {"max_reboots": 0, "fail_on": "never", "validate_certs": False}
+
+
+@pytest.mark.parametrize("text", ["a, b", "a\r\nb\n", '["a", "b"]', "['a', 'b']", "- a\n- b"])
+def test_a_survey_can_give_a_list(text):
+    assert resolved({}, mco_pools=text) == {"pools": ["a", "b"]}
+
+
+def test_a_survey_can_give_a_map():
+    assert resolved({}, mco_kubelet_overrides="worker:\n  maxPods: 300") == {
+        "kubelet_overrides": {"worker": {"maxPods": 300}}
+    }
+    assert resolved({}, mco_approved_plan='{"a": "plan-1"}') == {"approved_plan": {"a": "plan-1"}}
+    assert resolved({}, mco_registry_allow="*.example.com,r.example.com:5000")["registry_allow"] == [
+        "*.example.com",
+        "r.example.com:5000",
+    ]
+
+
+def test_a_task_that_names_its_cluster_gets_nothing_of_the_hosts():
+    assert resolved({"kubeconfig": "/own"}, mco_host="h", mco_api_key="t") == {"kubeconfig": "/own"}
+
+
+def test_a_host_that_a_map_of_approvals_leaves_out_is_not_approved():
+    assert options_of({"cluster_name": "a", "approved_plan": {"a": "plan-1"}}).approved_plan == "plan-1"
+    assert options_of({"cluster_name": "b", "approved_plan": {"a": "plan-1"}}).approved_plan == "not given for b"
+
+
+@pytest.mark.parametrize(
+    "params", [{"only": ["registry_conflict"]}, {"max_reboots": -1}, {"registry_allow": ["$REGISTRY"]}]
+)
+def test_a_value_that_cannot_be_meant_is_refused_by_name(params):
+    with pytest.raises(InputError, match=f"mco_{next(iter(params))}"):
+        options_of(params)

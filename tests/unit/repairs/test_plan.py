@@ -1,0 +1,121 @@
+"""Consent, scope and the digest, shown on the registry repair, which reboots every node."""
+
+from dataclasses import replace
+
+import pytest
+
+from plugins.module_utils._model import kinds
+from plugins.module_utils._model.options import Options
+from plugins.module_utils._model.topology import quorum_risk
+from plugins.module_utils._repairs.budget import Budget
+from plugins.module_utils._repairs.plan import make_plan
+from plugins.module_utils._repairs.planners import PLANNERS
+from plugins.module_utils._rules.diagnose import diagnose
+from tests.unit.builders import condition, node, obj
+from tests.unit.render.clusters import edited
+from tests.unit.repairs.test_daemon_env import PROXY, daemon_set
+from tests.unit.repairs.test_registries import with_sources
+
+CONSENT = {"max_reboots": 8, "allow_control_plane": True}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    return with_sources(insecureRegistries=["$REGISTRY"])
+
+
+def plan_of(cluster, **options):
+    return make_plan(cluster, diagnose(cluster, Options(**options)), Options(**options), PLANNERS)
+
+
+def reasons(plan):
+    return " ".join(hold.reason for repair in plan.repairs for hold in repair.holds)
+
+
+def etcd(message, status="True"):
+    return obj(kinds.ETCD, "cluster", status={"conditions": [condition("EtcdMembersAvailable", status, message)]})
+
+
+def test_the_plan_names_the_least_consent_that_releases_it(cluster):
+    plan = plan_of(cluster)
+    assert (plan.reboots, plan.consent, plan.runnable) == (
+        8,
+        {"mco_max_reboots": 8, "mco_allow_control_plane": True},
+        [],
+    )
+    assert not plan_of(cluster, max_reboots=7, allow_control_plane=True).runnable
+    assert not plan_of(cluster, max_reboots=8).runnable
+    assert plan_of(cluster, **CONSENT).runnable
+
+
+def test_the_digest_follows_intended_values_and_objects_but_not_consent_or_heartbeats(cluster):
+    digest = plan_of(cluster).digest
+    beat = node("worker-0", "worker", cluster.pools["worker"].target, age=5)
+    image = {**cluster.image.raw, "metadata": {**cluster.image.metadata, "resourceVersion": "99"}}
+    assert plan_of(cluster.changed([beat, image]), **CONSENT).digest == digest
+    assert plan_of(with_sources(insecureRegistries=["$REGISTRY", "a.io"])).digest != digest
+    image["metadata"]["uid"] = "another"
+    assert plan_of(cluster.changed([image])).digest != digest
+
+
+def test_an_independent_repair_goes_on_beside_a_held_one(cluster):
+    plan = plan_of(cluster.changed([daemon_set(HTTP_PROXY=PROXY)]))
+    assert [(repair.role, bool(repair.holds)) for repair in plan.repairs] == [
+        ("clean_registry_sources", True),
+        ("clean_daemon_env", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [{"ignore": ("registry_entry_invalid",)}, {"only": ("daemon_proxy_stale",)}, {"pools": ("absent",)}]
+)
+def test_what_is_out_of_scope_is_not_planned(cluster, options):
+    assert plan_of(cluster, **options).repairs == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "variable"), [({"pools": ("worker",)}, "mco_pools"), ({"nodes": ("worker-0",)}, "mco_nodes")]
+)
+def test_a_repair_that_reaches_beyond_the_scope_is_held(cluster, options, variable):
+    assert [hold.variable for hold in plan_of(cluster, **CONSENT, **options).repairs[0].holds] == [variable]
+
+
+@pytest.mark.parametrize(
+    ("extra", "reason"),
+    [
+        (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "External"}), "HyperShift"),
+        (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "SingleReplica"}), "single-node"),
+        (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "DualReplica"}), "two-node"),
+        (obj(kinds.MACHINE_OS_CONFIG, "layers", {"machineConfigPool": {"name": "infra"}}), "layering"),
+        (etcd("2 of 3 members are available, master-1 is unhealthy"), "master-1 is unhealthy"),
+    ],
+)
+def test_no_consent_releases_these(cluster, extra, reason):
+    plan = plan_of(cluster.changed([extra]), **CONSENT)
+    assert not plan.runnable and reason in reasons(plan)
+
+
+def test_managed_clusters_are_only_diagnosed(cluster):
+    assert "ARO" in reasons(plan_of(replace(cluster, managed_service="ARO"), **CONSENT))
+
+
+def test_masters_that_update_two_at_a_time_would_lose_the_quorum(cluster):
+    assert "2 of 3 nodes at once" in reasons(
+        plan_of(cluster.changed([edited(cluster.pools["master"], maxUnavailable=2)]), **CONSENT)
+    )
+
+
+def test_only_the_member_that_is_down_already_may_be_touched(cluster):
+    one_down = cluster.changed([node("master-0", "master", "x", ready=False)])
+    assert [bool(quorum_risk(one_down, [name])) for name in ("master-0", "master-1", "worker-0")] == [
+        False,
+        True,
+        False,
+    ]
+    assert quorum_risk(one_down.changed([etcd("1 of 3 members are available", "False")]), ["master-0"])
+
+
+def test_a_node_counts_again_only_after_it_has_had_its_reboot(cluster):
+    budget = Budget().after(cluster, ["worker-0", "worker-1"]).after(cluster, ["worker-0"])
+    assert budget.spent == 2
+    assert budget.after(cluster.changed([node("worker-0", "worker", "newer")]), ["worker-0", "worker-1"]).spent == 3
