@@ -22,8 +22,8 @@ class Execution:
         self._input = b""  # arguments and stdin so far, for `cut_exec_matching`
         self._sent = 0
 
-    def run(self, argv, env):
-        self._input = " ".join(argv).encode()
+    def run(self, sandbox, command, env):
+        argv, self._input = [*sandbox, *command], " ".join(command).encode()
         stdin = PIPE if STDIN in self._channels else DEVNULL
         with session(self._machine, "exec", argv, env=env, stdin=stdin, stdout=PIPE, stderr=PIPE, bufsize=0) as process:
             feeder = threading.Thread(target=self._feed, args=(process,), daemon=True)

@@ -62,8 +62,8 @@ class Kubelet:
             channels = {channel for option, channel in CHANNELS.items() if query.get(option) == ["1"]}
             streams.open(channels)
             env = {**environment(pod), "PATH": PATH, "HOME": "/root", "NODE_NAME": machine.name}
-            argv = [*self._sandboxes.enter(machine, "container"), *query["command"]]
-            Execution(machine, streams, channels, connection).run(argv, env)
+            sandbox = self._sandboxes.enter(machine, "container")
+            Execution(machine, streams, channels, connection).run(sandbox, query["command"], env)
 
     def _log(self, machine, pod, container):
         if is_daemon(pod) and container == DAEMON:

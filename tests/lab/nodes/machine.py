@@ -6,6 +6,7 @@ import time
 from urllib.parse import urlsplit
 
 from ..kinds import MCO_GROUP
+from ..objects import annotation, timestamp
 from .daemon_new import NewDaemon
 from .daemon_old import OldDaemon
 from .disk import FORCE_FILE
@@ -16,10 +17,6 @@ from .validation import host_problems, karg_problems
 
 DAEMONS = {OLD: OldDaemon, NEW: NewDaemon}
 KUBELET_VERSION = {OLD: "v1.19.0+4c3480d", NEW: "v1.33.5"}
-
-
-def timestamp():
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 class Machine:
@@ -52,7 +49,7 @@ class Machine:
 
     def annotation(self, key):
         self.refresh()
-        return self.node["metadata"].get("annotations", {}).get(f"{MCO_GROUP}/{key}", "")
+        return annotation(self.node, key)
 
     def refresh(self):
         """False if the Node has been deleted."""

@@ -10,7 +10,7 @@ import time
 
 from ..api import ApiError
 from ..kinds import MCO_NAMESPACE
-from .machine import timestamp
+from ..objects import is_true, timestamp
 
 DAEMON = "machine-config-daemon"
 REVISION = "controller-revision-hash"
@@ -64,12 +64,12 @@ class Pods:
                 spare -= _is_ready(pod)
                 with _may_race():
                     self.api.request("DELETE", f"/api/v1/namespaces/{MCO_NAMESPACE}/pods/{pod['metadata']['name']}")
-                    self._await_deletion_mark(pod)
+                    self._cache_now(pod)
         for name in nodes:
             if name not in pods:
                 self.api.create(_daemon_pod(daemon_set, name))
 
-    def _await_deletion_mark(self, pod):
+    def _cache_now(self, pod):
         """An empty patch puts the pod's new state in the cache, so that the next tick counts it as unavailable."""
         self.api.patch("Pod", pod["metadata"]["name"], {}, MCO_NAMESPACE)
 
@@ -113,7 +113,7 @@ class Pods:
         elif machine.alive and machine.daemon_pod != uid:
             machine.start_daemon(environment(pod), uid)
         ready = machine.alive and not crashes
-        if _reports_ready(pod) != ready or (machine.alive and pod["status"].get("phase") == "Pending"):
+        if is_true(pod, "Ready") != ready or (machine.alive and pod["status"].get("phase") == "Pending"):
             self._set_status(pod, ready, crashes)
 
     def _terminate(self, machine, pod):
@@ -171,12 +171,8 @@ def _is_deleted(pod):
     return "deletionTimestamp" in pod["metadata"]
 
 
-def _reports_ready(pod):
-    return any(item["type"] == "Ready" and item["status"] == "True" for item in pod["status"].get("conditions", []))
-
-
 def _is_ready(pod):
-    return pod is not None and _reports_ready(pod) and not _is_deleted(pod)
+    return pod is not None and is_true(pod, "Ready") and not _is_deleted(pod)
 
 
 def _revision(daemon_set):
