@@ -1,5 +1,7 @@
 """Calls operations in-process, as the action plugin does, and whole playbooks, as an operator does."""
 
+import functools
+import importlib
 import os
 import subprocess
 import sys
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from tests.lab import rbac
 from tests.shared_data import ROOT
 
 CONSENT = {"max_reboots": 100, "allow_control_plane": True}
@@ -18,9 +21,21 @@ def params_for(operation, **options):
     return validation.validated_parameters
 
 
+@functools.cache
+def operation_of(module):
+    return importlib.import_module(f"plugins.action.{module}").ActionModule.operation
+
+
+def tier_of(operation):
+    """The tier of rbac/ that the docs give for its module. One that a test put together gets the highest."""
+    tiers = (tier for module, tier in rbac.documented_tiers().items() if operation_of(module) is operation)
+    return next(tiers, rbac.REPAIR_NODES)
+
+
 def call(operation, lab, check_mode=False, diff=False, **options):
-    """Progress is printed, so that a failing test shows what the run did."""
-    stated = {} if "host" in options or "source" in options else {"kubeconfig": str(lab.kubeconfig)}
+    """As a user with no more than the operation's tier. Progress is printed, for when a test fails."""
+    kubeconfig = str(lab.tier_kubeconfigs[tier_of(operation)])
+    stated = {} if "host" in options or "source" in options else {"kubeconfig": kubeconfig}
     patience = {name: 90 for name in ("timeout", "settle_timeout") if name in operation.argument_spec}
     return operation(params_for(operation, **{**stated, **patience, **options}), check_mode, diff, print)
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import cluster, crds, scenarios
+from . import cluster, crds, rbac, scenarios
 from .api import Cache
 from .controller.rollout import is_done, is_ready
 from .controller.standin import StandInController
@@ -169,6 +169,7 @@ class Lab:
         cleanup.callback(self.plane.stop)
         self.plane.start()
         self.api, self.kubeconfig = self.plane.api, self.kubeconfig_for(PRODUCT_USER)
+        self.tier_kubeconfigs = {tier: self.kubeconfig_for(tier) for tier in rbac.TIERS}
         cleanup.callback(self.api.close)
         self._store = Store(self.plane.etcd_url)
         crds.install(self.api, self.upstream.definitions() if self.upstream else ())
@@ -191,6 +192,7 @@ class Lab:
         self.controller.stop()
         self.controller.reset()
         self._store.wipe()
+        rbac.grant(self.api)
         poll(self.cache.caught_up, "the cache")
         self.machines.clear(flavour)
         self._pool_of = {}

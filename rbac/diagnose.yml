@@ -1,0 +1,89 @@
+# Tier 1: reads, and nothing else. MachineConfigs hold the pull secret, so guard this account's token too.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: unstick-mco
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: diagnose
+  namespace: unstick-mco
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: unstick-mco-diagnose
+rules:
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources:
+      - containerruntimeconfigs
+      - controllerconfigs
+      - kubeletconfigs
+      - machineconfigpools
+      - machineconfigs
+      - machineosbuilds
+      - machineosconfigs
+    verbs: [get, list]
+  - apiGroups: [config.openshift.io]
+    resources:
+      - clusteroperators
+      - clusterversions
+      - imagedigestmirrorsets
+      - images
+      - imagetagmirrorsets
+      - infrastructures
+      - proxies
+    verbs: [get, list]
+  - apiGroups: [operator.openshift.io]
+    resources: [etcds, imagecontentsourcepolicies, machineconfigurations]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list]
+  # Pods and budgets of every namespace: any of them can block a drain.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # The webhooks tell ROSA and OSD, which are only diagnosed.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: unstick-mco-diagnose
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-mco-diagnose}
+subjects:
+  - {kind: ServiceAccount, namespace: unstick-mco, name: diagnose}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: unstick-mco-diagnose
+  namespace: openshift-machine-config-operator
+rules:
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: unstick-mco-diagnose
+  namespace: openshift-machine-config-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unstick-mco-diagnose}
+subjects:
+  - {kind: ServiceAccount, namespace: unstick-mco, name: diagnose}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
