@@ -87,7 +87,8 @@ class OperationAction(ActionBase):
 
     def _is_local(self, params: Json) -> bool:
         """In-process saves a second per task and can show progress, but needs the libraries in Ansible's own Python."""
-        local = self._connection.transport == "local" or self._task.delegate_to == "localhost"
+        delegate = self._task.delegate_to
+        local = delegate in ("localhost", "127.0.0.1") if delegate else self._connection.transport == "local"
         return local and not self._task.become and bool(params.get("source") or importlib.util.find_spec("kubernetes"))
 
     def _run_here(self, params: Json, task_vars: Json) -> Json:
