@@ -5,6 +5,7 @@ COLLECTION := .build/collections/ansible_collections/unstick/mco
 SCENARIOS ?= $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
 JOBS ?= 2
 SCENARIO ?= incident_e
+COMPAT_TESTS ?= tests/unit tests/integration/test_playbooks.py tests/integration/test_unreadable_clusters.py
 
 export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build/collections
@@ -13,7 +14,8 @@ export LC_ALL := C.UTF-8
 export KUBECONFIG := /dev/null
 unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 
-.PHONY: help setup lab-tools test quick lint unit integration molecule lab lab-down
+.SECONDARY:
+.PHONY: demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -56,6 +58,25 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
+
+demo: lab-tools ## Break a lab cluster, diagnose it, repair it, and show it healthy
+	@bash tests/demo.sh $(SCENARIO)
+
+# Each file in tests/compat names its Python in the first line.
+.build/venvs/%/installed: tests/compat/%.txt | $(VENV)/installed
+	$$($(BIN)/python -c 'import sys; from tests.lab.tools import tool; print(tool(sys.argv[1]))' \
+		$$(sed -n '1s/# //p' $<)) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+sanity: setup .build/venvs/sanity/installed ## ansible-test sanity, validate-modules, antsibull and galaxy-importer
+	bash tests/compat/sanity.sh </dev/null
+
+compat: compat-oldest compat-newest ## The tests on the oldest and newest ansible-core and client, and modules on Python 3.9
+
+compat-%: lab-tools .build/venvs/%/installed .build/venvs/bastion/installed
+	MCO_BASTION_PYTHON=$(CURDIR)/.build/venvs/bastion/bin/python \
+		.build/venvs/$*/bin/pytest -q -p no:cacheprovider -m "not thorough" $(COMPAT_TESTS) </dev/null
 
 lab: lab-tools ## Start a lab cluster in the state SCENARIO, and print its kubeconfig
 	@$(BIN)/python -m tests.lab up --scenario $(SCENARIO)

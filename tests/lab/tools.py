@@ -15,6 +15,8 @@ PACKAGES = {
     "sshd": ["openssh=10.5p1"],
     "ssh": ["openssh=10.5p1"],
 }
+# For the compatibility runs. They are fetched only when asked for.
+PYTHONS = {f"python{version}": [f"python={version}"] for version in ("3.9", "3.10", "3.13")}
 
 
 def cache_dir():
@@ -24,11 +26,12 @@ def cache_dir():
 
 def tool(name):
     """The path of a program, fetched if need be."""
-    prefix = _install(PACKAGES[name])
+    specs = {**PACKAGES, **PYTHONS}[name]
+    prefix = _install(specs)
     for folder in ("bin", "sbin"):
         if (prefix / folder / name).exists():
             return prefix / folder / name
-    raise FileNotFoundError(f"{' '.join(PACKAGES[name])} has no program {name}; delete {prefix} to fetch it again")
+    raise FileNotFoundError(f"{' '.join(specs)} has no program {name}; delete {prefix} to fetch it again")
 
 
 def fetch():

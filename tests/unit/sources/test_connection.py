@@ -74,5 +74,5 @@ def test_a_failing_credential_plugin_is_not_an_anonymous_login():
         "command": "sh",
         "args": ["-c", "echo log in first >&2; exit 1"],
     }
-    with pytest.raises(InputError, match="credential plugin.*log in first"):
+    with pytest.raises(InputError, match=r"credential plugin.*log in first"):
         Api({"kubeconfig": {**KUBECONFIG, "users": [{"name": "one", "user": {"exec": plugin}}]}})

@@ -1,0 +1,10 @@
+---
+changes_file: changelog.yaml
+changes_format: combined
+keep_fragments: false
+notesdir: fragments
+output:
+  - file: CHANGELOG.md
+    format: md
+title: unstick.mco
+use_fqcn: true
