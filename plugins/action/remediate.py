@@ -1,8 +1,74 @@
 from __future__ import annotations
 
+from ..module_utils._model.errors import InputError, Refusal
+from ..module_utils._model.objects import Json
 from ..module_utils._operations.repairing import REMEDIATE
-from ..plugin_utils._action import OperationAction
+from ..module_utils._repairs.waves import twins_refusal
+from ..module_utils._reports.artifacts import artifact_name
+from ..module_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, summary_of
+from ..module_utils._reports.next_command import Invocation
+from ..plugin_utils._fleet import MemberAction, artifacts, host_of
+from ..plugin_utils._ledger import Entry, Ledger
+
+FROM_ARTIFACTS = "artifacts"
 
 
-class ActionModule(OperationAction):
+class ActionModule(MemberAction):
     operation = REMEDIATE
+    module = "remediate"
+    # Whether the ledger keeps what triage found, and whether this task is triage.
+    _passed_over = _triage = False
+
+    def _arguments(self, task_vars: Json) -> Json:
+        arguments = super()._arguments(task_vars)
+        self._triage = bool(arguments.get("triage"))
+        if not self._triage:
+            self._refuse_if_halted(host_of(task_vars))
+        return _with_approval(arguments, task_vars)
+
+    def _refuse_if_halted(self, host: str) -> None:
+        entries = Ledger(self.module).entries()
+        if host not in entries or not entries[host].due:
+            return
+        halts = sorted(entry.halt for entry in entries.values() if entry.halt)
+        reason = halts[0] if halts else twins_refusal({name: entry.identity for name, entry in entries.items()})
+        if reason:
+            self._passed_over = True
+            raise Refusal(f"not started, since {reason}")
+
+    def screen(self, report: Json, invocation: Invocation) -> str:
+        """A cluster that is due gets its screen after its repairs."""
+        return "" if self._triage and report.get("run", {}).get("repairs") else super().screen(report, invocation)
+
+    def conclude(self, result: Json, task_vars: Json) -> None:
+        if not self._passed_over:
+            super().conclude(result, task_vars)
+
+    def entry(self, result: Json, host: str) -> Entry:
+        report = result["report"]
+        if self._triage:
+            due = bool(result.get("due"))
+            summary = summary_of(report, host, NOT_STARTED if due else "")
+            return Entry(summary, identity=result.get("identity", ""), due=due)
+        if result.get("failed"):
+            return Entry(summary_of(report, host, FAILED), halt=f"{host} failed")
+        repaired = result.get("changed") and not self._task.check_mode
+        unproven = repaired and report["status"] == "progressing" and report["run"]["reboots"]
+        halt = f"the rollout on {host} has not finished within mco_timeout" if unproven else ""
+        return Entry(summary_of(report, host, REPAIRED if repaired else ""), halt=halt)
+
+
+def _with_approval(arguments: Json, task_vars: Json) -> Json:
+    """In a workflow, the plan that the health check published is the approved one, on the cluster that it saw."""
+    if arguments.get("approved_plan", FROM_ARTIFACTS) != FROM_ARTIFACTS:
+        return arguments
+    checks = dict(artifacts("health_check", task_vars))
+    if not checks:
+        if "approved_plan" in arguments:
+            raise InputError("mco_approved_plan is 'artifacts', but no health check has passed any on to this job")
+        return arguments
+    check = checks.get(artifact_name("health_check", arguments["cluster_name"]))
+    if not check or check["error"]:
+        return {**arguments, "approved_plan": {}}
+    seen = {"cluster_id": str(check["cluster_id"])} if check["cluster_id"] else {}
+    return {**seen, **arguments, "approved_plan": str(check["plan"]["digest"])}

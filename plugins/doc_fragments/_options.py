@@ -38,6 +38,10 @@ options:
 
     CONSENT = r"""
 options:
+  allow_repairs:
+    description: V(false) opts the cluster out of repairs. All are held, and nothing is written to it.
+    type: bool
+    default: true
   max_reboots:
     description: How many node reboots or drains a run may cause, counting the rollouts that it starts or releases.
     type: int

@@ -29,6 +29,10 @@ options:
     type: list
     elements: str
     default: []
+  allow_repairs:
+    description: V(false) opts the cluster out, and nothing is deleted.
+    type: bool
+    default: true
   cluster_id:
     description: Refuse unless the ClusterVersion has this C(clusterID). For a fleet, a map from host to id.
     type: raw

@@ -29,6 +29,16 @@ extends_documentation_fragment:
   - unstick.mco._options.orphan_choices
   - unstick.mco._options.drift_choices
   - unstick.mco._options.uncordon_choices
+options:
+  triage:
+    description:
+      - Write nothing, and only find out whether the cluster is due for repairs, for M(unstick.mco.fleet_waves).
+      - A cluster that is not due is judged by O(fail_on) at once.
+    type: bool
+    default: false
+notes:
+  - Where a health check earlier in an AWX workflow has passed its artifacts on, and O(approved_plan) is unset, its plan
+    is the approved one. The value V(artifacts) insists on that.
 """
 
 EXAMPLES = r"""
@@ -55,6 +65,14 @@ report:
 run_id:
   description: The id that undoes this run. Empty where nothing was written.
   returned: success
+  type: str
+due:
+  description: Whether the cluster has a place in the waves.
+  returned: with O(triage), where the cluster was read
+  type: bool
+identity:
+  description: The same for two hosts that are one cluster.
+  returned: with O(triage), where the cluster was read
   type: str
 report_files:
   description: The files that were written.

@@ -45,6 +45,7 @@ class OperationAction(ActionBase):
             self.publish(result, params, task_vars)
         except UnstickError as error:
             result.update(failed=True, msg=scrub_text(str(error)))
+        self.conclude(result, task_vars)
         if result.get("failed") and "report" in result and Display().verbosity == 0:
             self.shorten(result)
         return result
@@ -61,13 +62,16 @@ class OperationAction(ActionBase):
     def screen(self, report: Json, invocation: Invocation) -> str:
         return render_screen(report, invocation)
 
+    def conclude(self, result: Json, task_vars: Json) -> None:
+        """Sees the whole result, whether or not the operation ran."""
+
     def shorten(self, result: Json) -> None:
         """Ansible prints a failed task's whole result, which would push the screen out of sight."""
         if not self._task.register:
             del result["report"]
 
     def show(self, text: str, color: str | None = None) -> None:
-        if not self._task.no_log:
+        if text and not self._task.no_log:
             Display().display(text, color=color, stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))
 
     def _arguments(self, task_vars: Json) -> Json:

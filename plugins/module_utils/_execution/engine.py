@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from .._model.errors import Refusal, UnstickError
-from .._model.options import Options
+from .._model.options import NOT_GIVEN, Options
 from .._model.snapshot import Snapshot
 from .._repairs.budget import Budget
 from .._repairs.plan import Plan, make_plan
@@ -40,6 +40,8 @@ class Outcome:
     done: list[Repair] = field(default_factory=list)
     reboots: int = 0
     changed: bool = False
+    # In check mode: whether an earlier run was cut short.
+    unfinished: bool = False
     error: str = ""
 
 
@@ -71,7 +73,7 @@ class Engine:
         self._admit(unfinished)
         resumed = unfinished.open_batch.repairs if unfinished and unfinished.open_batch else []
         self.outcome.done = resumed or self.outcome.plan.runnable
-        self.outcome.changed = bool(self.outcome.done)
+        self.outcome.changed, self.outcome.unfinished = bool(self.outcome.done), bool(unfinished)
         self.outcome.reboots = len({name for repair in self.outcome.done for name in repair.reboots})
         return self.outcome
 
@@ -109,6 +111,8 @@ class Engine:
         return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, critical=critical)
 
     def _unfinished(self) -> Journal | None:
+        if not self.options.allow_repairs:
+            return None
         try:
             open_runs = self.store.run_ids(OPEN)
         except ApiError as error:
@@ -126,8 +130,10 @@ class Engine:
             raise Refusal(
                 f"mco_cluster_id is {self.options.cluster_id}, but this cluster's id is {found}; nothing was written"
             )
-        if not approved or not (plan.repairs or unfinished):
+        if not approved or not (plan.repairs or unfinished) or not self.options.allow_repairs:
             return
+        if approved.startswith(NOT_GIVEN):
+            raise Refusal(f"approval was {approved}, whose digest is {plan.digest}; nothing was written")
         if approved == plan.digest:
             self._approved = [repair.fingerprint for repair in plan.repairs]
         elif unfinished and unfinished.digest == approved:

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any, Callable
 
 from .._model.errors import Refusal, UnstickError
-from .._model.kinds import BY_NAME, EVENT
 from .._model.objects import Ref
 from .._model.options import Options
-from .._model.redaction import scrub_text
 from .._model.snapshot import Snapshot
 from .._repairs.budget import Budget
 from .._repairs.consent import consent_holds
 from .._repairs.repair import Hold, Repair
 from .._repairs.steps import Check, Step
 from .._sources.api import Api
+from .events import leave_event
 from .journal import BEGUN, Entry, Journal
 from .journal_store import JournalStore
 from .lease import Lease
@@ -65,23 +63,10 @@ class Run:
             self.save()
 
     def wrote(self, ref: Ref, what: str, uid: str = "") -> None:
-        """Call this after each write. It leaves an Event, if it can: a repair does not fail over one."""
+        """Call this after each write. It leaves an Event."""
         self.changed = True
         self.show(what)
-        now = self.api.now().strftime("%Y-%m-%dT%H:%M:%SZ")
-        event = {
-            "metadata": {"generateName": "unstick-mco-", "labels": {"unstick.mco/run": self.journal.id}},
-            "involvedObject": {"apiVersion": BY_NAME[ref.kind].api_version, **ref.as_json(), "uid": uid},
-            "reason": "UnstickRepair",
-            "message": scrub_text(f"run {self.journal.id}: {what}")[:1000],
-            "type": "Normal",
-            "source": {"component": "unstick.mco"},
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
-        }
-        with contextlib.suppress(UnstickError):
-            self.api.request("POST", EVENT.path(namespace=ref.namespace or "default"), event)
+        leave_event(self.api, self.journal.id, ref, what, uid)
 
     def spend(self, repair: Repair, snapshot: Snapshot) -> None:
         """Check consent against the cluster as it is now, and count the repair's reboots."""

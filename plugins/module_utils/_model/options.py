@@ -8,6 +8,9 @@ from typing import Any
 
 from .objects import Json
 
+# Starts the value of cluster_id or approved_plan for a host that their map leaves out. It matches nothing.
+NOT_GIVEN = "not given for "
+
 
 @dataclass(frozen=True)
 class Options:
@@ -26,6 +29,7 @@ class Options:
     drift_repair: str = "restore"
     uncordon: tuple[str, ...] = ()
     # Consent
+    allow_repairs: bool = True
     max_reboots: int = 0
     allow_control_plane: bool = False
     undo_unsafe: bool = False

@@ -49,6 +49,7 @@ REPORTING: Json = {
 }
 
 CONSENT: Json = {
+    "allow_repairs": {"type": "bool", "default": Options.allow_repairs},
     "max_reboots": {"type": "int", "default": Options.max_reboots},
     "allow_control_plane": {"type": "bool", "default": Options.allow_control_plane},
     "only": NAMES,
@@ -62,6 +63,23 @@ EXECUTION: Json = {
     "timeout": {"type": "int", "default": Options.timeout},
     "settle_timeout": {"type": "int", "default": Options.settle_timeout},
 }
+
+HOST_ACCESS: Json = {
+    "host_access": {"type": "str", "choices": ["auto", "exec", "ssh"], "default": "auto"},
+    "host_timeout": {"type": "int", "default": 180},
+    "ssh_user": {"type": "str", "default": "core"},
+    "ssh_address": {
+        "type": "str",
+        "choices": ["InternalIP", "ExternalIP", "InternalDNS", "ExternalDNS", "Hostname", "name"],
+        "default": "InternalIP",
+    },
+    "ssh_config": {"type": "path"},
+    "ssh_args": {"type": "str"},
+}
+
+CHECK_DRIFT: Json = {"check_drift": {"type": "bool", "default": False}, **HOST_ACCESS}
+
+NODE_WORK: Json = {"recheck_after": {"type": "int", "default": 10}, **HOST_ACCESS}
 
 REGISTRY_CHOICES: Json = {
     "registry_keep": {"type": "str", "choices": ["allowed", "blocked"]},

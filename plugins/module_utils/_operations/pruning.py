@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 
+from .._execution.events import leave_event
 from .._execution.lease import Lease
 from .._execution.permissions import Permissions
 from .._execution.pruning import delete_each, survey
@@ -11,10 +12,11 @@ from .._model.errors import InputError, Refusal, UnstickError
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Json
 from .._model.text import count
+from .._repairs.consent import OPTED_OUT
 from .._repairs.repair import NODE, Repair
 from .._repairs.steps import Delete
 from .._sources.api import Api
-from .arguments import CONNECTION, DIAGNOSIS, EXECUTION, NAMES, SOURCE
+from .arguments import CONNECTION, CONSENT, DIAGNOSIS, EXECUTION, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import options_of
 
@@ -27,19 +29,22 @@ def _prune(call: Call) -> Json:
         raise Refusal("a dump can only be diagnosed: unset mco_source to prune a cluster")
     if keep < 0:
         raise InputError("mco_prune_keep cannot be negative")
+    if not options.allow_repairs:
+        return {"pruned": [], "msg": OPTED_OUT}
     with Api(call.params) as api:
         old = survey(api, options, keep)
         if call.check_mode or not old:
             return _result(call, old)
         steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
         Permissions(api).require([Repair(ROLE, "all", NODE, "delete old rendered configs", steps=steps)])
-        deleted = []
+        deleted, run_id = [], f"prune-{secrets.token_hex(3)}"
         try:
-            with Lease(api, f"prune-{secrets.token_hex(3)}", call.show) as lease:
+            with Lease(api, run_id, call.show) as lease:
                 # Another run may have come and gone while this one waited for the Lease.
                 for config in delete_each(api, lease, survey(api, options, keep)):
                     deleted.append(config)
                     call.show(f"deleted {config.name}")
+                    leave_event(api, run_id, config.ref, f"delete {config.ref}", config.uid)
         except UnstickError as error:
             return {**_result(call, deleted), "failed": True, "msg": f"{error} ({len(deleted)} deleted before that)"}
     return _result(call, deleted)
@@ -58,6 +63,7 @@ PRUNE_RENDERED_CONFIGS = Operation(
         **SOURCE,
         "cluster_name": DIAGNOSIS["cluster_name"],
         "cluster_id": EXECUTION["cluster_id"],
+        "allow_repairs": CONSENT["allow_repairs"],
         "pools": NAMES,
         "prune_keep": {"type": "int", "default": 3},
     },

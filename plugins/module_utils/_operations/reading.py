@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._model.errors import InputError
-from .._model.options import Options
+from .._model.options import NOT_GIVEN, Options
 from .._model.registry_sources import fault_of
 from .._model.snapshot import Snapshot
 from .._rules.catalogue import RULES
@@ -33,7 +33,7 @@ def options_of(params: Mapping[str, Any]) -> Options:
     for name in ("cluster_id", "approved_plan"):
         if isinstance(params.get(name), dict):
             # A host that the map leaves out has no approval, which is not the same as needing none.
-            resolved[name] = params[name].get(cluster_name(params)) or f"not given for {cluster_name(params)}"
+            resolved[name] = params[name].get(cluster_name(params)) or NOT_GIVEN + cluster_name(params)
         if resolved.get(name) is not None:
             resolved[name] = str(resolved[name]).strip()
     options = Options.from_params(resolved)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import Callable
 
 from .._execution.engine import Engine, Outcome
 from .._model.errors import Refusal, UnstickError
 from .._model.objects import Json
+from .._model.options import NOT_GIVEN
 from .._model.redaction import scrub
 from .._repairs import daemon_env, registries
 from .._repairs.planners import PLANNERS
 from .._repairs.repair import CONFIG, Planner, Repair
+from .._repairs.waves import identity_of
 from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
 from .._sources.api import Api
@@ -28,7 +31,12 @@ def repair_operation(planners: Sequence[Planner], rules: Sequence[str] = (), cho
     return Operation({**REPAIRING, **(choices or {})}, lambda call: run_repairs(call, planners, rules))
 
 
-def run_repairs(call: Call, planners: Sequence[Planner], rules: Sequence[str] = ()) -> Json:
+def run_repairs(
+    call: Call,
+    planners: Sequence[Planner],
+    rules: Sequence[str] = (),
+    conclude: Callable[[Outcome], Json] | None = None,
+) -> Json:
     if call.params["source"]:
         raise Refusal(
             "a dump can only be diagnosed: unset mco_source to repair a cluster, or run health_check for the plan"
@@ -44,7 +52,7 @@ def run_repairs(call: Call, planners: Sequence[Planner], rules: Sequence[str] = 
             return judged(report, failure_of(report, call.params["fail_on"]))
         outcome = engine.outcome
         outcome.error = str(error)
-    return result_of(call, outcome, rules)
+    return conclude(outcome) if conclude else result_of(call, outcome, rules)
 
 
 def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
@@ -88,6 +96,22 @@ def _diffs(repair: Repair) -> Iterator[Json]:
         yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}"}
 
 
-REMEDIATE = repair_operation(PLANNERS, choices=CHOICES)
+def _remediate(call: Call) -> Json:
+    if not call.params["triage"]:
+        return run_repairs(call, PLANNERS)
+    return run_repairs(call._replace(check_mode=True), PLANNERS, conclude=lambda outcome: _triaged(call, outcome))
+
+
+def _triaged(call: Call, outcome: Outcome) -> Json:
+    """A cluster that is due is judged in its wave. One that is not as approved is due too: it must stop the waves."""
+    options = options_of(call.params)
+    left_out = any(value.startswith(NOT_GIVEN) for value in (options.approved_plan, options.cluster_id))
+    due = bool(outcome.done or outcome.unfinished or (outcome.error and not left_out))
+    result = result_of(call._replace(check_mode=call.check_mode or due, diff=call.diff and not due), outcome, ())
+    kept = judged(result["report"], "") if due else result
+    return {**kept, "due": due, "identity": identity_of(outcome.snapshot)}
+
+
+REMEDIATE = Operation({**REPAIRING, **CHOICES, "triage": {"type": "bool", "default": False}}, _remediate)
 CLEAN_REGISTRY_SOURCES = repair_operation([registries.plan_registry_sources], registries.RULES, REGISTRY_CHOICES)
 CLEAN_DAEMON_ENV = repair_operation([daemon_env.plan_daemon_env], daemon_env.RULES)

@@ -12,10 +12,13 @@ from .budget import Budget
 from .repair import CONFIG, Hold, Repair
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
+OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
 
 
 def consent_holds(repair: Repair, snapshot: Snapshot, options: Options, budget: Budget) -> tuple[Hold, ...]:
     """`budget` is what the run has spent before this repair."""
+    if not options.allow_repairs:
+        return (Hold(OPTED_OUT),)
     holds = [*_cluster_holds(repair, snapshot), *_scope_holds(repair, snapshot, options)]
     masters = control_plane_nodes(repair, snapshot)
     if masters and not options.allow_control_plane:

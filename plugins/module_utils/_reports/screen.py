@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 
 from .._model.objects import Json, parse_time
 from .._model.text import count, duration, listing
+from .chains import chains_of, serious_findings
 from .next_command import Invocation, next_commands
 from .tables import node_table, one_line, pool_table, short
+from .wording import hold_line, repair_line
 
 _MOST_PROOFS = 3
 
 
 def render_screen(report: Json, invocation: Invocation) -> str:
     findings = [finding for finding in report["findings"] if not finding["ignored"]]
-    serious = [finding for finding in findings if finding["severity"] != "info"]
-    ids = {finding["id"] for finding in serious}
-    causes = [finding for finding in serious if ids.isdisjoint(finding["caused_by"])]
+    chains = chains_of(report)
     story = [
-        _headline(report, serious, causes),
+        _headline(report, serious_findings(report), [chain[0] for chain in chains]),
         *([labelled("ERROR", report["error"])] if report["error"] else []),
-        *(line for cause in causes for line in _cause_lines(cause, serious, report["plan"])),
+        *(line for chain in chains for line in _cause_lines(chain, report["plan"])),
         *(labelled("NOTE", finding["summary"]) for finding in findings if finding["severity"] == "info"),
         *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
         *_run_lines(report.get("run")),
@@ -41,12 +41,11 @@ def labelled(label: str, text: str) -> str:
 
 
 def repair_lines(repair: Json) -> Iterator[str]:
-    cost = f"reboots {listing(repair['reboots'])}" if repair["reboots"] else "no reboot" if repair["steps"] else ""
-    yield labelled("HELD" if repair["held"] else "REPAIR", repair["summary"] + (f" ({cost})" if cost else ""))
+    yield labelled("HELD" if repair["held"] else "REPAIR", repair_line(repair))
     for note in repair["notes"]:
         yield labelled("", f"- {note}")
     for hold in repair["holds"]:
-        yield labelled("", f"! {hold['reason']}" + (f" [{hold['variable']}]" if hold["variable"] else ""))
+        yield labelled("", f"! {hold_line(hold)}")
 
 
 def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> str:
@@ -62,8 +61,8 @@ def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> 
     return "  ".join(one_line(part) for part in (report["cluster"], report["version"], status, extent, changes) if part)
 
 
-def _cause_lines(cause: Json, serious: Sequence[Json], plan: Json) -> Iterator[str]:
-    chain = _with_symptoms(cause, serious)
+def _cause_lines(chain: Sequence[Json], plan: Json) -> Iterator[str]:
+    cause = chain[0]
     yield labelled("CAUSE", cause["summary"])
     yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
     impacts = [symptom["summary"] for symptom in chain[1:]] or [cause["impact"]]
@@ -71,15 +70,6 @@ def _cause_lines(cause: Json, serious: Sequence[Json], plan: Json) -> Iterator[s
     yield from (labelled("DO NOT", text) for text in dict.fromkeys(item["do_not"] for item in chain[:2]) if text)
     if not any(cause["id"] in repair["findings"] for repair in plan["repairs"]):
         yield f"{'ADVICE':<9}{one_line(cause['advice'])}"
-
-
-def _with_symptoms(cause: Json, serious: Sequence[Json]) -> list[Json]:
-    """Findings come causes first, so one pass finds the symptoms of symptoms too."""
-    chain = [cause]
-    for finding in serious:
-        if any(known["id"] in finding["caused_by"] for known in chain):
-            chain.append(finding)
-    return chain
 
 
 def _run_lines(run: Json | None) -> Iterator[str]:
@@ -99,3 +89,6 @@ def _skipped_lines(report: Json) -> Iterator[str]:
         by_reason.setdefault(skipped["why"], []).append(skipped["rule"])
     for why, rules in by_reason.items():
         yield labelled("SKIPPED", f"{listing(dict.fromkeys(rules), most=4)} ({why})")
+    if report.get("drift_checked") is False:
+        way = "; -e mco_check_drift=true compares them" if report["live"] else ""
+        yield labelled("SKIPPED", f"files on the nodes (no host access){way}")

@@ -41,12 +41,12 @@ def pool_table(pools: Sequence[Json]) -> list[str]:
 
 
 def node_table(nodes: Sequence[Json]) -> list[str]:
-    shown = nodes if len(nodes) <= _ALL_NODES_UP_TO else [node for node in nodes if not _is_quiet(node)][:_MOST_NODES]
+    shown = nodes if len(nodes) <= _ALL_NODES_UP_TO else [node for node in nodes if not is_quiet(node)][:_MOST_NODES]
     rows = [
         (
             node["name"],
             node["pool"] or "-",
-            _node_state(node),
+            node_state(node),
             short(node["current_config"]) or "-",
             "=" if node["desired_config"] == node["current_config"] else short(node["desired_config"]) or "-",
             "" if node["state"] == "Done" else one_line(short(node["reason"]), 110),
@@ -63,11 +63,11 @@ def _pool_state(pool: Json) -> str:
     return ",".join(name.capitalize() for name in ("updated", "updating", "degraded", "paused") if pool[name]) or "-"
 
 
-def _node_state(node: Json) -> str:
+def node_state(node: Json) -> str:
     return ",".join(
         filter(None, (node["state"] or "-", "" if node["ready"] else "NotReady", "Cordoned" * node["cordoned"]))
     )
 
 
-def _is_quiet(node: Json) -> bool:
-    return _node_state(node) == "Done" and node["current_config"] == node["desired_config"]
+def is_quiet(node: Json) -> bool:
+    return node_state(node) == "Done" and node["current_config"] == node["desired_config"]

@@ -13,7 +13,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Callable, NamedTuple
 from urllib.parse import urlencode
 
-from .._model.errors import InputError, UnstickError
+from .._model.errors import InputError, Refusal, UnstickError
 from .._model.kinds import Kind
 from .._model.objects import Json, dig_list, dig_text
 from .._model.redaction import MASK
@@ -53,6 +53,7 @@ class Api:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.options = layer(params, from_environment(os.environ))
         self.timeout: float = params.get("request_timeout") or 20
+        self._read_only = params.get("allow_repairs") is False
         self._clock_skew = timedelta()
         self._scratch = tempfile.mkdtemp(prefix="unstick-")
         try:
@@ -83,6 +84,11 @@ class Api:
 
             # The user asked for it, and a warning per request would bury the screen.
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+
+    @property
+    def proxy(self) -> str:
+        """The URL of the proxy that requests pass through, or ""."""
+        return str(getattr(self._pool, "proxy", None) or "")
 
     def now(self) -> datetime:
         """The time by the API server's clock, which is the one that the cluster's timestamps follow."""
@@ -154,6 +160,8 @@ class Api:
         accept: str = JSON,
     ) -> Json:
         """Writes are retried like reads, so each must carry a precondition that makes a repeat harmless."""
+        if self._read_only and method != "GET":
+            raise Refusal(f"mco_allow_repairs is false, so {method} {path} was not sent")
         data = None if body is None else json.dumps(body).encode()
         answer = self._send_with_retries(method, path, query, data, {"Accept": accept, "Content-Type": content_type})
         parsed = _json_of(answer.body)

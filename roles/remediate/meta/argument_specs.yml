@@ -26,3 +26,7 @@ argument_specs:
           - "The folder for the reports."
           - Defaults to C(mco_report_dir).
         type: raw
+      remediate_triage:
+        description: Write nothing, and only find out which clusters are due. The entry point C(triage) sets it.
+        type: bool
+        default: false

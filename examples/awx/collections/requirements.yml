@@ -1,0 +1,5 @@
+---
+collections:
+  - name: https://github.com/unstick/mco.git
+    type: git
+    version: main

@@ -1,0 +1,3 @@
+---
+- name: Make one report of the slices
+  ansible.builtin.import_playbook: unstick.mco.fleet_report

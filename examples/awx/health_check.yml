@@ -1,0 +1,3 @@
+---
+- name: Check the clusters
+  ansible.builtin.import_playbook: unstick.mco.health_check

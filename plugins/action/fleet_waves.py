@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from ..module_utils._model.errors import InputError, Refusal
+from ..module_utils._model.objects import Json
+from ..module_utils._model.text import listing
+from ..module_utils._operations.fleet import FLEET_WAVES
+from ..module_utils._repairs.waves import in_waves, twins_refusal
+from ..module_utils._reports.screen import labelled
+from ..plugin_utils._fleet import FleetAction, play_hosts
+from ..plugin_utils._ledger import Ledger
+
+
+class ActionModule(FleetAction):
+    operation = FLEET_WAVES
+
+    def work(self, params: Json, task_vars: Json) -> Json:
+        strangers = [host for host in params["canaries"] if host not in task_vars["groups"]["all"]]
+        if strangers:
+            raise InputError(f"mco_canaries names no host of the inventory: {listing(strangers)}")
+        ledger = Ledger("remediate").entries()
+        entries = {host: ledger[host] for host in play_hosts(task_vars) if host in ledger}
+        refusal = twins_refusal({host: entry.identity for host, entry in entries.items()})
+        if refusal:
+            raise Refusal(refusal)
+        due = [host for host, entry in entries.items() if entry.due]
+        waves = in_waves(due, params["canaries"], params["wave_size"])
+        for number, wave in enumerate(waves):
+            self.show(labelled(f"WAVE {number}" if number else "CANARY", listing(wave, 12)))
+        # With a comma in it, a pattern is not split at the colons of a context's name.
+        pattern = "".join(f"{host}," for wave in waves for host in wave) or "!all"
+        return {"waves": waves, "pattern": pattern, "sizes": [len(wave) for wave in waves] or [1]}

@@ -1,0 +1,80 @@
+"""A report on one cluster or many as Markdown, for tickets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from .._model.objects import Json
+from . import wording
+from .chains import repairs_of
+from .fleet import chains_with, status_words, tally
+from .tables import one_line, short
+
+# An underscore inside a word is no emphasis. "@" would notify a person, and "://" would make a link.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+
+
+def render_markdown(fleet: Json, title: str) -> str:
+    clusters = fleet["clusters"]
+    overview = [
+        (item["cluster"], status_words(item["status"]), item["version"], _pools(item), wording.plan_line(item))
+        for item in clusters
+    ]
+    blocks = [
+        f"# Machine Config Operator: {_text(title)}",
+        f"{tally(fleet).capitalize()}, as of {fleet['generated_at']}.",
+        _table(("Cluster", "Status", "Version", "Nodes updated", "Plan"), overview),
+        *(block for cause in fleet["causes"] for block in _cause(cause, fleet)),
+        *(block for item in clusters if item["status"] != "healthy" or len(clusters) == 1 for block in _cluster(item)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _text(value: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(str(value)))
+
+
+def _item(label: str, text: str, depth: int = 0) -> str:
+    return f"{'  ' * depth}- **{label}:** {_text(text)}"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    body = [[_text(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body)) if body else ""
+
+
+def _pools(cluster: Json) -> str:
+    return ", ".join(
+        f"{pool['name']} {pool['updated_machine_count']}/{pool['machine_count']} {wording.pool_condition(pool)}".strip()
+        for pool in cluster["pools"]
+    )
+
+
+def _cause(cause: Json, fleet: Json) -> Iterator[str]:
+    yield f"## {_text(cause['rule'])} ({cause['severity']})"
+    for cluster, chain in chains_with(cause["rule"], fleet):
+        yield f"### {_text(cluster['cluster'])}"
+        yield "\n".join(_chain(chain, cluster))
+
+
+def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[str]:
+    cause = chain[0]
+    yield _item("Cause", short(cause["summary"]))
+    yield from (_item("Proof", short(proof), 1) for proof in cause["evidence"])
+    yield from (_item("Symptom", short(symptom["summary"]), 1) for symptom in chain[1:])
+    advice = (("Impact", cause["impact"]), ("Do not", cause["do_not"]), ("Advice", cause["advice"]))
+    yield from (_item(label, text) for label, text in advice if text)
+    for repair in repairs_of(chain, cluster):
+        yield _item("Held" if repair["held"] else "Repair", wording.repair_line(repair))
+        yield from (_item("Step", short(step["description"]), 1) for step in repair["steps"])
+        yield from (_item("Note", short(note), 1) for note in repair["notes"])
+        yield from (_item("Because", wording.hold_line(hold), 1) for hold in repair["holds"])
+
+
+def _cluster(cluster: Json) -> Iterator[str]:
+    yield f"## Cluster {_text(cluster['cluster'])}"
+    error = [_item("Error", cluster["error"])] if cluster["error"] else []
+    yield "\n".join([*error, *(_item(label, text) for label, text in wording.facts(cluster))])
+    yield _table(wording.IMPACT_HEADER, map(wording.impact_cells, cluster.get("impact", ())))
+    yield _table(wording.NODE_HEADER, map(wording.node_cells, cluster["nodes"]))

@@ -1,0 +1,61 @@
+"""What the Markdown and the HTML report both say, as plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model.objects import Json
+from .._model.text import count, listing
+from .tables import node_state, short
+
+NODE_HEADER = ("Node", "Pool", "State", "Current", "Desired", "Reason")
+IMPACT_HEADER = ("Pool", "Nodes", "Action", "Why")
+
+
+def node_cells(node: Json) -> tuple[str, ...]:
+    configs = (short(node["current_config"]), short(node["desired_config"]))
+    return (node["name"], node["pool"] or "", node_state(node), *configs, short(node["reason"])[:400])
+
+
+def impact_cells(item: Json) -> tuple[object, ...]:
+    return item["pool"], item["nodes"], item["action"], short(item["why"])
+
+
+def pool_condition(pool: Json) -> str:
+    return next((name for name in ("degraded", "paused", "updating") if pool[name]), "")
+
+
+def plan_line(cluster: Json) -> str:
+    repairs, held = cluster["plan"]["repairs"], sum(repair["held"] for repair in cluster["plan"]["repairs"])
+    costs = f"{count(len(repairs), 'repair')}, {count(cluster['plan']['reboots'], 'reboot')}" if repairs else ""
+    return "; ".join(filter(None, (cluster["outcome"], costs, f"{held} held" if held else "")))
+
+
+def repair_line(repair: Json) -> str:
+    cost = f"reboots {listing(repair['reboots'])}" if repair["reboots"] else "no reboot" if repair["steps"] else ""
+    return short(repair["summary"]) + (f" ({cost})" if cost else "")
+
+
+def hold_line(hold: Json) -> str:
+    return short(hold["reason"]) + (f" [{hold['variable']}]" if hold["variable"] else "")
+
+
+def facts(cluster: Json) -> Iterator[tuple[str, str]]:
+    """What is left to say of a cluster once its causes are told."""
+    run = cluster.get("run") or {}
+    said = [
+        ("Observed", f"{cluster['observed_at']}, {'live' if cluster['live'] else 'in a dump'}"),
+        ("Cluster id", cluster["cluster_id"]),
+        ("Plan digest", cluster["plan"]["digest"] if cluster["plan"]["repairs"] else ""),
+        ("Run", run.get("id")),
+        *(("Would do" if run["check_mode"] else "Done", repair_line(item)) for item in run.get("repairs", ())),
+        ("Run failed", run.get("error")),
+        *(
+            ("Note", item["summary"])
+            for item in cluster["findings"]
+            if item["severity"] == "info" and not item["ignored"]
+        ),
+        *(("Ignored", item["summary"]) for item in cluster["findings"] if item["ignored"]),
+        ("Skipped", listing(dict.fromkeys(item["rule"] for item in cluster["skipped"])) if cluster["pools"] else ""),
+    ]
+    yield from ((label, text) for label, text in said if text)

@@ -1,0 +1,75 @@
+"""The bases of the actions that make a fleet of hosts: one for each cluster's task, one for a task on them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._model.errors import InputError
+from ..module_utils._model.objects import Json
+from ..module_utils._model.redaction import scrub_text
+from ..module_utils._operations.diagnosis import judged
+from ..module_utils._reports.artifacts import PREFIXES
+from ..module_utils._reports.fleet import summary_of
+from ..module_utils._reports.report import SCHEMA_VERSION, unknown_report
+from ..module_utils._reports.verdict import failure_of
+from ._action import OperationAction
+from ._ledger import Entry, Ledger
+
+
+def host_of(task_vars: Json) -> str:
+    return str(task_vars.get("inventory_hostname", "localhost"))
+
+
+def play_hosts(task_vars: Json) -> list[str]:
+    """Failed ones and those of other batches too."""
+    return [str(host) for host in task_vars.get("ansible_play_hosts_all") or [host_of(task_vars)]]
+
+
+def artifacts(module: str, task_vars: Json) -> Iterator[tuple[str, Json]]:
+    """The summaries that an earlier job of the workflow published, with their variables' names."""
+    for name in task_vars:
+        value: Any = task_vars[name] if name.startswith(PREFIXES[module]) else None
+        if isinstance(value, dict) and "schema_version" in value:
+            if value["schema_version"] != SCHEMA_VERSION or not {"host", "cluster", "status", "plan"} <= set(value):
+                raise InputError(f"{name} is not a summary that this release can read")
+            yield name, value
+
+
+class MemberAction(OperationAction):
+    """Leaves the host's summary in the ledger, however the task ends."""
+
+    module: ClassVar[str]
+
+    def entry(self, result: Json, host: str) -> Entry:
+        return Entry(summary_of(result["report"], host))
+
+    def conclude(self, result: Json, task_vars: Json) -> None:
+        host = host_of(task_vars)
+        report = result.get("report") or unknown_report(host, scrub_text(str(result.get("msg"))), live=True)
+        entry = self.entry({**result, "report": report}, host)
+        Ledger(self.module).record(entry._replace(reported="report" in result))
+
+    def _run_there(self, arguments: Json, task_vars: Json) -> Json:
+        """Ansible would drop a host whose bastion is down from the play, and so from the reports."""
+        try:
+            return super()._run_there(arguments, task_vars)
+        except AnsibleConnectionFailure as error:
+            reason = scrub_text(f"cannot reach {self._task.delegate_to or host_of(task_vars)}: {error}")
+            report = unknown_report(arguments["cluster_name"], reason, live="source" not in arguments)
+            return judged(report, failure_of(report, arguments.get("fail_on", "critical")))
+
+
+class FleetAction(OperationAction):
+    """Works on the control node's ledger, and reads no cluster."""
+
+    def work(self, params: Json, task_vars: Json) -> Json:
+        raise NotImplementedError
+
+    def _is_local(self, params: Json) -> bool:
+        return True
+
+    def _run_here(self, params: Json, task_vars: Json) -> Json:
+        return {"changed": False, **self.work(params, task_vars)}

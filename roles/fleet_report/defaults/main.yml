@@ -1,0 +1,2 @@
+---
+fleet_report_report_dir: "{{ mco_report_dir | default('') }}"

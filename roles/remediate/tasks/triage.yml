@@ -1,0 +1,22 @@
+---
+- name: Go straight on with a single cluster
+  ansible.builtin.meta: end_play
+  when: ansible_play_hosts_all | length == 1
+
+- name: Look at every cluster before any is written to
+  ansible.builtin.import_tasks: main.yml
+  vars:
+    remediate_triage: true
+
+- name: Put the clusters in order  # noqa: run-once[task] (the playbook's strategy is linear)
+  unstick.mco.fleet_waves:
+  delegate_to: localhost
+  run_once: true
+  register: remediate_waves
+
+- name: Hand the order to the next play  # noqa: run-once[task]
+  ansible.builtin.set_fact:
+    remediate_order: "{{ remediate_waves }}"
+  delegate_to: localhost
+  delegate_facts: true
+  run_once: true
