@@ -110,7 +110,8 @@ def _deleted_with(before: Snapshot, after: Snapshot, owner: CustomConfig) -> lis
 
 
 def _sync(before: Snapshot, snapshot: Snapshot, ref: Ref) -> Snapshot:
-    owner = CustomConfig(snapshot.objects[ref].raw)
+    item = snapshot.objects[ref]
+    owner = CustomConfig({**item.raw, "metadata": {**item.metadata, "uid": item.uid or f"predicted-{item.name}"}})
     error = refusal(snapshot, owner)
     if error:
         return snapshot.changed([_reported(snapshot, owner, error)])

@@ -37,6 +37,8 @@ class Orphan(NamedTuple):
     subject: str
     # The object that it names as its owner, if that still exists.
     owner: CustomConfig | None
+    # The controller has deleted it, and `config` is pieced together from what the nodes run.
+    gone: bool = False
 
     @property
     def superseded(self) -> bool:

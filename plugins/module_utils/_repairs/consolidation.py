@@ -230,7 +230,8 @@ class _Consolidation:
 
     def _steps(self) -> list[Step]:
         snapshot = self.snapshot
-        steps: list[Step] = [Remember.orphan(orphan.config) for orphan in self.orphans]
+        present = [orphan for orphan in self.orphans if not orphan.gone]
+        steps: list[Step] = [Remember.orphan(orphan.config) for orphan in present]
         steps += [record for share in self.shares for record in self._winners(share)]
         steps += self.labelling
         names = [orphan.config.name for orphan in self.orphans]
@@ -240,12 +241,12 @@ class _Consolidation:
             elif not manager_of(owner):
                 steps += drop_finalizers(snapshot, owner, names)
         # The garbage collector would delete these along with their owners, at a moment of its own choosing.
-        doomed = [orphan for orphan in self.orphans if orphan.owner in self.losers]
+        doomed = [orphan for orphan in present if orphan.owner in self.losers]
         steps += [Delete.of(item) for item in (*(orphan.config for orphan in doomed), *self.losers)]
         for share in self.shares:
             steps += self._write(share)
         taken_over = {share.config for share in self.shares}
-        left = [orphan.config for orphan in self.orphans if orphan not in doomed]
+        left = [orphan.config for orphan in present if orphan not in doomed]
         return steps + [Delete.of(config) for config in left if config.name not in taken_over]
 
     def _winners(self, share: _Share) -> list[Step]:

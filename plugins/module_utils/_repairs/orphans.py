@@ -11,13 +11,13 @@ from .._model.ownership import (
     all_owners,
     config_of,
     manager_of,
-    orphans,
     owners_for,
     pools_of,
     stale_finalizers,
 )
 from .._model.pools import Pool
 from .._model.snapshot import Snapshot
+from .._model.swept import all_orphans
 from .._model.text import listing
 from .._rules.generated_configs import FINALIZER, ORPHANED, STALE
 from .consolidation import consolidate, linked_pools
@@ -31,7 +31,7 @@ def plan_orphans(situation: Situation) -> Iterator[Repair]:
     snapshot = situation.snapshot
     wanted = {finding.key for finding in situation.diagnosis.of(ORPHANED)}
     for subject in KIND_OF_SUBJECT:
-        found = [orphan for orphan in orphans(snapshot, subject) if orphan.config.name in wanted]
+        found = [orphan for orphan in all_orphans(snapshot, subject) if orphan.config.name in wanted]
         for group in _groups(snapshot, found):
             yield _repair(situation, subject, group)
 

@@ -17,7 +17,7 @@ from .._rules.findings import CRITICAL
 from .daemon_env import daemon_restart_holds
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, Hold, Repair, Situation
-from .side_effects import after_steps, guarded, with_settings_table
+from .side_effects import after_steps, guarded, has_rivals, with_settings_table
 from .steps import Check, Step
 from .trail import Deed, Trail, net_patches
 from .undo_owners import concerns_owners, restore_owners
@@ -25,6 +25,10 @@ from .undo_owners import concerns_owners, restore_owners
 ROLE, UNSAFE = "undo", "mco_undo_unsafe"
 # Starts the reason of each hold that stands for a refusal.
 CHANGED = "nothing is overwritten"
+_FLAPPING = (
+    "several objects will share a config again, so each restart of the controller can change the winner and reboot "
+    "nodes beyond this plan; a rollout on the control plane causes such a restart"
+)
 
 
 def plan_undo(trail: Trail, situation: Situation) -> Iterator[Repair]:
@@ -74,7 +78,6 @@ def _blank(key: str, deeds: Sequence[Deed]) -> Repair:
         key,
         undone[0].stage,
         f"revert: {'; '.join(repair.summary for repair in undone)}",
-        findings=tuple(dict.fromkeys(name for repair in undone for name in repair.findings)),
         pools=tuple(sorted({name for repair in undone for name in repair.pools})),
         nodes=tuple(sorted({name for repair in undone for name in repair.nodes})),
     )
@@ -87,9 +90,11 @@ def _owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> Repair:
     except Conflict as conflict:
         return replace(repair, holds=(Hold(f"{CHANGED}: {conflict}"),))
     repair = guarded(snapshot, replace(repair, steps=tuple(steps)))
-    touched = {ref for step in steps for ref in step.touches()}
+    touched, result = {ref for step in steps for ref in step.touches()}, after_steps(snapshot, steps)
+    if any(owner.ref in touched and has_rivals(result, owner) for owner in all_owners(result)):
+        repair = replace(repair, notes=(_FLAPPING,))
     for subject in KIND_OF_SUBJECT:
-        owners = [*all_owners(snapshot, subject), *all_owners(after_steps(snapshot, steps), subject)]
+        owners = [*all_owners(snapshot, subject), *all_owners(result, subject)]
         keys = [key for owner in owners if owner.ref in touched for key in stated(owner.settings)]
         repair = with_settings_table(snapshot, repair, subject, keys) if keys else repair
     return repair
@@ -115,7 +120,6 @@ def _abandonment(trail: Trail, configs: Sequence[Repair]) -> Repair:
         trail.run_id,
         CONFIG,
         "; ".join([f"give up the unfinished run {trail.run_id}", *(repair.summary for repair in configs)]),
-        findings=tuple(name for repair in configs for name in repair.findings),
         steps=tuple(step for repair in configs for step in repair.steps),
         checks=tuple(check for repair in configs for check in repair.checks),
         pools=tuple(sorted({*trail.pools, *(name for repair in configs for name in repair.pools)})),

@@ -14,10 +14,11 @@ from .._model.leftovers import complaints, missing_configs, stale_configs, why_n
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Ref, dig_text
 from .._model.options import Options
-from .._model.ownership import Orphan, all_owners, is_pending, orphans, owner_of, stale_finalizers
+from .._model.ownership import Orphan, all_owners, is_pending, owner_of, stale_finalizers
 from .._model.pools import Pool
 from .._model.settings import spelled, stated
 from .._model.snapshot import CONTROLLER, Snapshot
+from .._model.swept import all_orphans
 from .._model.text import listing
 from .findings import CRITICAL, WARNING, Finding
 from .rule import Rule, Skipped
@@ -37,7 +38,7 @@ def collected_subjects(snapshot: Snapshot) -> list[str]:
 
 def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     for subject in collected_subjects(snapshot):
-        for orphan in orphans(snapshot, subject):
+        for orphan in all_orphans(snapshot, subject):
             config, pools = orphan.config, consumers(snapshot, orphan.pool)
             outdated = is_outdated(snapshot, config)
             settings = GENERATORS[subject].recover(snapshot, config, orphan.pool.name, outdated)
@@ -45,13 +46,13 @@ def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             yield Finding(
                 ORPHANED,
                 config.name,
-                CRITICAL if outdated and _blocks(snapshot, pools) else WARNING,
+                CRITICAL if outdated and not orphan.gone and _blocks(snapshot, pools) else WARNING,
                 (config.ref, *([orphan.owner.ref] if orphan.owner else []), *(pool.ref for pool in pools)),
-                f"{config.name} is still merged into pool {orphan.pool.name}, but {_abandonment(orphan)}",
+                f"{config.name} still applies to pool {orphan.pool.name}, but {_abandonment(orphan)}",
                 f"Give its settings a {kind} of their own (mco_orphans=adopt), or drop them (mco_orphans=delete).",
                 (f"it sets {spelled(settings)}",) if settings else (),
                 impact=_orphan_impact(snapshot, orphan),
-                do_not="just delete it: the nodes would lose its settings and reboot",
+                do_not="" if orphan.gone else "just delete it: the nodes would lose its settings and reboot",
                 pools=tuple(pool.name for pool in pools),
             )
 
@@ -67,6 +68,8 @@ def _abandonment(orphan: Orphan) -> str:
 
 
 def _orphan_impact(snapshot: Snapshot, orphan: Orphan) -> str:
+    if orphan.gone:
+        return "the controller has deleted it, so the pool's next rollout takes away its settings"
     if orphan.config in swept(snapshot, orphan.subject):
         return f"the controller deletes it, settings and all, once any {KIND_OF_SUBJECT[orphan.subject].name} syncs"
     if is_outdated(snapshot, orphan.config):

@@ -205,3 +205,13 @@ def test_a_failing_generator_comes_first():
 def test_the_ownerless_defaults_are_never_touched():
     defaults = [machine_config(f"{n}-worker-generated-kubelet", "worker", built_by=BUILD) for n in (97, 98)]
     assert plan_of(history(NEW, *defaults, CONTROLLER), orphans="delete").repairs == ()
+
+
+def test_an_orphan_that_the_upgrade_has_swept_is_saved_while_the_nodes_run_it():
+    cluster = upgraded(selector_moved(NEW))
+    swept = cluster.changed(remove=[cluster.machine_configs[MASTER_CONFIG].ref])
+    assert f"generated_config_orphaned:{MASTER_CONFIG}" in problems(swept)
+    result = repaired(swept)
+    assert (in_force(result, "master")["kubeAPIBurst"], problems(result)) == (7000, [])
+    assert list(specs(repaired(swept, orphans="delete"))) == ["burst"]
+    assert problems(rolled_out(after(swept))) == ["finalizer_stale:KubeletConfig/burst"]

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: fix_generated_configs

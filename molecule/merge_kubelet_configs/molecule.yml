@@ -1,0 +1,3 @@
+---
+scenario:
+  name: merge_kubelet_configs

@@ -1,0 +1,137 @@
+"""merge_kubelet_configs, fix_generated_configs and undo, against the stand-in controller."""
+
+import pytest
+
+from plugins.module_utils._operations.custom_configs import FIX_GENERATED_CONFIGS, MERGE_KUBELET_CONFIGS
+from plugins.module_utils._operations.repairing import CLEAN_DAEMON_ENV, CLEAN_REGISTRY_SOURCES, REMEDIATE
+from plugins.module_utils._operations.undoing import UNDO
+from tests.integration.calls import CONSENT, call
+from tests.integration.config_cases import (
+    BURST,
+    CASES,
+    KEEP_ALLOWED,
+    NODES,
+    in_force,
+    measure,
+    owners,
+    paused,
+    run_case,
+    targets,
+)
+from tests.lab.kinds import MCO_NAMESPACE
+from tests.lab.scenarios import LOG_ROTATION, reserving
+
+SAMPLE = {("incident_a", "4.20"), ("three_configs", "4.6"), ("adopt", "4.20"), ("missing_and_runtime", "4.6")}
+BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
+
+
+def holds(result):
+    return [hold for repair in result["report"]["plan"]["repairs"] for hold in repair["holds"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "flavour"),
+    [
+        pytest.param(name, flavour, marks=() if (name, flavour) in SAMPLE else pytest.mark.thorough)
+        for name in CASES
+        for flavour in ("4.6", "4.20")
+        if (name, flavour) != ("ten_configs", "4.6")
+    ],
+)
+def test_the_reboots_predicted_are_the_updates_seen(lab, name, flavour):
+    assert all(predicted == seen for label, predicted, seen in run_case(lab, name, flavour))
+
+
+def test_one_run_repairs_both_causes_of_incident_a_with_the_old_names(lab):
+    lab.load("incident_a_old_names", nodes=NODES)
+    result = measure(lab, REMEDIATE, **KEEP_ALLOWED)[0]
+    assert (result["status"], [spec["kubeletConfig"] for spec in owners(lab).values()]) == ("healthy", [BURST, BURST])
+
+    held = call(UNDO, lab, check_mode=True, run_id=result["run_id"], **CONSENT)
+    assert [hold["variable"] for hold in holds(held)] == ["mco_undo_unsafe"] * 2
+
+
+def test_a_merge_is_held_without_consent_and_leaves_anothers_pause(lab):
+    lab.load("incident_c", "4.20")
+    lab.api.patch("MachineConfigPool", "infra", {"spec": {"paused": True}})
+    held = call(MERGE_KUBELET_CONFIGS, lab)
+    assert {hold["variable"] for hold in holds(held)} == {"mco_max_reboots", "mco_allow_control_plane"}
+    assert (held["changed"], lab.writes()) == (False, [])
+
+    run_id = call(MERGE_KUBELET_CONFIGS, lab, **CONSENT)["run_id"]
+
+    assert {name: spec["kubeletConfig"] for name, spec in owners(lab).items()} == {
+        "set-allocatable": {**LOG_ROTATION, **reserving("13Gi")},
+        "set-allocatable-master": {**LOG_ROTATION, **reserving("5.5Gi")},
+    }
+    assert (paused(lab), max(lab.reboots().values())) == ({"infra"}, 1)
+    assert [(run["id"], run["state"]) for run in call(UNDO, lab)["runs"]] == [(run_id, "finished")]
+
+    lab.api.patch("KubeletConfig", "set-allocatable", {"spec": {"kubeletConfig": {"containerLogMaxFiles": 9}}})
+    lab.mark()
+    refused = call(UNDO, lab, run_id=run_id, **CONSENT)
+    assert "KubeletConfig/set-allocatable has been changed since" in refused["msg"]
+    assert lab.writes() == []
+
+
+@pytest.mark.parametrize("way_on", ["undo", pytest.param("resume", marks=pytest.mark.thorough)])
+def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(lab, way_on):
+    lab.load("three_kubelet_configs", "4.6", NODES)
+    before = owners(lab), targets(lab)
+    lab.controller.frozen = True
+    stalled = call(MERGE_KUBELET_CONFIGS, lab, settle_timeout=1, **CONSENT)
+    lab.controller.frozen = False
+    lab.settle()
+    assert f"unstick.mco.undo with -e mco_run_id={stalled['run_id']}" in stalled["msg"]
+    assert (paused(lab), sum(lab.reboots().values())) == ({"worker", "infra"}, 0)
+
+    if way_on == "undo":
+        result = call(UNDO, lab, run_id=stalled["run_id"])
+        assert (owners(lab), targets(lab)) == before
+    else:
+        result = call(MERGE_KUBELET_CONFIGS, lab, **CONSENT)
+        assert in_force(lab, "infra").items() >= {**LOG_ROTATION, "maxPods": 300, "memory": "13Gi"}.items()
+
+    assert (result.get("msg"), paused(lab), lab.problems()) == (None, set(), {})
+    assert max(lab.reboots().values()) == (way_on == "resume")
+    assert {run["state"] for run in call(UNDO, lab)["runs"]} == {"finished"}
+
+
+def test_a_config_that_stays_stale_restarts_the_controller(lab):
+    lab.load("healthy", "4.6", NODES)
+    lab.api.patch("MachineConfig", "99-master-generated-registries", {"metadata": {"annotations": {BUILD: "0" * 40}}})
+    lab.age(3600)
+
+    result = call(FIX_GENERATED_CONFIGS, lab)
+
+    requests = [(request.verb, request.resource) for request in lab.requests()]
+    assert requests.index(("get", "pods/log")) < requests.index(("delete", "pods"))
+    assert (result.get("msg"), result["status"], sum(lab.reboots().values())) == (None, "healthy", 0)
+    assert "delete Pod/" in " ".join(call(UNDO, lab, run_id=result["run_id"])["not_undone"])
+
+
+def test_a_registry_repair_is_undone(lab):
+    lab.load("unexpanded_registry_entry", "4.20", NODES)
+    before = lab.api.get("Image", "cluster")["spec"], targets(lab)
+    run_id = call(CLEAN_REGISTRY_SOURCES, lab, **CONSENT)["run_id"]
+    measure(lab, UNDO, run_id=run_id, undo_unsafe=True, fail_on="never")
+    assert (lab.api.get("Image", "cluster")["spec"], targets(lab)) == before
+
+
+def test_the_daemons_variables_are_put_back_and_their_password_is_not_shown(lab):
+    def variables():
+        return lab.api.get("DaemonSet", "machine-config-daemon", MCO_NAMESPACE)["spec"]["template"]["spec"][
+            "containers"
+        ]
+
+    lab.load("stale_daemon_proxy", "4.6", NODES)
+    before = variables()
+    run_id = call(CLEAN_DAEMON_ENV, lab)["run_id"]
+    assert variables() != before
+
+    result = call(UNDO, lab, diff=True, run_id=run_id, undo_unsafe=True)
+
+    assert (result["changed"], variables()) == (True, before)
+    assert "must-not-leak" not in str(result)
+    for unknown, words in (("20200101-000000-abcdef", "no run"), ("../x", "not the id")):
+        assert words in call(UNDO, lab, run_id=unknown)["msg"]
