@@ -37,8 +37,9 @@ class Operator:
         config = self.cache.get("ControllerConfig", CONTROLLER)
         release = self.release
         annotations = {f"{MCO_GROUP}/generated-by-version": release.controller_version}
-        spec = {"releaseImage": release.image, "proxy": self._proxy or None}
+        spec = {"proxy": self._proxy or None}
         if release.is_new:
+            spec["releaseImage"] = release.image
             annotations[f"{MCO_GROUP}/release-image-version"] = release.version
         spec["baseOSContainerImage" if release.is_new else "osImageURL"] = release.component_image("os")
         outdated = any(dig(config, "spec", key) != value for key, value in spec.items())
@@ -118,7 +119,8 @@ class Operator:
             self._pod_name = None
             self._restart_controller()
         # Masters update in order of name, so the last one holds the controller for longest.
-        hosts = [node for node in masters(self.cache) if is_ready(node)] or masters(self.cache)
+        schedulable = [node for node in masters(self.cache) if not dig(node, "spec", "unschedulable")]
+        hosts = [node for node in schedulable if is_ready(node)] or schedulable
         if hosts and not self._pod_name:
             self._pod_name = name_of(self.api.create(self._controller_pod(deployment, name_of(hosts[-1]))))
         counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1)
