@@ -63,8 +63,8 @@ class UndoEngine(Engine):
     def _run(self, run: Run, batch: Batch) -> None:
         # Only now that this batch is on record: it has taken over the pauses of the run that it reverts.
         if self.undone.state == OPEN and batch.repairs[0].stage == CONFIG:
-            for closed in (self.undone, *self.undone.batches):
-                closed.state = CLOSED
+            self.undone.state = CLOSED
+            self.undone.batches = [replace(earlier, state=CLOSED) for earlier in self.undone.batches]
             run.lease.confirm()
             self._journals.save(self.undone)
             run.changed = True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import ownership
 from .controller_build import is_outdated, running_build
 from .custom_configs import CustomConfig
-from .generators import GENERATORS
+from .generators import GENERATORS, invalid_reason
 from .ignition import encode_source
 from .kinds import MACHINE_CONFIG, MCO_PREFIX
 from .kubelet_files import is_template
@@ -38,7 +38,7 @@ def regenerate_custom_configs(before: Snapshot, after: Snapshot) -> Snapshot:
 
 def generation_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     """The owners that the controller has not yet turned into the generated configs that this pool consumes."""
-    lag = []
+    lag: list[str] = []
     for owner in all_owners(snapshot):
         for selected in pools_of(snapshot, owner):
             if feeds(selected, pool):
@@ -67,7 +67,7 @@ def feeds(source: Pool, consumer: Pool) -> bool:
 def refusal(snapshot: Snapshot, owner: CustomConfig) -> str:
     """Why the controller would fail this owner, or ""."""
     pools = pools_of(snapshot, owner)
-    invalid = GENERATORS[owner.subject].invalid_reason(snapshot, stated(owner.settings))
+    invalid = invalid_reason(snapshot, owner.subject, stated(owner.settings))
     if invalid:
         return invalid
     if not pools:

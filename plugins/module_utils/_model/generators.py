@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Protocol
 
-from . import kubelet_files, runtime_files
+from . import kubelet_checks, kubelet_files, runtime_files
 from .machine_configs import KUBELET, RUNTIME, MachineConfig
 from .settings import Key, Settings
 from .snapshot import Snapshot
 
 
 class Generator(Protocol):
-    SECTION: str
-
     def file_of(self, snapshot: Snapshot, key: Key) -> str: ...
 
     def read(self, config: MachineConfig) -> Settings: ...
@@ -25,7 +23,12 @@ class Generator(Protocol):
 
     def recover(self, snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool) -> Settings | None: ...
 
-    def invalid_reason(self, snapshot: Snapshot, settings: Settings) -> str: ...
-
 
 GENERATORS: dict[str, Generator] = {KUBELET: kubelet_files, RUNTIME: runtime_files}
+SECTIONS = {KUBELET: kubelet_checks.SECTION, RUNTIME: runtime_files.SECTION}
+
+
+def invalid_reason(snapshot: Snapshot, subject: str, settings: Settings) -> str:
+    """Why the controller would refuse these settings, or ""."""
+    check = kubelet_checks.invalid_reason if subject == KUBELET else runtime_files.invalid_reason
+    return check(snapshot, settings)

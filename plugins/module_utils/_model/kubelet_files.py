@@ -7,18 +7,16 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from .kubelet_checks import AUTO_SIZING, LOG_LEVEL, SECTION, forbidden_fields
 from .machine_configs import MachineConfig
 from .objects import Json, dig_text
-from .settings import TLS_PROFILE, Key, Settings, canonical, nest, quantity, same_value, shown, stated
+from .settings import TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
 from .snapshot import Snapshot
 
-SECTION = "kubeletConfig"
 KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
 SIZING_ENV = "/etc/node-sizing-enabled.env"
 LOG_DROPIN = "/etc/systemd/system/kubelet.service.d/20-logging.conf"
 
-LOG_LEVEL: Key = ("logLevel",)
-AUTO_SIZING: Key = ("autoSizingReserved",)
 _PROTECT_KERNEL: Key = (SECTION, "protectKernelDefaults")
 TLS_VERSION: Key = (SECTION, "tlsMinVersion")
 _TLS_CIPHERS: Key = (SECTION, "tlsCipherSuites")
@@ -125,46 +123,6 @@ def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool
     return found
 
 
-def forbidden_fields(snapshot: Snapshot) -> list[str]:
-    fields = ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"]
-    if not snapshot.since(4, 11):
-        fields.append("runtimeRequestTimeout")
-    if snapshot.release and snapshot.since(4, 22):
-        fields += ["failSwapOn", "memorySwap"]
-    return fields
-
-
-def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
-    """Why the controller would refuse these settings, or ""."""
-    for key, value in sorted(settings.items()):
-        if key[0] == SECTION and len(key) > 1 and key[1] in forbidden_fields(snapshot):
-            return f"{key[1]} is not allowed to be set, but contains: {shown(value)}"
-    reserved = any(key[:2] == (SECTION, "systemReserved") for key in settings)
-    if reserved and settings.get(AUTO_SIZING) and snapshot.since(4, 8):
-        return "autoSizingReserved and systemReserved cannot be set together"
-    if settings.get(LOG_LEVEL, 1) not in range(0 if snapshot.since(4, 21) else 1, 11) and snapshot.since(4, 7):
-        return f"logLevel {shown(settings[LOG_LEVEL])} is out of range"
-    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else _bad_resources(settings)
-
-
-def unworkable_reason(settings: Settings) -> str:
-    """Why the kubelet would not start with these settings, or "". The controller lets most of them through."""
-    low = settings.get((SECTION, "imageGCLowThresholdPercent"), 80)
-    high = settings.get((SECTION, "imageGCHighThresholdPercent"), 85)
-    if isinstance(low, int) and isinstance(high, int) and low >= high:
-        return f"imageGCLowThresholdPercent ({low}) is not below imageGCHighThresholdPercent ({high})"
-    return _bad_resources(settings)
-
-
-def _bad_resources(settings: Settings) -> str:
-    for key, value in sorted(settings.items()):
-        if key[:2] == (SECTION, "evictionSoft") and (SECTION, "evictionSoftGracePeriod", key[-1]) not in settings:
-            return f"evictionSoft[{key[-1]}] is set, but evictionSoftGracePeriod[{key[-1]}] is not"
-        if len(key) == 3 and key[1] in ("systemReserved", "kubeReserved") and (quantity(value) or 0) < 0:
-            return f"the {key[-1]} reservation in {key[1]} is negative"
-    return ""
-
-
 def _former_defaults(snapshot: Snapshot, config: MachineConfig) -> list[Settings]:
     """The known ones, and the template that the config's own controller rendered for a pool without settings."""
     former = [{key: value for key, (value, until) in _FORMER_DEFAULTS.items() if snapshot.since(4, until)}]
@@ -201,7 +159,7 @@ def _parse_conf(text: str) -> Settings:
 
 def _write_conf(base: Settings, settings: Settings) -> str:
     merged = dict(base)
-    if TLS_PROFILE in settings and settings[TLS_PROFILE].get("type") != "Intermediate":
+    if TLS_PROFILE in settings and dig_text(settings[TLS_PROFILE], "type") != "Intermediate":
         merged[TLS_VERSION] = _tls_version(settings[TLS_PROFILE])
         merged[_TLS_CIPHERS] = [canonical(TLS_PROFILE, settings[TLS_PROFILE])]
     merged.update((key, value) for key, value in settings.items() if key[0] == SECTION)

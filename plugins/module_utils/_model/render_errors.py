@@ -73,7 +73,8 @@ def render_faults(snapshot: Snapshot, pool: Pool, touched: Iterable[str] = ()) -
     sources = sources_of(snapshot, pool)
     proven = set() if stated_render_error(pool) else set(pool.target_sources) - set(touched)
     suspects = [source for source in sources if source.name not in proven]
-    faults = [Fault(invalid_reason(source, snapshot.release), source.name) for source in suspects]
+    written = [source for source in suspects if not (source.generated and source.controller_hash)]
+    faults = [Fault(invalid_reason(source, snapshot.release), source.name) for source in written]
     faults = [fault for fault in faults if fault.reason]
     if faults or missing_inputs(snapshot, pool):
         return faults

@@ -16,7 +16,7 @@ Settings = dict[Key, Any]
 # A union: half of one profile and half of another is no profile.
 TLS_PROFILE: Key = ("tlsSecurityProfile",)
 
-_SECONDS = {"ms": Fraction(1, 1000), "s": 1, "m": 60, "h": 3600}
+_SECONDS = {"ms": Fraction(1, 1000), "s": Fraction(1), "m": Fraction(60), "h": Fraction(3600)}
 _DURATION_PART = r"(\d{1,12}(?:\.\d{1,9})?)(ms|s|m|h)"
 _DURATION_KEY = re.compile(r"(?:Frequency|Period|Timeout|Age|TTL|PeriodCriticalPods)$")
 _QUANTITY = re.compile(r"(-?\d{1,20}(?:\.\d{1,9})?)(m|k|[KMGTPE]i|[MGTPE])?")

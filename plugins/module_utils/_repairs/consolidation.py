@@ -10,10 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from .._model import kubelet_files
+from .._model import kubelet_checks
 from .._model.controller_build import is_outdated
 from .._model.custom_configs import KIND_OF_SUBJECT, POOL_SELECTOR, CustomConfig
-from .._model.generators import GENERATORS
+from .._model.generators import GENERATORS, SECTIONS, invalid_reason
 from .._model.in_force import consumers, lost_settings, running_values
 from .._model.machine_configs import KUBELET
 from .._model.objects import Json, dig_text
@@ -159,8 +159,8 @@ class _Consolidation:
         return merged.settings
 
     def _invalid(self, settings: Settings) -> str:
-        refused = self.generator.invalid_reason(self.snapshot, settings)
-        return refused or (kubelet_files.unworkable_reason(settings) if self.subject == KUBELET else "")
+        refused = invalid_reason(self.snapshot, self.subject, settings)
+        return refused or (kubelet_checks.unworkable_reason(settings) if self.subject == KUBELET else "")
 
     def _choose_owner(self, share: _Share, settings: Settings) -> None:
         snapshot, pool = self.snapshot, share.pool
@@ -169,7 +169,7 @@ class _Consolidation:
         unchanged = model is not None and same_settings(stated(model.settings), settings)
         selector, labelling = (model.selector, []) if model and own else selector_for(snapshot, pool)
         self.labelling += labelling
-        spec = {POOL_SELECTOR: selector, self.generator.SECTION: {}, **nest(settings)}
+        spec = {POOL_SELECTOR: selector, SECTIONS[self.subject]: {}, **nest(settings)}
         if model and unchanged:
             spec = {**model.spec, POOL_SELECTOR: selector}
         # Without observedGeneration only a new object can show that the controller has handled it.

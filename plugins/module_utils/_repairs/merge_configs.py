@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .._model.custom_configs import KIND_OF_SUBJECT
 from .._model.ownership import owners_for
+from .._model.pools import Pool
 from .._model.text import listing
 from .._rules.custom_configs import CONFLICT_RULES
 from .._rules.findings import INFO
 from .consolidation import consolidate, linked_pools
-from .repair import CONFIG, Repair, Situation
+from .repair import CONFIG, Hold, Repair, Situation
 from .side_effects import names_of
 
 ROLE = "merge_kubelet_configs"
@@ -33,4 +35,17 @@ def plan_merges(situation: Situation) -> Iterator[Repair]:
                 f"merge {listing(owners)} into one {KIND_OF_SUBJECT[subject].name} for {target}",
                 findings=tuple(conflicts[name].id for name in group if name in conflicts),
             )
-            yield consolidate(snapshot, situation.options, blank, subject, pools)
+            repair = consolidate(snapshot, situation.options, blank, subject, pools)
+            yield replace(repair, holds=(*repair.holds, *_left_out(situation, subject, pools)))
+
+
+def _left_out(situation: Situation, subject: str, pools: list[Pool]) -> list[Hold]:
+    """Splitting a shared owner merges its other pools too, which the operator may have excluded."""
+    wanted = {finding.key for finding in situation.diagnosis.of(CONFLICT_RULES[subject])}
+    contested = [pool.name for pool in pools if len(owners_for(situation.snapshot, pool, subject)) > 1]
+    excluded = [name for name in contested if name not in wanted]
+    if not excluded:
+        return []
+    reason = f"a shared owner ties it to the conflict on {listing(excluded)}, which this run leaves out"
+    chosen = situation.options.pools
+    return [Hold(reason, "mco_pools", ([*chosen, *excluded],)) if chosen else Hold(reason)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .._model.controller_build import is_outdated
 from .._model.custom_configs import POOL_SELECTOR, CustomConfig
+from .._model.kinds import BY_NAME
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map
 from .._model.ownership import config_name, config_of, owns, pools_of, stale_finalizers
@@ -84,7 +85,12 @@ def manifest_of(item: KubeObject, *more_metadata: str) -> Json:
     annotations = {key: value for key, value in item.annotations.items() if key != LAST_APPLIED}
     metadata = {key: item.metadata.get(key) for key in ("name", "namespace", "labels", *more_metadata)}
     metadata = {key: value for key, value in {**metadata, "annotations": annotations}.items() if value}
-    return {"apiVersion": item.raw["apiVersion"], "kind": item.ref.kind, "metadata": metadata, "spec": item.spec}
+    return {
+        "apiVersion": BY_NAME[item.ref.kind].api_version,
+        "kind": item.ref.kind,
+        "metadata": metadata,
+        "spec": item.spec,
+    }
 
 
 def resync(owner: CustomConfig) -> list[Step]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
-from .._model import kubelet_files, runtime_files
+from .._model import kubelet_checks, runtime_files
 from .._model.errors import InputError
 from .._model.machine_configs import KUBELET
 from .._model.objects import Json
@@ -13,7 +13,7 @@ from .._model.settings import TLS_PROFILE, Key, Settings, canonical, flatten, na
 from .._model.text import listing
 
 OVERRIDES = "mco_kubelet_overrides"
-_BESIDE_SECTION = (kubelet_files.LOG_LEVEL, kubelet_files.AUTO_SIZING, TLS_PROFILE)
+_BESIDE_SECTION = (kubelet_checks.LOG_LEVEL, kubelet_checks.AUTO_SIZING, TLS_PROFILE)
 
 
 class Merged(NamedTuple):
@@ -67,12 +67,12 @@ def overrides_for(all_pools: Json, pool: str, subject: str, written: Mapping[str
 
 
 def _full_key(key: Key, value: Any) -> Key:
-    if key[0] in (kubelet_files.SECTION, runtime_files.SECTION):
+    if key[0] in (kubelet_checks.SECTION, runtime_files.SECTION):
         return key
     # Both kinds have a logLevel: the kubelet's is a number.
-    if key[0] in runtime_files.SETTINGS and (key != kubelet_files.LOG_LEVEL or isinstance(value, str)):
+    if key[0] in runtime_files.SETTINGS and (key != kubelet_checks.LOG_LEVEL or isinstance(value, str)):
         return (runtime_files.SECTION, *key)
-    return key if key in _BESIDE_SECTION else (kubelet_files.SECTION, *key)
+    return key if key in _BESIDE_SECTION else (kubelet_checks.SECTION, *key)
 
 
 def suggestions(all_pools: Json, pool: str, undecided: Mapping[Key, Mapping[str, Any]]) -> tuple[Json, ...]:

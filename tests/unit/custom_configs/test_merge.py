@@ -237,6 +237,11 @@ def test_runtime_configs_side_by_side_are_left():
     assert plan_of(cluster).repairs == ()
 
 
+def test_an_excluded_pool_is_not_merged_along():
+    (hold,) = merge_of(incident_c(NEW), ignore=("kubelet_config_conflict:master",)).holds
+    assert "the conflict on master" in hold.reason
+
+
 def test_the_digest_ignores_consent_and_who_won():
     one = incident_c(OLD)
     other = after(

@@ -110,6 +110,8 @@ def test_a_performance_profile_on_its_own_pool_is_no_finding():
             "critical",
             ("infra",),
         ),
+        (NEW, kubelet_config("bad", "master", systemReserved={"cpu": 1}), "critical", ("master",)),
+        (OLD, kubelet_config("bad", "master", maxPods="300"), "warning", ("master",)),
         (NEW, kubelet_config("bad", {}), "critical", ("infra", "master", "worker")),
         (NEW, kubelet_config("bad", "nowhere"), "warning", ()),
         (NEW, runtime_config("bad", "master", pidsLimit=3), "critical", ("master",)),

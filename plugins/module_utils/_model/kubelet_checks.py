@@ -1,0 +1,79 @@
+"""Which settings of a KubeletConfig the controller refuses, and which the kubelet would."""
+
+from __future__ import annotations
+
+import json
+
+from .settings import Key, Settings, name_of, quantity, shown
+from .snapshot import Snapshot
+
+SECTION = "kubeletConfig"
+LOG_LEVEL: Key = ("logLevel",)
+AUTO_SIZING: Key = ("autoSizingReserved",)
+
+_MAPS_OF_STRINGS = ("systemReserved", "kubeReserved", "evictionHard", "evictionSoft", "evictionSoftGracePeriod")
+_WHOLE_NUMBERS = (
+    "containerLogMaxFiles",
+    "imageGCHighThresholdPercent",
+    "imageGCLowThresholdPercent",
+    "kubeAPIBurst",
+    "kubeAPIQPS",
+    "maxPods",
+    "podPidsLimit",
+    "podsPerCore",
+)
+
+
+def forbidden_fields(snapshot: Snapshot) -> list[str]:
+    fields = ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"]
+    if not snapshot.since(4, 11):
+        fields.append("runtimeRequestTimeout")
+    if snapshot.release and snapshot.since(4, 22):
+        fields += ["failSwapOn", "memorySwap"]
+    return fields
+
+
+def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
+    """Why the controller would refuse these settings, or ""."""
+    for key, value in sorted(settings.items()):
+        if key[0] == SECTION and len(key) > 1 and key[1] in forbidden_fields(snapshot):
+            return f"{key[1]} is not allowed to be set, but contains: {shown(value)}"
+        if wanted := _wrong_type(key, value):
+            return (
+                f"it cannot be unmarshalled: {name_of(key)} must be {wanted}, and is {json.dumps(value, default=str)}"
+            )
+    reserved = any(key[:2] == (SECTION, "systemReserved") for key in settings)
+    if reserved and settings.get(AUTO_SIZING) and snapshot.since(4, 8):
+        return "autoSizingReserved and systemReserved cannot be set together"
+    if settings.get(LOG_LEVEL, 1) not in range(0 if snapshot.since(4, 21) else 1, 11) and snapshot.since(4, 7):
+        return f"logLevel {shown(settings[LOG_LEVEL])} is out of range"
+    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else _bad_resources(settings)
+
+
+def unworkable_reason(settings: Settings) -> str:
+    """Why the kubelet would not start with these settings, or "". The controller lets most of them through."""
+    low = settings.get((SECTION, "imageGCLowThresholdPercent"), 80)
+    high = settings.get((SECTION, "imageGCHighThresholdPercent"), 85)
+    if isinstance(low, int) and isinstance(high, int) and low >= high:
+        return f"imageGCLowThresholdPercent ({low}) is not below imageGCHighThresholdPercent ({high})"
+    return _bad_resources(settings)
+
+
+def _wrong_type(key: Key, value: object) -> str:
+    """What the value should have been. It knows the fields that people set most."""
+    if key[0] != SECTION or len(key) < 2:
+        return ""
+    if len(key) == 3 and key[1] in _MAPS_OF_STRINGS:
+        return "" if isinstance(value, str) else "a string"
+    if len(key) == 2 and key[1] in _WHOLE_NUMBERS:
+        return "" if isinstance(value, int) and not isinstance(value, bool) else "a whole number"
+    return "a string" if key[1] == "containerLogMaxSize" and not isinstance(value, str) else ""
+
+
+def _bad_resources(settings: Settings) -> str:
+    for key, value in sorted(settings.items()):
+        if key[:2] == (SECTION, "evictionSoft") and (SECTION, "evictionSoftGracePeriod", key[-1]) not in settings:
+            return f"evictionSoft[{key[-1]}] is set, but evictionSoftGracePeriod[{key[-1]}] is not"
+        if len(key) == 3 and key[1] in ("systemReserved", "kubeReserved") and (quantity(value) or 0) < 0:
+            return f"the {key[-1]} reservation in {key[1]} is negative"
+    return ""
