@@ -19,14 +19,15 @@ def serve(listener, folder, hours, upstream):
     state, kubeconfig = folder / "lab-state", folder / "kubeconfig"
     shutil.rmtree(state, ignore_errors=True)
     deadline = time.monotonic() + hours * 3600
-    with contextlib.ExitStack() as farewell:  # `down` is answered by hanging up, once everything has stopped
-        farewell.callback(shutil.rmtree, state, ignore_errors=True)
-        farewell.callback(kubeconfig.unlink, missing_ok=True)
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(shutil.rmtree, state, ignore_errors=True)
+        for path in (kubeconfig, folder / listener.getsockname()):
+            cleanup.callback(path.unlink, missing_ok=True)
         with listener, Lab(state, Upstream.from_environment(**upstream)) as lab:
             kubeconfig.touch(0o600)
             kubeconfig.write_bytes(lab.kubeconfig.read_bytes())
             last = _answer_until(deadline, listener, lab)
-    if last:
+    if last:  # `down` is answered by hanging up, once everything has stopped
         last.close()
 
 

@@ -2,19 +2,18 @@
 
 import pytest
 
+from tests.integration.lab.timeline import parsed
 from tests.lab import manifests
 from tests.lab.controller import kubelet_files, registry_files, runtime_files
 from tests.lab.controller.ignition import files_of
 from tests.lab.objects import generated_by, name_of, new
 from tests.lab.real import Upstream
 
-from tests.integration.lab.timeline import parsed
-
 pytestmark = pytest.mark.skipif(not Upstream.from_environment(), reason="no real controller is configured")
 
 
 def test_it_rolls_out_a_change_and_an_upgrade(lab):
-    lab.load(nodes={"master": 1, "worker": 2})
+    lab.load(nodes={"worker": 2})
     lab.api.create(manifests.kubelet_config("max-pods", "worker", {"maxPods": 300}))
     lab.wait_for(lambda: sum(lab.reboots().values()) == 2 and not lab.problems())
     assert b"300" in lab.machines["worker-1"].disk.read(kubelet_files.KUBELET_CONF)
@@ -22,11 +21,11 @@ def test_it_rolls_out_a_change_and_an_upgrade(lab):
     lab.restart_controller()
     lab.settle()
     assert "Version:" in lab.controller.log()
-    assert lab.reboots() == {"master-0": 0, "worker-0": 1, "worker-1": 1}
+    assert lab.reboots() == {"worker-0": 1, "worker-1": 1}
 
     old_hash = lab.release.controller_hash
     lab.upgrade()
-    lab.wait_for(lambda: sum(lab.reboots().values()) == 5 and not lab.problems(), timeout=600)
+    lab.wait_for(lambda: sum(lab.reboots().values()) == 4 and not lab.problems(), timeout=600)
     assert generated_by(lab.target("worker")) == lab.release.controller_hash != old_hash
 
 

@@ -104,6 +104,7 @@ class Rollout(SubController):
         limit = pool["spec"].get("maxUnavailable", 1)
         limit = max(1, int(limit.rstrip("%")) * len(nodes) // 100 if isinstance(limit, str) else limit)
         if name_of(pool) == "master" and not self.release.is_new:
+            # The real one allows none with fewer than three masters, which 4.6 never had. Small labs do.
             limit = min(limit, max(1, (len(nodes) - 1) // 2))
         waiting = [node for node in nodes if annotation(node, "desiredConfig") != target_of(pool)]
         failing = [node for node in nodes if node not in waiting and is_failing(node)]
