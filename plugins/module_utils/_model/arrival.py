@@ -78,7 +78,7 @@ def refusals(snapshot: Snapshot, pools: Sequence[Pool], change: Sequence[Manifes
     reasons = []
     for owner in all_owners(snapshot):
         ours = owner.ref in refs if change else any(_reaches(snapshot, owner, pool) for pool in pools)
-        if owner.outcome and owner.failed and not is_pending(owner) and (ours or owner.ref in frozen):
+        if owner.outcome and owner.failed and not is_pending(snapshot, owner) and (ours or owner.ref in frozen):
             reasons.append(f"{owner.ref} has failed: {owner.outcome.message}")
     if _involves(change, IMAGE, *MIRROR_KINDS) and generator_error(snapshot):
         reasons.append(f"the controller refuses Image/cluster: {generator_error(snapshot)}")
