@@ -226,7 +226,7 @@ class Api:
             fields.update({"Accept-Encoding": "gzip", "User-Agent": "unstick.mco"})
             # No redirects: the token must reach no other address.
             settings = {"retries": False, "redirect": False, "timeout": timeout, "preload_content": False}
-            return _read(self._pool.urlopen(method, url, body=data, headers=fields, **settings), deadline)
+            return _read(self._pool.request_encode_url(method, url, body=data, headers=fields, **settings), deadline)
 
         try:
             answer = within(timeout, exchange)
