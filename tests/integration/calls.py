@@ -34,8 +34,8 @@ def tier_of(operation):
 
 def call(operation, lab, check_mode=False, diff=False, **options):
     """As a user with no more than the operation's tier. Progress is printed, for when a test fails."""
-    kubeconfig = str(lab.tier_kubeconfigs[tier_of(operation)])
-    stated = {} if "host" in options or "source" in options else {"kubeconfig": kubeconfig}
+    named = "host" in options or "source" in options
+    stated = {} if named else {"kubeconfig": str(lab.tier_kubeconfigs[tier_of(operation)])}
     patience = {name: 90 for name in ("timeout", "settle_timeout") if name in operation.argument_spec}
     return operation(params_for(operation, **{**stated, **patience, **options}), check_mode, diff, print)
 
