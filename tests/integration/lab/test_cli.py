@@ -11,7 +11,7 @@ from tests.shared_data import ROOT
 PARENT = """
 import pathlib, sys, time
 from tests.lab.process import Process
-child = Process([sys.executable, "-c", "import time; print('up', flush=True); time.sleep(600)"], pathlib.Path(sys.argv[1]))
+child = Process(["sh", "-c", "echo up; exec sleep 600"], pathlib.Path(sys.argv[1]))
 print(child.pid, flush=True)
 time.sleep(600)
 """

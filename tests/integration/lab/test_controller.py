@@ -1,5 +1,7 @@
 """The stand-in controller's harmful habits. These need no recordings; test_replay.py holds it to those."""
 
+import uuid
+
 import pytest
 import yaml
 
@@ -21,7 +23,7 @@ def max_pods(lab, pool="worker"):
 
 
 def touch(lab, kind, name):
-    lab.api.patch(kind, name, {"metadata": {"annotations": {"example.com/touched": "yes"}}})
+    lab.api.patch(kind, name, {"metadata": {"annotations": {"example.com/touched": uuid.uuid4().hex}}})
 
 
 def pool(lab, name="worker"):

@@ -10,17 +10,18 @@ pytestmark = [needs_shared, pytest.mark.skipif(bool(Upstream.from_environment())
 
 SAMPLE = """
 4.6-delete-shadowed 4.6-merge-create-then-delete 4.6-merge-only-worker-paused 4.6-merge-safe
-4.6-merge-update-winner-then-delete 4.6-shadowed-edited 4.6-stale-finalizer
-4.20-delete-shadowed 4.20-image-allowed-and-blocked-upgraded 4.20-kubeletconfig-two-pools 4.20-merge-only-worker-paused
-4.20-merge-safe 4.20-merge-update-loser-then-delete 4.20-stale-finalizer
+4.6-merge-update-winner-then-delete 4.6-shadowed-edited 4.6-stale-finalizer 4.20-delete-shadowed
+4.20-image-allowed-and-blocked-upgraded 4.20-kubeletconfig-two-pools 4.20-merge-only-worker-paused 4.20-merge-safe
+4.20-merge-update-loser-then-delete 4.20-stale-finalizer
 """
 OTHERS = """
-4.6-image-allowed-and-blocked-upgraded 4.6-insecure-literal-variable 4.6-kubeletconfig-two-pools 4.6-merge-safe-recreate
-4.6-orphan-no-owner 4.6-selector-overwritten 4.6-shared-logrotation-and-reservations 4.6-three-kubeletconfigs
-4.20-generated-mc-deleted 4.20-insecure-literal-variable 4.20-kubeletconfig-invalid 4.20-kubeletconfig-limit
-4.20-merge-create-then-delete 4.20-merge-delete-then-create 4.20-merge-safe-recreate 4.20-merge-unpaused-right-after-write
-4.20-merge-update-winner-then-delete 4.20-orphan-no-owner-upgraded 4.20-pool-label-removed-upgraded
-4.20-selector-overwritten 4.20-shared-logrotation-and-reservations 4.20-three-kubeletconfigs 4.20-two-containerruntimeconfigs
+4.6-image-allowed-and-blocked-upgraded 4.6-insecure-literal-variable 4.6-kubeletconfig-two-pools
+4.6-merge-safe-recreate 4.6-orphan-no-owner 4.6-selector-overwritten 4.6-shared-logrotation-and-reservations
+4.6-three-kubeletconfigs 4.20-generated-mc-deleted 4.20-insecure-literal-variable 4.20-kubeletconfig-invalid
+4.20-kubeletconfig-limit 4.20-merge-create-then-delete 4.20-merge-delete-then-create 4.20-merge-safe-recreate
+4.20-merge-unpaused-right-after-write 4.20-merge-update-winner-then-delete 4.20-orphan-no-owner-upgraded
+4.20-pool-label-removed-upgraded 4.20-selector-overwritten 4.20-shared-logrotation-and-reservations
+4.20-three-kubeletconfigs 4.20-two-containerruntimeconfigs
 """
 
 # Saved while the real controller was still catching up, so its pools had not been rendered yet.

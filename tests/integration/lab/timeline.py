@@ -84,11 +84,12 @@ class Replay:
         self.lab.load("healthy", self.flavour, nodes={"infra": 0})
         with self.lab.hurried():
             self._create_inherited_configs()
-            last_write = 0
+            last_write, tallied = 0, True
             for moment, line in self.lines:
                 if line.startswith((">>", "SAVED", "TALLY")) and moment - last_write > SAME_BATCH:
                     self._settle()
-                if line.startswith("====="):  # the recording counts node updates from each heading
+                if line.startswith("=====") and tallied:  # the first heading after a tally starts a new count
+                    tallied = False
                     self._settle()
                     self.updates.clear()
                 if line.startswith(">> ") or line == "===== start GC":
@@ -98,6 +99,7 @@ class Replay:
                     objects = [obj for kind in KINDS.values() for obj in self.lab.api.list(kind)]
                     yield line, outcome(objects), outcome(self.states[line])
                 elif line.startswith("TALLY"):
+                    tallied = True
                     yield f"node updates at {moment}", dict(self.updates), _most_updates(line)
 
     def _saved(self, line):
