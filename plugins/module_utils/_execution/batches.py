@@ -3,38 +3,59 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .._model.errors import Refusal, UnstickError, WaitTimeout
+from .._model.pools import Pool
 from .._model.rendering import render_lag
 from .._model.snapshot import Snapshot
-from .._model.text import listing
 from .._repairs.budget import rollout_reboots
 from .._repairs.plan import after_repairs
 from .._repairs.repair import CONFIG, Repair
 from .._sources.api import ApiError
 from . import pausing
-from .journal import CLOSED, DONE, PASSED, PLANNED, Batch, Entry, RepairRecord
-from .lease import LeaseLost
-from .run import Held, Run, perform
+from .journal import CLOSED, DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord
+from .run import Run, perform
 
 _FIRST_NUDGE_SECONDS = 8
+# However short mco_timeout is, the controller gets this long: giving up leaves the pools paused.
+_LEAST_SETTLE_SECONDS = 60
 
 
-class LeftPaused(UnstickError):
-    """The pools' targets may be half-way states, so they must not reach the nodes."""
-
-
-def new_batch(repairs: Sequence[Repair], snapshot: Snapshot) -> Batch:
+def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal | None = None) -> Batch:
+    """`given_up` is the unfinished run that these repairs revert."""
     batch = Batch([RepairRecord.of(repair) for repair in repairs])
     if repairs[0].stage == CONFIG:
         names = {name for repair in repairs for name in repair.pools}
-        # A pool that a dead run left paused may already target a half-way state.
         pools = [pool for pool in snapshot.pools.values() if pool.name in names]
-        batch.targets = {pool.name: pool.current if pool.paused_by_run else pool.target for pool in pools}
+        batch.targets = {pool.name: _earlier_target(snapshot, pool, given_up) for pool in pools}
         result = after_repairs(snapshot, repairs)
         batch.unrenderable = [name for name in batch.targets if render_lag(result, result.pools[name])]
+        batch.takes_over = given_up.id if given_up else ""
     return batch
+
+
+def _earlier_target(snapshot: Snapshot, pool: Pool, given_up: Journal | None) -> str:
+    """A pool that a dead run left paused may already target a half-way state. Empty makes every update count."""
+    if not pool.paused_by_run:
+        return pool.target
+    recorded = given_up.open_batch.targets.get(pool.name) if given_up and given_up.open_batch else None
+    earlier = recorded or pool.current
+    slipped = earlier != pool.target and any(node.desired == pool.target for node in snapshot.nodes_of(pool))
+    return "" if slipped else earlier
+
+
+def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
+    """Before a batch's steps, new or resumed. A config repair's reboots are counted when its pools are released."""
+    if not batch.pending:
+        return
+    if batch.targets:
+        _forget_updates_under_way(run, batch, snapshot)
+        run.ask(_rollout(name for repair in batch.repairs for name in repair.reboots), snapshot)
+        return
+    for repair in batch.repairs:
+        run.spend(repair, snapshot)
 
 
 def run_batch(run: Run, batch: Batch) -> None:
@@ -56,21 +77,34 @@ def run_batch(run: Run, batch: Batch) -> None:
 
 
 def _run_under_pause(run: Run, batch: Batch) -> None:
-    try:
-        rejection = _write_under_pause(run, batch)
-        snapshot = _settle(run, batch) if any(record.touched for record in batch.records) else run.watcher.read()
-        # The forecast asked for consent; what the controller really rendered has to fit it too.
-        released = Repair("", "", CONFIG, "", reboots=rollout_reboots(snapshot, batch.targets))
-        run.spend(released, snapshot)
-        for name in batch.targets:
-            pausing.unpause(run, name)
-    except LeaseLost:
-        raise
-    except UnstickError as error:
-        raise LeftPaused(_way_on(run, batch, error)) from error
+    """Any error leaves the pools paused, since their targets may be half-way states."""
+    # Once all is written, a resumed run must not pause a pool that is rolling out already.
+    writing = batch.pending
+    rejection = _write_under_pause(run, batch) if writing else None
+    snapshot = _settle(run, batch) if batch.touched else run.watcher.read()
+    # The forecast asked for consent; what the controller really rendered has to fit it too.
+    ours = {name for name, pool in snapshot.pools.items() if pool.paused_by_run}
+    _forget_updates_under_way(run, batch, snapshot)
+    released = rollout_reboots(snapshot, {name: target for name, target in batch.targets.items() if name in ours})
+    run.ask(_rollout(released), snapshot)
+    run.budget = run.budget.after(snapshot, rollout_reboots(snapshot, batch.targets) if writing else released)
+    for name in batch.targets:
+        pausing.unpause(run, name)
     _close(run, batch)
     if rejection:
         raise rejection
+
+
+def _rollout(reboots: Iterable[str]) -> Repair:
+    return Repair("", "", CONFIG, "", reboots=tuple(dict.fromkeys(reboots)))
+
+
+def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
+    """A node that has set out for the earlier target finishes that update first, so this batch costs it another."""
+    pools = [pool for pool in snapshot.pools.values() if pool.name in batch.targets]
+    gone = {node.name for pool in pools for node in snapshot.nodes_of(pool) if node.desired == batch.targets[pool.name]}
+    counted = {name: mark for name, mark in run.budget.counted.items() if name not in gone}
+    run.budget = replace(run.budget, counted=counted)
 
 
 def _write_under_pause(run: Run, batch: Batch) -> UnstickError | None:
@@ -81,7 +115,7 @@ def _write_under_pause(run: Run, batch: Batch) -> UnstickError | None:
                 pausing.pause(run, name)
             _run_steps(run, record, paused=list(batch.targets))
         except (Refusal, ApiError) as error:
-            if any(later.touched for later in batch.records[position:]) or _is_outage(error):
+            if batch.takes_over or any(later.touched for later in batch.records[position:]) or _is_outage(error):
                 raise
             del batch.records[position:]
             run.save()
@@ -93,14 +127,15 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
     for entry in record.entries:
         if entry.state in (DONE, PASSED):
             continue
-        fresh = entry.state == PLANNED
+        fresh, writes = entry.state == PLANNED, run.writes
         pausing.confirm_paused(run, paused or [])
         try:
             perform(entry.step, entry, run)
         except (Refusal, ApiError) as error:
             # A single write that was turned down has not happened, whatever was noted for it.
-            if fresh and entry.step.atomic and not _is_outage(error):
+            if fresh and entry.written and entry.step.atomic and run.writes == writes and not _is_outage(error):
                 entry.state, entry.notes = PLANNED, {}
+                run.save()
             raise
         entry.state = DONE if entry.written else PASSED
         run.save()
@@ -122,9 +157,8 @@ def _settle(run: Run, batch: Batch) -> Snapshot:
             nudge_at, nudge_gap = None, nudge_gap * 2
         return missing + [f"pool {name}: {reasons[0]}" for name, reasons in lagging.items()]
 
-    return run.watcher.wait(
-        "the controller to render the change", unmet, min(run.options.settle_timeout, run.options.timeout)
-    )
+    timeout = min(run.options.settle_timeout, max(run.options.timeout, _LEAST_SETTLE_SECONDS))
+    return run.watcher.wait("the controller to render the change", unmet, timeout)
 
 
 def _lagging_pools(snapshot: Snapshot, batch: Batch) -> dict[str, list[str]]:
@@ -135,19 +169,9 @@ def _lagging_pools(snapshot: Snapshot, batch: Batch) -> dict[str, list[str]]:
     return {pool.name: reasons for pool in expected if (reasons := render_lag(snapshot, pool))}
 
 
-def _way_on(run: Run, batch: Batch, error: UnstickError) -> str:
-    holds = error.holds if isinstance(error, Held) else ()
-    consent = "".join(f" -e {hold.variable}={str(hold.values[0]).lower()}" for hold in holds if len(hold.values) == 1)
-    return (
-        f"{error}. Pools {listing(batch.targets, most=20)} may be left paused, so no node takes a half-way config. "
-        f"Do not unpause them by hand. To go on, run this again{' with' + consent if consent else ''}; "
-        f"to go back, run unstick.mco.undo with -e mco_run_id={run.journal.id}"
-    )
-
-
 def _is_outage(error: UnstickError) -> bool:
-    """A write that met one may have landed all the same."""
-    return isinstance(error, ApiError) and error.transient
+    """A write that met one may have landed all the same. A token that has expired is one, until the next run."""
+    return isinstance(error, ApiError) and (error.transient or error.status == 401)
 
 
 def _close(run: Run, batch: Batch) -> None:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
-from .._model.errors import Refusal, UnstickError
-from .._model.options import NOT_GIVEN, Options
+from .._model.errors import UnstickError, describe_error
+from .._model.options import Options
 from .._model.snapshot import Snapshot
+from .._model.text import listing
 from .._repairs.budget import Budget
 from .._repairs.plan import Plan, make_plan
 from .._repairs.repair import CONFIG, STAGES, Hold, Planner, Repair
@@ -18,14 +20,18 @@ from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL, Diagnosis
 from .._sources.api import Api, ApiError
 from . import performers  # noqa: F401
-from .batches import new_batch, run_batch
+from .admission import approved_repairs, require_cluster
+from .batches import ask_consent, new_batch, run_batch
 from .journal import CLOSED, OPEN, Batch, Journal
 from .journal_store import JournalStore
-from .lease import Lease, LeaseLost
+from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
 from .rollout import symptoms_of, wait_for_rollout
 from .run import Held, Run
 from .watcher import Watcher
+
+# A fault that another program keeps making anew, each time a little different, must not keep a run going for ever.
+_MOST_REPEATS = 3
 
 
 @dataclass
@@ -46,6 +52,9 @@ class Outcome:
 
 
 class Engine:
+    # The recorded run that this engine reverts.
+    undone: Journal | None = None
+
     def __init__(
         self,
         api: Api,
@@ -64,7 +73,6 @@ class Engine:
         self._set_aside: dict[str, tuple[Hold, ...]] = {}
         self._done: list[Repair] = []
         self._approved: list[str] | None = None
-        self._clearing: set[str] = set()
         self.outcome = self._survey()
 
     def preview(self) -> Outcome:
@@ -73,17 +81,19 @@ class Engine:
         self._admit(unfinished)
         resumed = unfinished.open_batch.repairs if unfinished and unfinished.open_batch else []
         self.outcome.done = resumed or self.outcome.plan.runnable
-        self.outcome.changed, self.outcome.unfinished = bool(self.outcome.done), bool(unfinished)
+        self.outcome.changed = bool(self.outcome.done)
+        self.outcome.unfinished = bool(unfinished or abandoned_lease(self.watcher.api))
         self.outcome.reboots = len({name for repair in self.outcome.done for name in repair.reboots})
         return self.outcome
 
     def repair(self) -> Outcome:
         unfinished = self._unfinished()
         self._admit(unfinished)
+        api = self.watcher.api
         if not unfinished and not self.outcome.plan.runnable:
+            clear_abandoned_lease(api)
             return self.outcome
         self.permissions.require(self.outcome.plan.runnable)
-        api = self.watcher.api
         run_id = f"{api.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         with Lease(api, run_id, self.watcher.show) as lease:
             self._survey_again()
@@ -92,15 +102,14 @@ class Engine:
             run = Run(
                 self.watcher, self.options, self.params, lease, self.store, unfinished or self._new_journal(run_id)
             )
-            error = self._attempt(run)
+            error = self._attempt(run, run_id)
         recorded = run.journal.id if run.journal.batches else ""
-        return replace(
-            self.outcome, run_id=recorded, done=self._done, reboots=run.budget.spent, changed=run.changed, error=error
-        )
+        outcome = replace(self.outcome, run_id=recorded, done=self._done, reboots=run.budget.spent)
+        return replace(outcome, changed=run.writes > 0, error=error)
 
     def _survey_again(self) -> None:
         """Another run may have come and gone while this one waited for the Lease."""
-        self._set_aside.clear()
+        self._approved = None
         self.outcome = self._survey()
 
     def _new_journal(self, run_id: str) -> Journal:
@@ -108,41 +117,24 @@ class Engine:
         fingerprints = [repair.fingerprint for repair in plan.repairs]
         started = f"{snapshot.now:%Y-%m-%dT%H:%M:%SZ}"
         critical = [finding.id for finding in self.outcome.diagnosis.findings if finding.severity == CRITICAL]
-        return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, critical=critical)
+        undoes = self.undone.id if self.undone else ""
+        return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, OPEN, undoes, critical=critical)
 
     def _unfinished(self) -> Journal | None:
         if not self.options.allow_repairs:
             return None
         try:
-            open_runs = self.store.run_ids(OPEN)
+            return self.store.unfinished()
         except ApiError as error:
             # A user who may only read has begun no run; one who needs to write is refused by the permission check.
             if error.status == 403:
                 return None
             raise
-        return self.store.load(open_runs[-1]) if open_runs else None
 
     def _admit(self, unfinished: Journal | None) -> None:
-        """Refuse a cluster or a plan other than the one that the operator named."""
-        snapshot, plan, approved = self.outcome.snapshot, self.outcome.plan, self.options.approved_plan
-        if self.options.cluster_id and self.options.cluster_id != snapshot.cluster_id:
-            found = snapshot.cluster_id or "unknown"
-            raise Refusal(
-                f"mco_cluster_id is {self.options.cluster_id}, but this cluster's id is {found}; nothing was written"
-            )
-        if not approved or not (plan.repairs or unfinished) or not self.options.allow_repairs:
-            return
-        if approved.startswith(NOT_GIVEN):
-            raise Refusal(f"approval was {approved}, whose digest is {plan.digest}; nothing was written")
-        if approved == plan.digest:
-            self._approved = [repair.fingerprint for repair in plan.repairs]
-        elif unfinished and unfinished.digest == approved:
-            self._approved = unfinished.approved
-        else:
-            raise Refusal(
-                f"the plan has changed: mco_approved_plan is {approved}, but the digest is now {plan.digest}. "
-                "Nothing was written; run health_check and approve its plan"
-            )
+        require_cluster(self.options, self.outcome.snapshot)
+        self._approved = approved_repairs(self.options, self.outcome.plan, unfinished, self.store)
+        self.outcome.plan = self._with_run_holds(self.outcome.plan)
 
     def _survey(self, budget: Budget | None = None) -> Outcome:
         snapshot = self.watcher.read()
@@ -150,8 +142,11 @@ class Engine:
         if diagnosis.error:
             return Outcome(snapshot, diagnosis, Plan())
         plan = make_plan(snapshot, diagnosis, self.options, self.planners, budget)
+        return Outcome(snapshot, diagnosis, self._with_run_holds(plan))
+
+    def _with_run_holds(self, plan: Plan) -> Plan:
         repairs = tuple(replace(repair, holds=repair.holds or self._run_holds(repair)) for repair in plan.repairs)
-        return Outcome(snapshot, diagnosis, replace(plan, repairs=repairs))
+        return replace(plan, repairs=repairs)
 
     def _run_holds(self, repair: Repair) -> tuple[Hold, ...]:
         if self._approved is not None and repair.fingerprint not in self._approved:
@@ -161,19 +156,22 @@ class Engine:
                     "mco_approved_plan",
                 ),
             )
-        if any(repair.fingerprint == done.fingerprint for done in self._done):
+        made = [done.fingerprint for done in self._done if done.id == repair.id]
+        if repair.fingerprint in made or len(made) >= _MOST_REPEATS:
             return (Hold("this run has made that repair already, and the fault came back: find what causes it"),)
         return self._set_aside.get(repair.id, ())
 
-    def _attempt(self, run: Run) -> str:
+    def _attempt(self, run: Run, run_id: str) -> str:
         """Returns what went wrong. The journal stays open where the next run has something to finish."""
         problem = ""
         try:
-            self._converge(run)
+            deadline = time.monotonic() + self.options.timeout
+            self._resume(run, run_id)
+            self._converge(run, deadline)
         except LeaseLost as error:
             return str(error)
-        except UnstickError as error:
-            problem = str(error)
+        except Exception as error:
+            problem = describe_error(error) + _way_on(run.journal, error)
         try:
             if not run.journal.open_batch:
                 self._close(run)
@@ -183,14 +181,26 @@ class Engine:
             problem = problem or str(error)
         return problem
 
-    def _converge(self, run: Run) -> None:
-        deadline = time.monotonic() + self.options.timeout
-        pools = {name for batch in run.journal.batches for repair in batch.repairs for name in repair.pools}
-        if run.journal.open_batch:
+    def _resume(self, run: Run, run_id: str) -> None:
+        batch = run.journal.open_batch
+        if batch:
             run.show(f"finishing run {run.journal.id}, which was cut short")
-            self.permissions.require(run.journal.open_batch.repairs)
-            self._run(run, run.journal.open_batch)
+            planned = [repair.fingerprint for repair in _next_repairs(self.outcome.plan)]
+            unchanged = bool(batch.targets) and planned == [repair.fingerprint for repair in batch.repairs]
+            if not batch.touched and not unchanged:
+                # Nothing was written, so today's plan and consent decide, and only the pauses are left to lift.
+                batch.records.clear()
+            self.permissions.require(batch.repairs)
+            ask_consent(run, batch, self.outcome.snapshot)
+            self._run(run, batch)
             self.outcome = self._survey(run.budget)
+        if run.journal.undoes and not self.undone:
+            # Repairs are not recorded as part of an undo.
+            self._close(run)
+            run.journal = self._new_journal(run_id)
+
+    def _converge(self, run: Run, deadline: float) -> None:
+        pools = {name for batch in run.journal.batches for repair in batch.repairs for name in repair.pools}
         rolled_out = False
         while True:
             repairs = _next_repairs(self.outcome.plan)
@@ -201,7 +211,7 @@ class Engine:
             elif rolled_out or not pools:
                 return
             else:
-                if wait_for_rollout(run, pools, self._clearing, max(0, deadline - time.monotonic())):
+                if wait_for_rollout(run, pools, run.journal.clearing, max(0, deadline - time.monotonic())):
                     # What a guard refused while nodes were moving may be safe now.
                     self._set_aside.clear()
                 rolled_out = True
@@ -210,41 +220,76 @@ class Engine:
     def _start(self, run: Run, repairs: list[Repair]) -> bool:
         """Returns False where a guard held the repair before it wrote anything."""
         self.permissions.require(repairs)
-        batch = new_batch(repairs, self.outcome.snapshot)
-        budget = run.budget
-        run.journal.batches.append(batch)
-        run.save()
+        given_up = self.undone if self.undone and self.undone.state == OPEN else None
+        batch, budget = new_batch(repairs, self.outcome.snapshot, given_up), run.budget
         try:
+            ask_consent(run, batch, self.outcome.snapshot)
+            run.journal.batches.append(batch)
             self._run(run, batch)
         except Held as held:
-            if any(record.touched for record in batch.records):
+            if batch is run.journal.open_batch or (batch.state == CLOSED and batch.touched):
                 raise
             run.show(f"held: {repairs[0].id}: {held}")
-            run.journal.batches.remove(batch)
+            run.journal.batches = [other for other in run.journal.batches if other is not batch]
             run.budget = budget
             self._set_aside.update({repair.id: held.holds for repair in repairs})
             return False
         return True
 
     def _run(self, run: Run, batch: Batch) -> None:
-        cured = {name for repair in batch.repairs for name in repair.findings}
-        self._clearing |= symptoms_of(self.outcome.diagnosis, cured)
+        journal, cured = run.journal, {name for repair in batch.repairs for name in repair.findings}
+        journal.clearing = sorted({*journal.clearing, *symptoms_of(self.outcome.diagnosis, cured)})
+        if self._approved is not None:
+            journal.digest, journal.approved = self.options.approved_plan, self._approved
+        run.save()
+        # Only now that this batch is on record, so that the pauses always belong to an unfinished run.
+        if batch.takes_over and batch.takes_over in self.store.run_ids(OPEN):
+            self._give_up(run, self.store.load(batch.takes_over))
         for repair in batch.repairs:
             run.show(f"{repair.id}: {repair.summary}")
-            if repair.stage != CONFIG:
-                run.spend(repair, self.outcome.snapshot)
         run_batch(run, batch)
         self._done += batch.repairs
 
+    def _give_up(self, run: Run, journal: Journal) -> None:
+        for part in (journal, *journal.batches):
+            part.state = CLOSED
+        run.lease.confirm()
+        self.store.save(journal)
+        run.writes += 1
+        if self.undone:
+            self.undone = journal
+
     def _close(self, run: Run) -> None:
         run.lease.confirm()
-        if any(record.touched for batch in run.journal.batches for record in batch.records):
+        if any(batch.touched for batch in run.journal.batches):
             run.journal.state = CLOSED
             run.save()
-            self.store.drop_old()
+            # The next run tries again.
+            with contextlib.suppress(ApiError):
+                self.store.drop_old()
         else:
             run.journal.batches.clear()
             self.store.delete(run.journal.id)
+
+
+def _way_on(journal: Journal, error: Exception) -> str:
+    """What to tell the operator of a run that stops with its batch unfinished."""
+    batch = journal.open_batch
+    if batch is None:
+        return ""
+    holds = [hold for hold in error.holds if len(hold.values) == 1] if isinstance(error, Held) else []
+    consent = "".join(f" -e {hold.variable}={_typed(hold.values[0])}" for hold in holds)
+    paused = f" and may have left {listing(batch.targets, most=20)} paused: do not unpause by hand"
+    back = f"; to go back, run unstick.mco.undo with -e mco_run_id={journal.id}"
+    return (
+        f". Run {journal.id} is unfinished{paused if batch.targets else ''}. "
+        f"To go on, run this again{' with' + consent if consent else ''}{'' if batch.takes_over else back}. "
+        "If that cannot work, see docs/journal.md"
+    )
+
+
+def _typed(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else str(value).lower()
 
 
 def _next_repairs(plan: Plan) -> list[Repair]:

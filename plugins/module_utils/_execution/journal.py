@@ -56,10 +56,22 @@ class Batch:
     # Pools that cannot render for a reason that these repairs do not remove.
     unrenderable: list[str] = field(default_factory=list)
     state: str = OPEN
+    # The id of the unfinished run that it gives up, and whose pauses it inherits.
+    takes_over: str = ""
 
     @property
     def repairs(self) -> list[Repair]:
         return [record.repair for record in self.records]
+
+    @property
+    def touched(self) -> bool:
+        """Whether the cluster may be in a half-way state on its account."""
+        return bool(self.takes_over) or any(record.touched for record in self.records)
+
+    @property
+    def pending(self) -> bool:
+        """Whether steps are left to run."""
+        return any(entry.state in (PLANNED, BEGUN) for record in self.records for entry in record.entries)
 
 
 @dataclass
@@ -76,6 +88,8 @@ class Journal:
     batches: list[Batch] = field(default_factory=list)
     # The ids of the findings that were critical when it began.
     critical: list[str] = field(default_factory=list)
+    # The ids of the findings that will clear unaided. Once their cause is gone, nothing else tells them from others.
+    clearing: list[str] = field(default_factory=list)
 
     @property
     def open_batch(self) -> Batch | None:
@@ -107,8 +121,12 @@ def _record_json(record: RepairRecord) -> Json:
     return {
         **{name: getattr(record.repair, name) for name in (*_REPAIR_TEXTS, *_REPAIR_LISTS)},
         "checks": [check.to_json() for check in record.repair.checks],
-        "entries": [{**vars(entry), "step": entry.step.to_json()} for entry in record.entries],
+        "entries": [_entry_json(entry) for entry in record.entries],
     }
+
+
+def _entry_json(entry: Entry) -> Json:
+    return {"step": entry.step.to_json(), "state": entry.state, "notes": dict(entry.notes)}
 
 
 def _batch(stored: Json) -> Batch:

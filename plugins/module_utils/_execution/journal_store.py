@@ -7,17 +7,19 @@ import gzip
 import hashlib
 import json
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
-from .._model.errors import Conflict, InputError
+from .._model.errors import InputError
 from .._model.kinds import MCO_NAMESPACE, SECRET
 from .._model.objects import Json, dig_map, dig_text
 from .._sources.api import Api, ApiError
-from .journal import CLOSED, Journal
+from .journal import CLOSED, FORMAT_VERSION, OPEN, Journal
+from .lease import LeaseLost
 
 RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
 KEPT_RUNS = 20
-# A Secret holds 1 MiB. A larger note goes into parts of its own, which are written once.
+# A Secret holds 1 MiB. A large step or note goes into parts of its own, which are written once.
 _INLINE_BYTES = 8 * 1024
 _PART_BYTES = 768 * 1024
 _PARTS = "unstick.mco/parts"
@@ -27,7 +29,8 @@ class JournalStore:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._versions: dict[str, str] = {}
-        self._parts: set[str] = set()
+        # By run and content: the names of the parts that are stored already.
+        self._parts: dict[tuple[str, bytes], list[str]] = {}
 
     def run_ids(self, state: str = "", digest: str = "") -> list[str]:
         """Oldest first."""
@@ -35,25 +38,38 @@ class JournalStore:
         heads = self._api.items(SECRET, MCO_NAMESPACE, metadata_only=True, labelSelector=",".join(terms))
         return sorted(dig_text(head, "metadata", "labels", RUN_LABEL) for head in heads)
 
+    def unfinished(self) -> Journal | None:
+        """There are two only where an undo died as it took over from a run. The undo is then the one to finish."""
+        journals = [self.load(run_id) for run_id in self.run_ids(OPEN)]
+        given_up = {journal.undoes for journal in journals}
+        return next((journal for journal in reversed(journals) if journal.id not in given_up), None)
+
     def load(self, run_id: str) -> Journal:
         head = self._api.get(_path(_name(run_id)))
         if head is None:
             raise InputError(f"no run {run_id} is recorded in this cluster; undo without mco_run_id lists the runs")
         self._versions[run_id] = head["metadata"]["resourceVersion"]
-        journal = Journal.from_json(_unpack(_payload(head), run_id))
-        for entry in (entry for batch in journal.batches for record in batch.records for entry in record.entries):
-            entry.notes = {key: self._gather(value, run_id) for key, value in entry.notes.items()}
-        return journal
+        try:
+            stored = self._gather(_unpack(_payload(head)))
+            for holder, key in _places(stored) if stored["format_version"] == FORMAT_VERSION else ():
+                holder[key] = self._gather(holder[key])
+        except (OSError, EOFError, ValueError, zlib.error, KeyError, TypeError) as error:
+            raise InputError(
+                f"the journal of run {run_id}, in the Secret {MCO_NAMESPACE}/{_name(run_id)}, is damaged: "
+                "docs/journal.md says how to go on by hand"
+            ) from error
+        return Journal.from_json(stored)
 
     def save(self, journal: Journal) -> None:
         """Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record."""
         stored = journal.to_json()
-        for entry in (
-            entry for batch in stored["batches"] for record in batch["records"] for entry in record["entries"]
-        ):
-            entry["notes"] = {key: self._spill(value, journal.id) for key, value in entry["notes"].items()}
+        for holder, key in _places(stored):
+            holder[key] = self._spill(holder[key], journal.id, _INLINE_BYTES)
+        payload = _pack(stored)
+        if len(payload) > _PART_BYTES:
+            payload = _pack(self._spill(stored, journal.id, 0))
         labels = {RUN_LABEL: journal.id, STATE_LABEL: journal.state, DIGEST_LABEL: journal.digest}
-        written = self._put(_name(journal.id), labels, _pack(stored), self._versions.get(journal.id))
+        written = self._put(_name(journal.id), labels, payload, self._versions.get(journal.id))
         self._versions[journal.id] = written["metadata"]["resourceVersion"]
 
     def delete(self, run_id: str) -> None:
@@ -66,6 +82,7 @@ class JournalStore:
                 if error.status != 404:
                     raise
         self._versions.pop(run_id, None)
+        self._parts.clear()
 
     def drop_old(self) -> None:
         """Keep the newest finished runs, and every unfinished one."""
@@ -80,7 +97,7 @@ class JournalStore:
             try:
                 return self._api.request("PUT" if version else "POST", _path(name if version else ""), body)
             except ApiError as error:
-                if error.status != 409:
+                if error.status != 409 and not (version and error.status == 404):
                     raise
             found = self._api.get(_path(name))
             # The conflict may be with this very write, if its answer was lost and it was sent again.
@@ -88,26 +105,33 @@ class JournalStore:
                 return found
             if (found["metadata"]["resourceVersion"] if found else None) != version:
                 break
-        raise Conflict(f"the journal Secret {name} was changed by someone else")
+        raise LeaseLost(f"someone else changed or deleted the journal Secret {name}, so this run stops")
 
-    def _spill(self, value: Any, run_id: str) -> Any:
-        text = json.dumps(value, sort_keys=True)
-        if len(text) <= _INLINE_BYTES:
+    def _spill(self, value: Any, run_id: str, most_bytes: int) -> Any:
+        text = json.dumps(value, sort_keys=True).encode()
+        if len(text) <= most_bytes:
             return value
-        payload, names = _pack(value), []
-        for start in range(0, len(payload), _PART_BYTES):
-            part = payload[start : start + _PART_BYTES]
-            names.append(f"{_name(run_id)}-{hashlib.sha256(part).hexdigest()[:16]}")
-            if names[-1] not in self._parts:
+        key = run_id, hashlib.sha256(text).digest()
+        if key not in self._parts:
+            payload, names = _pack(value), []
+            for start in range(0, len(payload), _PART_BYTES):
+                part = payload[start : start + _PART_BYTES]
+                names.append(f"{_name(run_id)}-{hashlib.sha256(part).hexdigest()[:16]}")
                 self._put(names[-1], {RUN_LABEL: run_id}, part)
-                self._parts.add(names[-1])
-        return {_PARTS: names}
+            self._parts[key] = names
+        return {_PARTS: self._parts[key]}
 
-    def _gather(self, value: Any, run_id: str) -> Any:
+    def _gather(self, value: Any) -> Any:
         if not isinstance(value, dict) or _PARTS not in value:
             return value
-        self._parts.update(value[_PARTS])
-        return _unpack(b"".join(_payload(self._api.get(_path(name))) for name in value[_PARTS]), run_id)
+        return _unpack(b"".join(_payload(self._api.get(_path(name))) for name in value[_PARTS]))
+
+
+def _places(stored: Json) -> Iterator[tuple[Json, str]]:
+    """Where a stored journal holds values that may be large."""
+    for entry in (entry for batch in stored["batches"] for record in batch["records"] for entry in record["entries"]):
+        yield entry, "step"
+        yield from ((entry["notes"], key) for key in entry["notes"])
 
 
 def _name(run_id: str) -> str:
@@ -126,10 +150,5 @@ def _pack(value: Any) -> bytes:
     return gzip.compress(json.dumps(value, sort_keys=True).encode(), compresslevel=6, mtime=0)
 
 
-def _unpack(payload: bytes, run_id: str) -> Any:
-    try:
-        return json.loads(gzip.decompress(payload))
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(
-            f"the journal of run {run_id} is damaged: see the Secret {MCO_NAMESPACE}/{_name(run_id)}"
-        ) from error
+def _unpack(payload: bytes) -> Any:
+    return json.loads(gzip.decompress(payload))

@@ -38,8 +38,7 @@ class Lease:
         with self._lock, contextlib.suppress(UnstickError):
             lease = self._api.get(_PATH)
             if lease and _holder_of(lease) == self._holder:
-                preconditions = {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}
-                self._api.request("DELETE", _PATH, {"preconditions": preconditions})
+                _delete(self._api, lease)
 
     def confirm(self) -> None:
         """Called before each write: after an outage or a suspended laptop, another run may have taken over."""
@@ -54,7 +53,7 @@ class Lease:
             if (
                 lease is None
                 or _holder_of(lease) in ("", self._holder)
-                or self._run_out(lease)
+                or _run_out(self._api, lease)
                 or time.monotonic() > give_up
             ):
                 if self._claim(lease):
@@ -70,10 +69,6 @@ class Lease:
                 )
             time.sleep(1)
         raise Refusal(f"the Lease {MCO_NAMESPACE}/{NAME} could not be taken; nothing was written")
-
-    def _run_out(self, lease: Json) -> bool:
-        renewed = parse_time(dig_text(lease, "spec", "renewTime"))
-        return renewed is None or (self._api.now() - renewed).total_seconds() >= DURATION_SECONDS
 
     def _claim(self, lease: Json | None) -> bool:
         """Create the Lease, or replace it if it is still as it was read."""
@@ -113,6 +108,31 @@ class Lease:
 
 class LeaseLost(UnstickError):
     """Another run may be at work, so this one must not even tidy up."""
+
+
+def abandoned_lease(api: Api) -> Json | None:
+    """The Lease of a run that died, where this user may see it."""
+    with contextlib.suppress(ApiError):
+        lease = api.get(_PATH)
+        return lease if lease and _run_out(api, lease) else None
+    return None
+
+
+def clear_abandoned_lease(api: Api) -> None:
+    """For a run with nothing to do: its predecessor may have died with only the Lease left to give up."""
+    lease = abandoned_lease(api)
+    if lease:
+        with contextlib.suppress(UnstickError):
+            _delete(api, lease)
+
+
+def _delete(api: Api, lease: Json) -> None:
+    api.request("DELETE", _PATH, {"preconditions": {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}})
+
+
+def _run_out(api: Api, lease: Json) -> bool:
+    renewed = parse_time(dig_text(lease, "spec", "renewTime"))
+    return renewed is None or (api.now() - renewed).total_seconds() >= DURATION_SECONDS
 
 
 def _holder_of(lease: Json) -> str:

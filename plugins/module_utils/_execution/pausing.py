@@ -33,7 +33,10 @@ def confirm_paused(run: Run, names: list[str]) -> None:
     for name in names:
         pool = run.api.get(POOL.path(name))
         if pool and not dig(pool, *_PAUSED):
-            raise Conflict(f"someone unpaused pool {name} in the middle of the repair")
+            raise Conflict(
+                f"someone unpaused pool {name} in the middle of the repair, so its nodes may be taking a half-way "
+                "config. If a GitOps controller did, suspend it first"
+            )
 
 
 def unpause(run: Run, name: str) -> None:

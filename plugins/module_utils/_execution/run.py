@@ -41,7 +41,8 @@ class Run:
     store: JournalStore
     journal: Journal
     budget: Budget = field(default_factory=Budget)
-    changed: bool = False
+    # How many changes it has made. The journal, the Lease and Events are none.
+    writes: int = 0
 
     @property
     def api(self) -> Api:
@@ -59,20 +60,30 @@ class Run:
         """Call this before each write, with the old values. On a resumed step the first record of each stands."""
         self.lease.confirm()
         if entry.state != BEGUN or set(notes) - set(entry.notes):
+            earlier = entry.state, entry.notes
             entry.state, entry.notes = BEGUN, {**notes, **entry.notes}
-            self.save()
+            try:
+                self.save()
+            except UnstickError:
+                # Or a second try would write without a record.
+                entry.state, entry.notes = earlier
+                raise
 
     def wrote(self, ref: Ref, what: str, uid: str = "") -> None:
         """Call this after each write. It leaves an Event."""
-        self.changed = True
+        self.writes += 1
         self.show(what)
         leave_event(self.api, self.journal.id, ref, what, uid)
 
-    def spend(self, repair: Repair, snapshot: Snapshot) -> None:
-        """Check consent against the cluster as it is now, and count the repair's reboots."""
+    def ask(self, repair: Repair, snapshot: Snapshot) -> None:
+        """Check consent against the cluster as it is now."""
         holds = consent_holds(repair, snapshot, self.options, self.budget)
         if holds:
             raise Held(*holds)
+
+    def spend(self, repair: Repair, snapshot: Snapshot) -> None:
+        """Ask, and count the repair's reboots."""
+        self.ask(repair, snapshot)
         self.budget = self.budget.after(snapshot, repair.reboots)
 
 

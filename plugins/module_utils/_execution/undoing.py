@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Callable
 
 from .._model.errors import Refusal
 from .._model.options import Options
-from .._repairs.repair import CONFIG, Repair, Situation
+from .._repairs.repair import Repair, Situation
 from .._repairs.steps import Check
 from .._repairs.trail import Deed, Trail
 from .._repairs.undo import plan_undo
 from .._sources.api import Api
 from .engine import Engine
-from .journal import BEGUN, CLOSED, OPEN, PASSED, Batch, Journal
+from .journal import BEGUN, OPEN, PASSED, Journal
 from .journal_store import JournalStore
-from .run import Run
 
 
 def trail_of(journal: Journal) -> Trail:
@@ -32,12 +30,18 @@ def trail_of(journal: Journal) -> Trail:
 
 
 class UndoEngine(Engine):
+    undone: Journal
+
     def __init__(
         self, api: Api, options: Options, params: Mapping[str, Any], run_id: str, show: Callable[[str], None]
     ) -> None:
         self.run_id = run_id
-        self._journals = JournalStore(api)
-        self.undone = self._journals.load(run_id)
+        self.undone = JournalStore(api).load(run_id)
+        if self.undone.open_batch and self.undone.open_batch.takes_over:
+            raise Refusal(
+                f"run {run_id} was reverting a half-way state, which must not come back: "
+                f"finish it by running undo with mco_run_id={self.undone.undoes}"
+            )
         super().__init__(api, options, params, [self._plan], show)
 
     def _plan(self, situation: Situation) -> Iterable[Repair]:
@@ -45,7 +49,7 @@ class UndoEngine(Engine):
 
     def _survey_again(self) -> None:
         """The run may have gone on until it gave up the Lease."""
-        self.undone = self._journals.load(self.run_id)
+        self.undone = self.store.load(self.run_id)
         super()._survey_again()
 
     def _unfinished(self) -> Journal | None:
@@ -56,16 +60,3 @@ class UndoEngine(Engine):
         if journal.undoes != self.run_id:
             raise Refusal(f"run {journal.id} is unfinished: finish it by running it again, or undo that run first")
         return journal
-
-    def _new_journal(self, run_id: str) -> Journal:
-        return replace(super()._new_journal(run_id), undoes=self.run_id)
-
-    def _run(self, run: Run, batch: Batch) -> None:
-        # Only now that this batch is on record: it has taken over the pauses of the run that it reverts.
-        if self.undone.state == OPEN and batch.repairs[0].stage == CONFIG:
-            self.undone.state = CLOSED
-            self.undone.batches = [replace(earlier, state=CLOSED) for earlier in self.undone.batches]
-            run.lease.confirm()
-            self._journals.save(self.undone)
-            run.changed = True
-        super()._run(run, batch)

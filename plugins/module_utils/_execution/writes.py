@@ -8,6 +8,7 @@ from typing import Callable
 from .._model.errors import Conflict
 from .._model.kinds import BY_NAME
 from .._model.objects import Json, Ref, dig, dig_map, dig_text
+from .._model.settings import same_settings, stated
 from .._repairs.steps import Create, Delete, Patch, is_same, with_value
 from .._sources.api import JSON_PATCH, ApiError
 from .journal import BEGUN, Entry
@@ -77,7 +78,9 @@ def _create(step: Create, entry: Entry, run: Run) -> None:
             path = BY_NAME[step.ref.kind].path(namespace=step.ref.namespace)
             run.api.request("POST", path, step.manifest, {"fieldManager": "unstick.mco"})
             return True
-        if entry.state != BEGUN or not is_same(current.get("spec"), step.manifest.get("spec")):
+        # Ours, from before a kill or a lost answer? The controller may have padded it with zero values since.
+        found, sent = (stated(dig_map(item, "spec")) for item in (current, step.manifest))
+        if entry.state != BEGUN or not same_settings(found, sent):
             raise Conflict(f"someone created {step.ref} after the plan was made")
         return False
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import traceback
+
 
 class UnstickError(Exception):
     """A failure that the module edge turns into a message, with no traceback."""
@@ -21,3 +23,12 @@ class Conflict(Refusal):
 
 class WaitTimeout(UnstickError):
     """A state that was waited for did not come."""
+
+
+def describe_error(error: Exception) -> str:
+    if isinstance(error, UnstickError):
+        return str(error)
+    # The text of a foreign exception may quote cluster data, so only its type and place are told.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{frame.filename.rpartition('/')[2]}, line {frame.lineno}"
+    return f"internal error, please report it: {type(error).__name__} in {place}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .objects import Json, KubeObject, dig_list, dig_text
+from .objects import Json, KubeObject, dig, dig_list, dig_text
 from .selectors import selects
 
 # Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
@@ -25,7 +25,17 @@ class Pool(KubeObject):
     @property
     def paused_by_run(self) -> str:
         """The id of our run that paused the pool, if one did."""
-        return str(self.annotations.get(PAUSED_BY) or "") if self.paused else ""
+        mark = str(self.annotations.get(PAUSED_BY) or "") if self.paused else ""
+        if not mark:
+            return ""
+        # Our mark outlives an unpause by hand, and must not claim the pause that someone sets after that.
+        pausers, markers = self._writers("spec", "paused"), self._writers("metadata", "annotations", PAUSED_BY)
+        return "" if pausers and markers and pausers.isdisjoint(markers) else mark
+
+    def _writers(self, *path: str) -> set[str]:
+        keys = [f"f:{key}" for key in path]
+        entries = dig_list(self.metadata, "managedFields")
+        return {dig_text(entry, "manager") for entry in entries if dig(entry, "fieldsV1", *keys) is not None}
 
     @property
     def target_sources(self) -> list[str]:

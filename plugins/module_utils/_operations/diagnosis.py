@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._model import kinds
-from .._model.errors import InputError
+from .._model.errors import InputError, describe_error
 from .._model.objects import Json
 from .._repairs.plan import Plan, make_plan
 from .._repairs.planners import PLANNERS
@@ -15,8 +15,9 @@ from .._rules.diagnose import diagnose
 from .._sources.api import Api
 from .._sources.dump import read_dump
 from .._sources.live import read_pools_and_nodes
-from .arguments import CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
-from .operation import Call, Operation, describe_error
+from .arguments import CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
+from .drift import with_drift
+from .operation import Call, Operation
 from .reading import cluster_name, options_of, read_snapshot
 
 
@@ -33,7 +34,9 @@ def examine(call: Call) -> Json:
     except Exception as error:
         # The findings are still worth having.
         plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
-    return build_report(cluster_name(call.params), snapshot, diagnosis, plan)
+    check_drift = call.params["check_drift"] and snapshot.live
+    diagnosis = with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis
+    return {**build_report(cluster_name(call.params), snapshot, diagnosis, plan), "drift_checked": check_drift}
 
 
 def judged(report: Json, failure: str) -> Json:
@@ -60,7 +63,7 @@ def _health_check(call: Call) -> Json:
     return judged(report, failure_of(report, call.params["fail_on"]))
 
 
-_PLANNING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **CONSENT, **CHOICES}
+_PLANNING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **CONSENT, **CHOICES, **CHECK_DRIFT}
 
 POOL_INFO = Operation({**CONNECTION, **SOURCE}, _pool_info)
 DIAGNOSIS_INFO = Operation(_PLANNING, examine)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
-from .._model.errors import UnstickError
+from .._model.errors import describe_error
 from .._model.objects import Json
 from .._model.redaction import scrub, scrub_text
 
@@ -37,12 +36,3 @@ class Operation(NamedTuple):
         except Exception as error:
             result = {"failed": True, "msg": describe_error(error)}
         return scrub({"changed": False, **result})
-
-
-def describe_error(error: Exception) -> str:
-    if isinstance(error, UnstickError):
-        return str(error)
-    # The text of a foreign exception may quote cluster data, so only its type and place are told.
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{frame.filename.rpartition('/')[2]}, line {frame.lineno}"
-    return f"internal error, please report it: {type(error).__name__} in {place}"

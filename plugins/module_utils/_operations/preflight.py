@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._model.errors import describe_error
 from .._model.manifests import Manifest
 from .._model.objects import Json, Ref
 from .._model.options import Options
@@ -17,9 +18,10 @@ from .._rules.diagnose import diagnose
 from .._rules.preflight import judge_change, judge_upgrade
 from .._sources.api import Api
 from .._sources.manifest_files import last_applied_in, read_change
-from .arguments import CONNECTION, DIAGNOSIS, REPORTING, SOURCE
+from .arguments import CHECK_DRIFT, CONNECTION, DIAGNOSIS, REPORTING, SOURCE
 from .diagnosis import judged
-from .operation import Call, Operation, describe_error
+from .drift import with_drift
+from .operation import Call, Operation
 from .reading import cluster_name, options_of, read_snapshot
 
 CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
@@ -39,7 +41,7 @@ def _preflight(call: Call) -> Json:
     if manifests:
         report = preflight_report(name, judge_change(snapshot, manifests, last_applied, options), Plan(), manifests)
     else:
-        report = preflight_report(name, judge_upgrade(snapshot, options), _plan(snapshot, options), ())
+        report = _upgrade_report(call, snapshot, options)
     return {**judged(report, preflight_failure(report, call.params["fail_on"])), "impact": report["impact"]}
 
 
@@ -52,11 +54,18 @@ def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest])
         return last_applied_in(api.get(ref.path) for ref in refs)
 
 
-def _plan(snapshot: Snapshot, options: Options) -> Plan:
-    """From the plain diagnosis, as remediate will make it."""
+def _upgrade_report(call: Call, snapshot: Snapshot, options: Options) -> Json:
+    """The plan is made from the plain diagnosis, as remediate will make it."""
     diagnosis = diagnose(snapshot, options)
-    return Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    check_drift = call.params["check_drift"] and snapshot.live
+    verdict = judge_upgrade(
+        snapshot, with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis, options
+    )
+    return {**preflight_report(cluster_name(call.params), verdict, plan, ()), "drift_checked": check_drift}
 
 
 _FAIL_ON = {"fail_on": {**REPORTING["fail_on"], "default": "warning"}}
-PREFLIGHT = Operation({**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **_FAIL_ON, **CHANGE}, _preflight)
+PREFLIGHT = Operation(
+    {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **_FAIL_ON, **CHANGE, **CHECK_DRIFT}, _preflight
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shutil
@@ -16,7 +17,7 @@ from urllib.parse import urlencode
 from .._model.errors import InputError, Refusal, UnstickError
 from .._model.kinds import Kind
 from .._model.objects import Json, dig_list, dig_text
-from .._model.redaction import MASK
+from .._model.redaction import MASK, scrub_text
 from .connection import from_environment, layer, load_configuration
 from .deadline import within
 
@@ -32,19 +33,22 @@ _MAX_BODY_BYTES = 512 * 1024 * 1024
 class ApiError(UnstickError):
     """A request failed. `status` is 0 where no answer came."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, repeated: bool = False) -> None:
         super().__init__(message)
         self.status = status
+        self._repeated = repeated
 
     @property
     def transient(self) -> bool:
-        return self.status == 0 or self.status in _TRANSIENT
+        """A restarting server denies requests for a moment, so a write that it cut off and then denied may stand."""
+        return self.status == 0 or self.status in _TRANSIENT or (self.status == 403 and self._repeated)
 
 
 class _Answer(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+    repeated: bool = False
 
 
 class Api:
@@ -69,12 +73,15 @@ class Api:
         self._pool.clear()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _log_in(self) -> None:
+    def _log_in(self, only_to: str = "") -> None:
         try:
             from kubernetes.client.rest import RESTClientObject
         except ImportError as error:
             raise InputError(f"the Python package kubernetes is needed for a live cluster: {error}") from None
-        self.configuration = load_configuration(self.options, self._scratch)
+        configuration = load_configuration(self.options, self._scratch)
+        if only_to and configuration.host != only_to:
+            raise InputError("the kubeconfig names another cluster now")
+        self.configuration = configuration
         try:
             self._pool = RESTClientObject(self.configuration).pool_manager
         except ValueError as error:
@@ -166,7 +173,8 @@ class Api:
         answer = self._send_with_retries(method, path, query, data, {"Accept": accept, "Content-Type": content_type})
         parsed = _json_of(answer.body)
         if not 200 <= answer.status < 300:
-            raise ApiError(self._explain(method, path, answer.status, parsed), answer.status)
+            repeated_write = answer.repeated and method != "GET"
+            raise ApiError(self._explain(method, path, answer.status, parsed), answer.status, repeated_write)
         if parsed is None:
             raise ApiError(f"the answer to {method} {path} is not JSON: is {self.configuration.host} an API server?")
         return parsed
@@ -196,12 +204,14 @@ class Api:
             else:
                 if answer.status == 401 and not logged_in_again:
                     logged_in_again = True
-                    self._log_in()
+                    # `oc login` may have renewed the token since, or moved on to another cluster.
+                    with contextlib.suppress(InputError):
+                        self._log_in(only_to=self.configuration.host)
                     continue
                 retry_after = answer.headers.get("Retry-After", "")
                 pause = float(retry_after) if retry_after.isdecimal() else pause
                 if answer.status not in _TRANSIENT or attempt >= _ATTEMPTS or time.monotonic() + pause > give_up:
-                    return answer
+                    return answer._replace(repeated=attempt > 1)
             time.sleep(pause)
 
     def _send(
@@ -260,7 +270,7 @@ class Api:
         # A gateway may echo the request's credentials.
         for key, value in self.identity_headers():
             message = message.replace(value.split()[-1], MASK) if key.lower() == "authorization" else message
-        return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {message[:400]}"
+        return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {scrub_text(message)[:400]}"
 
 
 def _read(reply: Any, deadline: float) -> _Answer:

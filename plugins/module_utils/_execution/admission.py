@@ -1,0 +1,54 @@
+"""Refuses a cluster or a plan other than the one that the operator named."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+
+from .._model.errors import Refusal
+from .._model.options import NOT_GIVEN, Options
+from .._model.snapshot import Snapshot
+from .._repairs.plan import Plan
+from .._sources.api import ApiError
+from .journal import CLOSED, Journal
+from .journal_store import JournalStore
+
+_DIGEST = re.compile(r"plan-[0-9a-f]{16}")
+
+
+def require_cluster(options: Options, snapshot: Snapshot) -> None:
+    if options.cluster_id and options.cluster_id != snapshot.cluster_id:
+        found = snapshot.cluster_id or "unknown"
+        raise Refusal(f"mco_cluster_id is {options.cluster_id}, but this cluster's id is {found}; nothing was written")
+
+
+def approved_repairs(options: Options, plan: Plan, unfinished: Journal | None, store: JournalStore) -> list[str] | None:
+    """The fingerprints of the repairs that may run, or None where no approval is asked for."""
+    approved = options.approved_plan
+    if not approved or not (plan.repairs or unfinished) or not options.allow_repairs:
+        return None
+    if approved.startswith(NOT_GIVEN):
+        raise Refusal(f"approval was {approved}, whose digest is {plan.digest}; nothing was written")
+    fingerprints = [repair.fingerprint for repair in plan.repairs]
+    if approved == plan.digest:
+        return fingerprints
+    if unfinished and unfinished.digest == approved:
+        return unfinished.approved
+    left = _left_over(approved, store)
+    if not set(left).isdisjoint(fingerprints):
+        return left
+    raise Refusal(
+        f"the plan has changed: mco_approved_plan is {approved}, but the digest is now {plan.digest}. "
+        "Nothing was written; run health_check and approve its plan"
+    )
+
+
+def _left_over(digest: str, store: JournalStore) -> list[str]:
+    """What the last run of this plan did not get to, for want of consent or of time."""
+    # A user who may only read sees no runs.
+    with contextlib.suppress(ApiError):
+        for run_id in store.run_ids(CLOSED, digest)[-1:] if _DIGEST.fullmatch(digest) else ():
+            journal = store.load(run_id)
+            made = {repair.fingerprint for batch in journal.batches for repair in batch.repairs}
+            return [fingerprint for fingerprint in journal.approved if fingerprint not in made]
+    return []
