@@ -251,8 +251,9 @@ class Engine:
         self._done += batch.repairs
 
     def _give_up(self, run: Run, journal: Journal) -> None:
-        for part in (journal, *journal.batches):
-            part.state = CLOSED
+        journal.state = CLOSED
+        for batch in journal.batches:
+            batch.state = CLOSED
         run.lease.confirm()
         self.store.save(journal)
         run.writes += 1
