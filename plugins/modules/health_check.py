@@ -26,6 +26,8 @@ extends_documentation_fragment:
   - unstick.mco._options.orphan_choices
   - unstick.mco._options.drift_choices
   - unstick.mco._options.uncordon_choices
+  - unstick.mco._hosts
+  - unstick.mco._hosts.check_drift
 """
 
 EXAMPLES = r"""

@@ -24,6 +24,8 @@ extends_documentation_fragment:
   - unstick.mco._options.reporting
   - unstick.mco._options.consent
   - unstick.mco._options.execution
+  - unstick.mco._hosts
+  - unstick.mco._hosts.recheck
   - unstick.mco._options.registry_choices
   - unstick.mco._options.kubelet_choices
   - unstick.mco._options.orphan_choices

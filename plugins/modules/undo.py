@@ -24,6 +24,7 @@ extends_documentation_fragment:
   - unstick.mco._options.reporting
   - unstick.mco._options.consent
   - unstick.mco._options.execution
+  - unstick.mco._hosts
 options:
   run_id:
     description: The run to revert, as its output or the list names it.

@@ -141,8 +141,12 @@ class Engine:
         diagnosis = diagnose(snapshot, self.options)
         if diagnosis.error:
             return Outcome(snapshot, diagnosis, Plan())
-        plan = make_plan(snapshot, diagnosis, self.options, self.planners, budget)
+        plan = make_plan(snapshot, diagnosis, self.options, list(map(self._less_done, self.planners)), budget)
         return Outcome(snapshot, diagnosis, self._with_run_holds(plan))
+
+    def _less_done(self, planner: Planner) -> Planner:
+        done = {repair.id for repair in self._done}
+        return lambda situation: (repair for repair in planner(situation) if not (repair.once and repair.id in done))
 
     def _with_run_holds(self, plan: Plan) -> Plan:
         repairs = tuple(replace(repair, holds=repair.holds or self._run_holds(repair)) for repair in plan.repairs)
@@ -234,6 +238,8 @@ class Engine:
             run.budget = budget
             self._set_aside.update({repair.id: held.holds for repair in repairs})
             return False
+        if not batch.touched and not batch.targets:
+            run.budget = budget
         return True
 
     def _run(self, run: Run, batch: Batch) -> None:

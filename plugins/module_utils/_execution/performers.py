@@ -3,5 +3,6 @@
 from __future__ import annotations
 
 from . import controller_log, writes
+from .nodes import files, forcing, metadata, recreation
 
-__all__ = ["controller_log", "writes"]
+__all__ = ["controller_log", "files", "forcing", "metadata", "recreation", "writes"]

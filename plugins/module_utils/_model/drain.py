@@ -39,6 +39,12 @@ def drain_blockers(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Blocker]:
     return [blocker for blocker in found if blocker]
 
 
+def workloads(snapshot: Snapshot, node: Node) -> list[KubeObject]:
+    """The running pods that a drain of this node would remove, as far as the snapshot has them."""
+    pods = [pod for pod in snapshot.all(kinds.POD) if dig_text(pod.spec, "nodeName") == node.name]
+    return [pod for pod in pods if _is_evicted(pod) and pod.status.get("phase") == "Running"]
+
+
 def _is_evicted(pod: KubeObject) -> bool:
     """A drain leaves DaemonSet pods and static pods where they are."""
     in_daemon_set = any(owner.get("kind") == kinds.DAEMON_SET.name for owner in pod.owners)

@@ -11,6 +11,7 @@ from .._model.errors import InputError, Refusal, UnstickError
 from .._model.objects import Json
 from .._repairs.undo import CHANGED, not_undone
 from .._sources.api import Api
+from .arguments import HOST_ACCESS
 from .operation import Call, Operation
 from .reading import options_of
 from .repairing import REPAIRING, result_of
@@ -61,4 +62,6 @@ def _row(journal: Journal) -> Json:
     }
 
 
-UNDO = Operation({**REPAIRING, "run_id": {"type": "str"}, "undo_unsafe": {"type": "bool", "default": False}}, _undo)
+UNDO = Operation(
+    {**REPAIRING, **HOST_ACCESS, "run_id": {"type": "str"}, "undo_unsafe": {"type": "bool", "default": False}}, _undo
+)

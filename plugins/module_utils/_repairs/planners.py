@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .daemon_env import plan_daemon_env
 from .merge_configs import plan_merges
+from .nodes import plan_recovery, plan_uncordons
 from .orphans import plan_finalizers, plan_orphans
 from .registries import plan_registry_sources
 from .repair import Planner
@@ -17,4 +18,6 @@ PLANNERS: tuple[Planner, ...] = (
     plan_merges,
     plan_rewrites,
     plan_daemon_env,
+    plan_recovery,
+    plan_uncordons,
 )

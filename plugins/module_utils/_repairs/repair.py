@@ -52,6 +52,8 @@ class Repair:
     notes: tuple[str, ...] = ()
     # More for the report, such as settings before and after, or a manifest to commit elsewhere.
     details: Json = field(default_factory=dict)
+    # Only a host can tell whether it is still needed, so a run that has made it does not plan it again.
+    once: bool = False
 
     @property
     def id(self) -> str:

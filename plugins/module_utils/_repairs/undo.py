@@ -16,7 +16,7 @@ from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL
 from .daemon_env import daemon_restart_holds
 from .plan import after_repairs
-from .repair import CONFIG, DAEMON, Hold, Repair, Situation
+from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
 from .steps import Check, Step
 from .trail import Deed, Trail, net_patches
@@ -110,7 +110,7 @@ def _inverse(situation: Situation, deeds: Sequence[Deed]) -> Repair:
     holds = tuple(daemon_restart_holds(situation)) if steps and repair.stage == DAEMON else ()
     # The checks of config and daemon repairs wait for what is derived to match its source, whatever that holds.
     checks = deeds[0].repair.checks if repair.stage in (CONFIG, DAEMON) else ()
-    return replace(repair, steps=steps, checks=checks, holds=holds)
+    return replace(repair, steps=steps, checks=checks, holds=holds, once=repair.stage == NODE)
 
 
 def _abandonment(trail: Trail, configs: Sequence[Repair]) -> Repair:

@@ -1,0 +1,185 @@
+"""Restores drifted files, and puts them back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ..._hosts import edits
+from ..._hosts.probe import inspect, read_host
+from ..._hosts.shell import line
+from ..._model import drift, messages
+from ..._model.drift import Drift, Inspection
+from ..._model.errors import Refusal
+from ..._model.host_state import FORCE_FILE, OTHER, HostState
+from ..._model.messages import classify
+from ..._model.nodes import Node
+from ..._model.objects import Json
+from ..._model.snapshot import Snapshot
+from ..._model.text import listing
+from ..._repairs.node_guards import is_bad
+from ..._repairs.node_steps import KERNEL_ARGUMENTS_BY_HAND, PutBackFiles, RestoreFiles
+from ..._repairs.repair import NODE, Repair, digest_of
+from ..journal import Entry
+from ..run import Run, perform
+from .visit import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
+
+_MOST_BACKUP_BYTES = 16 * 1024 * 1024
+_LOOK_AGAIN_SECONDS = 30
+_BEYOND_FILES = {
+    drift.OS_IMAGE: "it has booted another OS image, which repair_node_os puts right",
+    drift.KERNEL_ARGUMENT: KERNEL_ARGUMENTS_BY_HAND,
+    drift.RECORD: "the daemon's record on its disk is damaged or names another config: force_validate_node rewrites it",
+}
+
+
+def backup_of(visit: Visit, state: HostState, paths: Sequence[str]) -> dict[str, Json]:
+    for path in paths:
+        if state.paths[path].kind == OTHER:
+            raise held(f"{path} on {visit.node.name} is a folder or a device: move it away by hand")
+    if sum(state.paths[path].size for path in paths) > _MOST_BACKUP_BYTES:
+        raise held(f"{listing(paths)} on {visit.node.name}: too large to back up; move what does not belong away")
+    with before_any_write():
+        return edits.back_up(visit.host, paths)
+
+
+def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_empty: bool = False) -> dict[str, Json]:
+    unreadable = [path for path in paths if path in wanted and wanted[path].data is None]
+    if unreadable:
+        raise held(f"the rendered config's copy of {listing(unreadable)} cannot be decoded")
+    return {path: edits.as_content(wanted.get(path), keep_empty) for path in paths}
+
+
+@perform.register(RestoreFiles)
+def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
+    visit = Visit(run, step.ref)
+    # A resumed step whose node has gone on to an update must not write the old config over it.
+    if entry.written and _has_moved_on(visit, entry):
+        _await_daemon(visit, entry, None)
+        return
+    visit.admit(step)
+    found = visit.inspect()
+    destination = visit.pool.target if step.retarget else visit.node.desired
+    _admit_disk(visit, found, destination)
+    contents = _contents(visit, found)
+    switches = [item for item in found.drift if item.kind == drift.ENABLEMENT]
+    backup = backup_of(visit, found.state, list(contents))
+    script = edits.write_files(contents) + "".join(
+        line("systemctl", item.expected[:-1], "--", item.name) for item in switches
+    )
+    restored = [*contents, *(item.name for item in switches), *([FORCE_FILE] if found.state.has(FORCE_FILE) else [])]
+    if restored:
+        notes = {"run": run.journal.id, "config": found.config.name, "boot_id": found.state.boot_id}
+        run.begin(entry, backup=backup, restored=restored, **notes)
+    if step.retarget:
+        visit.annotate(entry, {"desiredConfig": destination})
+    if restored:
+        visit.host.write(edits.in_boot(found.state.boot_id) + edits.unforce() + script)
+        run.wrote(step.ref, f"restore {listing(restored)} on {step.ref} from {found.config.name}", visit.node.uid)
+        if destination == found.config.name:
+            run.show("services that have read the drifted files keep what they read until they are restarted")
+    if restored or visit.node.degraded:
+        _await_daemon(visit, entry, found)
+
+
+def _has_moved_on(visit: Visit, entry: Entry) -> bool:
+    node = visit.node
+    heading_on = node.desired != entry.notes.get("config") and node.cordoned
+    return node.boot_id != entry.notes.get("boot_id") or node.updating or (heading_on and _was_written(visit, entry))
+
+
+def _was_written(visit: Visit, entry: Entry) -> bool:
+    """Whether the files are no longer the drifted ones that were backed up."""
+    backup = entry.notes.get("backup", {})
+    with before_any_write():
+        return edits.back_up(visit.host, backup) != backup
+
+
+def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
+    """The guards that need the host: the disk may hold another config than the annotations say."""
+    name, config = visit.node.name, found.config.name
+    for item in visit.fatal_to_daemon(found.drift):
+        # The daemon does not mind a stale record while its journal names the config.
+        if item.kind in _BEYOND_FILES and not (item.kind == drift.RECORD and found.state.pending):
+            raise held(f"restoring files cannot cure {name}: {_BEYOND_FILES[item.kind]}")
+    if is_bad(visit.situation._replace(snapshot=visit.snapshot.changed([found.config.raw])), config):
+        raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
+    if config != destination:
+        visit.run.spend(Repair("", "", NODE, "", nodes=(name,), reboots=(name,)), visit.snapshot)
+        visit.admit_drain(destination)
+
+
+def _contents(visit: Visit, found: Inspection) -> dict[str, Json]:
+    wanted = drift.wanted_paths(visit.snapshot, found.config)
+    contents = contents_for(
+        wanted, list(dict.fromkeys(item.name for item in found.drift if item.kind in drift.ON_DISK))
+    )
+    said = classify(visit.node.reason if visit.node.degraded else "")
+    if said.kind == messages.FILE_GONE and said.subject in wanted and wanted[said.subject].optional:
+        # Early builds of 4.6 want an empty drop-in to exist.
+        contents.update(contents_for(wanted, [said.subject], keep_empty=True))
+    return contents
+
+
+def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
+    """Until the daemon is content and the files have stayed, or it has a complaint that is the next repair's."""
+    run, name = visit.run, visit.node.name
+    restored, first = entry.notes.get("restored", []), classify(visit.node.reason)
+    watch, last_look = Stopwatch(), Stopwatch()
+
+    def reached(snapshot: Snapshot, node: Node) -> bool:
+        nonlocal last_look
+        said = classify(node.reason)
+        # Between two renames the daemon may name the second file, and keep saying so until its next retry.
+        of_ours = said.subject in restored and (said.kind != messages.FILE_GONE or said == first)
+        if node.degraded and said != first and not of_ours:
+            return True
+        if found is None or node.desired != found.config.name:
+            return at_rest(node) or (node.updating and node.desired != visit.node.desired != visit.pool.target)
+        finished = at_rest(node) and watch.past(run.params["recheck_after"])
+        overdue = not at_rest(node) and watch.past(run.options.settle_timeout)
+        if finished or overdue or last_look.past(min(_LOOK_AGAIN_SECONDS, max(1, run.params["recheck_after"]))):
+            _require_stayed(visit, snapshot, found)
+            last_look = Stopwatch()
+        if overdue:
+            raise visit.stopped(f"the files on {name} are restored, but {phase_of(node)}")
+        return finished
+
+    visit.wait(f"the daemon to accept {name}", reached, run.options.timeout + run.params["recheck_after"])
+
+
+def _require_stayed(visit: Visit, snapshot: Snapshot, found: Inspection) -> None:
+    again = inspect(visit.host_in(snapshot), snapshot, found.node, found.config).drift
+    back: list[Drift] = [item for item in again if item.kind in (*drift.ON_DISK, drift.ENABLEMENT)]
+    if back and visit.node_in(visit.run.watcher.read()).desired == found.config.name:
+        raise Refusal(
+            f"{listing(dict.fromkeys(item.name for item in back))} on {visit.node.name} drifted again: something else "
+            "owns it, such as a DaemonSet, a unit or a configuration tool. Stop that, or put its version into a "
+            "MachineConfig"
+        )
+
+
+@perform.register(PutBackFiles)
+def _put_back(step: PutBackFiles, entry: Entry, run: Run) -> None:
+    if not run.options.undo_unsafe:
+        raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
+    visit, notes = Visit(run, step.ref), _notes_of(run, step)
+    config = visit.snapshot.body_of(notes["config"])
+    if config is None or not visit.node.current == visit.node.desired == config.name:
+        raise held(f"nothing is overwritten: {step.ref} has moved on from {notes['config']}")
+    with before_any_write():
+        state = read_host(visit.host, visit.snapshot, [config])
+    wanted = drift.wanted_paths(visit.snapshot, config)
+    due = {path: copy for path, copy in notes["backup"].items() if not edits.is_there(copy, state.paths[path])}
+    edited = [path for path in due if drift.path_drift(path, wanted[path], state.paths[path])]
+    if edited:
+        raise held(f"nothing is overwritten: {listing(edited)} on {step.ref} has been changed since")
+    if due:
+        run.begin(entry)
+        visit.host.write(edits.in_boot(state.boot_id) + edits.write_files(due))
+        run.wrote(step.ref, step.describe(), visit.node.uid)
+
+
+def _notes_of(run: Run, step: PutBackFiles) -> Json:
+    records = (record for batch in run.store.load(step.run_id).batches for record in batch.records)
+    noted = (entry.notes for record in records for entry in record.entries if step.ref in entry.step.touches())
+    return next(notes for notes in noted if digest_of(notes.get("backup")) == step.backup)

@@ -1,0 +1,164 @@
+"""What each kind of forced update asks of the host, and must write there before the force file."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import singledispatch
+from typing import NamedTuple
+
+from ..._hosts.edits import as_content
+from ..._hosts.shell import CommandFailed, line
+from ..._model import drift
+from ..._model.drift import Inspection, Wanted, wanted_paths
+from ..._model.host_state import CURRENT_CONFIG, Ostree
+from ..._model.machine_configs import MachineConfig
+from ..._model.objects import Json, dig_list, dig_text
+from ..._model.proxy import CONTAINERS, container_proxy
+from ..._model.pruning import pool_name_of
+from ..._model.registries import fatal_registries
+from ..._model.registry_files import REGISTRIES_CONF
+from ..._model.text import listing
+from ..._repairs.node_steps import KERNEL_ARGUMENTS_BY_HAND, ForceUpdate, RepeatOsUpdate, Revive
+from .files import contents_for
+from .visit import Visit, before_any_write, held
+
+_PULL_SECRET = "/var/lib/kubelet/config.json"
+
+
+class Preparation(NamedTuple):
+    contents: dict[str, Json]
+    # The script that follows the force file.
+    then: str = ""
+
+
+@singledispatch
+def prepare(step: ForceUpdate, visit: Visit, found: Inspection) -> Preparation | None:
+    """None where the node needs nothing. It raises Held where the force file would not cure it."""
+    kinds = {item.kind for item in visit.fatal_to_daemon(found.drift)}
+    if drift.OS_IMAGE in kinds:
+        raise held(f"{visit.node.name} has booted another OS image, which repair_node_os puts right")
+    if drift.KERNEL_ARGUMENT in kinds:
+        raise held(KERNEL_ARGUMENTS_BY_HAND)
+    if found.state.record is None and drift.RECORD in kinds:
+        raise held(f"{CURRENT_CONFIG} on {visit.node.name} is damaged: copy it from a node that is on the same config")
+    return Preparation({}) if kinds or found.config.name != visit.pool.target else _nothing_wrong(visit)
+
+
+def _nothing_wrong(visit: Visit) -> Preparation | None:
+    if visit.node.degraded:
+        raise held(f"that fault is no longer on the disk of {visit.node.name}: its daemon's next retry will pass")
+    return None
+
+
+@prepare.register(Revive)
+def _revive(step: Revive, visit: Visit, found: Inspection) -> Preparation | None:
+    name, state = visit.node.name, found.state
+    if state.runtime_up:
+        raise held(f"CRI-O and the kubelet run on {name}: suspect its network or its certificates (`oc get csr`)")
+    if state.pending and state.pending.config not in visit.snapshot.machine_configs:
+        raise held(f"the daemon of {name} needs {state.pending.config}: create it again from {CURRENT_CONFIG} there")
+    paths = _offending(visit, found.config)
+    if not paths:
+        raise held(
+            f"the target has the same files as the update that {name} did not survive, so it would not help: revert "
+            "the change, or suspect the machine"
+        )
+    restart = "".join(line("systemctl", "restart", unit) for unit in ("crio", "kubelet"))
+    return Preparation(contents_for(wanted_paths(visit.snapshot, visit.target), paths), restart)
+
+
+def _offending(visit: Visit, broken: MachineConfig) -> list[str]:
+    """What the last update changed, as far as the target has it otherwise. The rest is left to the daemon."""
+
+    def differing(other: MachineConfig) -> set[str]:
+        ours, theirs = wanted_paths(visit.snapshot, broken), wanted_paths(visit.snapshot, other)
+        return {path for path in {*ours, *theirs} if ours.get(path) != theirs.get(path)}
+
+    curable, last_good = differing(visit.target), visit.snapshot.body_of(visit.node.current)
+    if fatal_registries(broken):
+        return sorted(curable & {REGISTRIES_CONF})
+    return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
+
+
+@prepare.register(RepeatOsUpdate)
+def _repeat_os_update(step: RepeatOsUpdate, visit: Visit, found: Inspection) -> Preparation | None:
+    ostree = found.state.ostree
+    if ostree is None or all(item.kind != drift.OS_IMAGE for item in found.drift):
+        return _nothing_wrong(visit)
+    _require_plain_os(visit, ostree)
+    of_booted = _configs_of(visit, ostree.image)
+    if of_booted and all(_is_older(visit.target, config) for config in of_booted):
+        raise held(f"{visit.node.name} runs a newer OS than its target, and downgrades are not supported: replace it")
+    _require_pullable(visit)
+    if not step.rewind:
+        return Preparation({})
+    previous = _previous(visit, of_booted)
+    kept = {*wanted_paths(visit.snapshot, previous), *wanted_paths(visit.snapshot, visit.target)}
+    residue = sorted(set(wanted_paths(visit.snapshot, found.config)) - kept)
+    if residue:
+        raise held(f"going back to {previous.name} would leave {listing(residue)} behind. {_by_hand(visit)}")
+    return Preparation({CURRENT_CONFIG: as_content(Wanted(drift.FILE, json.dumps(previous.raw).encode()))})
+
+
+def _require_plain_os(visit: Visit, ostree: Ostree) -> None:
+    name, spec = visit.node.name, visit.target.spec
+    if ostree.busy:
+        raise held(f"rpm-ostree is busy on {name}: let it finish")
+    if dig_text(spec, "kernelType") not in ("", "default"):
+        raise held(f"{name} has the kernel {spec['kernelType']}, which a repeated update can lose: replace the node")
+    # Extensions are layered packages too.
+    packages = [*ostree.overridden, *(() if dig_list(spec, "extensions") else ostree.layered)]
+    if packages:
+        raise held(f"{name} has packages of its own ({listing(packages)}): `rpm-ostree reset` it, or replace the node")
+
+
+def _configs_of(visit: Visit, image: str) -> list[MachineConfig]:
+    """The rendered configs that name this image: the one that the node last completed, else all of its pool's."""
+    last = visit.snapshot.body_of(visit.node.current)
+    if last and last.os_image == image:
+        return [last]
+    names = [name for name, config in visit.snapshot.machine_configs.items() if pool_name_of(config) == visit.pool.name]
+    bodies = map(visit.run.watcher.read(names).body_of, names)
+    return [config for config in bodies if config and config.os_image == image]
+
+
+def _is_older(target: MachineConfig, booted: MachineConfig) -> bool:
+    """By release where both state one. Otherwise by age, so the return to an earlier config counts as well."""
+    if target.os_image == booted.os_image:
+        return False
+    ours, theirs = (re.findall(r"\d+", item.mco_annotation("release-image-version"))[:3] for item in (target, booted))
+    if ours and theirs:
+        return list(map(int, ours)) < list(map(int, theirs))
+    return bool(target.created and booted.created and target.created < booted.created)
+
+
+def _previous(visit: Visit, of_booted: list[MachineConfig]) -> MachineConfig:
+    if len(of_booted) != 1:
+        which = f"{listing(config.name for config in of_booted)} all name" if of_booted else "no rendered config names"
+        raise held(f"{which} the OS of {visit.node.name}, so what it last ran is unknown. {_by_hand(visit)}")
+    return of_booted[0]
+
+
+def _by_hand(visit: Visit) -> str:
+    image = visit.target.os_image
+    command = (
+        line("rpm-ostree", "rebase", "--experimental", f"ostree-unverified-registry:{image}")
+        if visit.snapshot.since(4, 12)
+        else line("/run/bin/machine-config-daemon", "pivot", image)
+    )
+    return f"Replace the node; or drain it, run `{command.strip()}` on it, and reboot it"
+
+
+def _require_pullable(visit: Visit) -> None:
+    """Only the manifest is fetched, through the node's mirrors and the daemons' proxy."""
+    daemon_set, image = visit.snapshot.daemon_set, visit.target.os_image
+    proxy = container_proxy(dig_list(daemon_set.raw, *CONTAINERS)) if daemon_set else {}
+    script = "command -v skopeo >/dev/null || exit 0\n"
+    script += "".join(line("export", f"{name}={value}") for name, value in proxy.items())
+    script += line("skopeo", "inspect", "--raw", "--authfile", _PULL_SECRET, f"docker://{image}")
+    with before_any_write():
+        try:
+            visit.host.read(script)
+        except CommandFailed as error:
+            raise held(f"its cause comes first: the OS image cannot be pulled {error}") from None

@@ -1,0 +1,91 @@
+"""Creates a deleted rendered config again, from the daemon's record on a node that has it."""
+
+from __future__ import annotations
+
+from ..._hosts.host import Host, daemon_pod
+from ..._hosts.probe import read_host
+from ..._hosts.shell import HostError
+from ..._model.host_state import BOOTSTRAP_FILE, FORCE_FILE, HostState
+from ..._model.machine_configs import MachineConfig
+from ..._model.messages import classify
+from ..._model.nodes import Node
+from ..._model.objects import Json
+from ..._model.snapshot import Snapshot
+from ..._model.text import listing
+from ..._repairs.lost_configs import RecreateConfig, in_need_of
+from ..._repairs.steps import Create
+from ..journal import Entry
+from ..run import Held, Run, perform
+from .visit import before_any_write, held, phase_of, restart_daemon, situation_now
+
+_MOST_HOSTS_ASKED = 10
+
+
+@perform.register(RecreateConfig)
+def _recreate(step: RecreateConfig, entry: Entry, run: Run) -> None:
+    snapshot, name = run.watcher.read(), step.ref.name
+    if name not in snapshot.machine_configs:
+        repair = step.repair(situation_now(run, snapshot))
+        if repair.holds:
+            raise Held(*repair.holds)
+        run.spend(repair, snapshot)
+        needy = in_need_of(snapshot, name)
+        manifest = _manifest(snapshot, _find_copy(run, snapshot, needy, name))
+        if step.restart_daemons:
+            _restart_daemons(run, entry, snapshot, needy)
+        perform(Create.of(manifest), entry, run)
+
+    def complaining(now: Snapshot) -> list[str]:
+        nodes = [node for node in now.nodes.values() if node.degraded and node.ready]
+        return [phase_of(node) for node in nodes if classify(node.reason).subject == name]
+
+    run.watcher.wait(f"the daemons to find {name}", complaining, run.options.timeout)
+
+
+def _state_of(run: Run, snapshot: Snapshot, node: Node) -> HostState:
+    return read_host(Host(run.api, snapshot, node, run.params), snapshot)
+
+
+def _find_copy(run: Run, snapshot: Snapshot, nodes: list[Node], name: str) -> MachineConfig:
+    """The likeliest first: a node that has gone on to another config has overwritten its copy."""
+    answers = []
+    for node in sorted(nodes, key=lambda node: (node.disk_config != name, not node.ready))[:_MOST_HOSTS_ASKED]:
+        try:
+            state = _state_of(run, snapshot, node)
+        except HostError as error:
+            answers.append(str(error))
+            continue
+        if state.has(BOOTSTRAP_FILE):
+            raise held(f"the daemon of {node.name} is still in bootstrap mode: correct what it was installed with")
+        if state.record and state.record.name == name:
+            return state.record
+        answers.append(f"{node.name} has {state.record.name if state.record else 'no record'}")
+    raise held(
+        f"no copy of {name} was found ({listing(answers, 3)}). Put its source MachineConfigs back as they were; or, "
+        "for a node with a record of another config, use reannotate_node with rewrite: current"
+    )
+
+
+def _manifest(snapshot: Snapshot, copy: MachineConfig) -> Json:
+    # The garbage collector deletes an object whose owner is gone.
+    uids = {pool.uid for pool in snapshot.pools.values()}
+    owners = [owner for owner in copy.owners if owner.get("uid") in uids]
+    metadata = {"name": copy.name, "annotations": copy.annotations, "labels": copy.labels, "ownerReferences": owners}
+    return {"apiVersion": copy.raw["apiVersion"], "kind": copy.raw["kind"], "metadata": metadata, "spec": copy.spec}
+
+
+def _restart_daemons(run: Run, entry: Entry, snapshot: Snapshot, needy: list[Node]) -> None:
+    nodes = [node for node in needy if node.degraded and node.current == node.desired]
+    pods = {node.name: pod for node in nodes if (pod := daemon_pod(snapshot, node))}
+    with before_any_write():
+        forced = [name for name in pods if _state_of(run, snapshot, snapshot.nodes[name]).has(FORCE_FILE)]
+    if forced:
+        raise held(f"{listing(forced)} would reboot for a leftover force file: remove {FORCE_FILE} there first")
+    for pod in pods.values():
+        run.begin(entry)
+        restart_daemon(run, pod)
+
+    def running(now: Snapshot) -> list[str]:
+        return [f"the old one runs on {name}" for name, pod in pods.items() if pod.ref in now.objects]
+
+    run.watcher.wait("the daemons to restart", running, run.options.settle_timeout)

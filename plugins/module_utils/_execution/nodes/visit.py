@@ -1,0 +1,213 @@
+"""What every node step does first and last: a fresh read, the guards, and the wait for the daemon."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Callable
+
+from ..._hosts.host import Host, daemon_pod
+from ..._hosts.probe import inspect
+from ..._hosts.shell import HostError
+from ..._model import drift, kinds
+from ..._model.drain import drain_blockers
+from ..._model.drift import Drift, Inspection
+from ..._model.errors import Conflict, Refusal, WaitTimeout
+from ..._model.host_state import BOOTSTRAP_FILE
+from ..._model.kinds import MCO_PREFIX
+from ..._model.machine_configs import MachineConfig
+from ..._model.messages import quote
+from ..._model.nodes import Node
+from ..._model.objects import Json, KubeObject, Ref
+from ..._model.pools import Pool
+from ..._model.snapshot import Snapshot
+from ..._repairs.node_guards import blocked_drain, update_holds
+from ..._repairs.node_steps import NodeStep
+from ..._repairs.repair import Hold, Situation
+from ..._repairs.steps import with_value
+from ..._rules.diagnose import diagnose
+from ..._rules.node_findings import daemon_log
+from ..._sources.api import ApiError
+from ..journal import Entry
+from ..run import Held, Run
+from ..writes import compare_and_swap, replace_values
+
+
+def held(reason: str, variable: str = "") -> Held:
+    return Held(Hold(reason, variable))
+
+
+def situation_now(run: Run, snapshot: Snapshot) -> Situation:
+    diagnosis = diagnose(snapshot, run.options)
+    bad_configs = frozenset(name for finding in diagnosis.findings for name in finding.bad_configs)
+    return Situation(snapshot, diagnosis, run.options, bad_configs)
+
+
+@contextlib.contextmanager
+def before_any_write() -> Iterator[None]:
+    """A host that cannot be read holds its own repair, and no other."""
+    try:
+        yield
+    except HostError as error:
+        raise held(str(error), "mco_host_access") from None
+
+
+def restart_daemon(run: Run, pod: KubeObject) -> None:
+    run.lease.confirm()
+    try:
+        run.api.request("DELETE", pod.ref.path, {"preconditions": {"uid": pod.uid}})
+    except ApiError as error:
+        if error.status not in (404, 409):
+            raise
+    run.wrote(pod.ref, f"restart the daemon on {pod.spec.get('nodeName')}", pod.uid)
+
+
+def phase_of(node: Node) -> str:
+    if not node.ready:
+        return f"{node.name} is NotReady"
+    if node.desired_drain != node.applied_drain:
+        return f"{node.name} awaits {node.desired_drain.partition('-')[0]} by the controller"
+    said = f": {quote(node.reason, 160)}" if node.degraded else ""
+    return f"{node.name} is {'cordoned and ' * node.cordoned}{node.state or 'in no state'}{said}"
+
+
+class Visit:
+    """One step's view of one node, as the cluster was when the step began."""
+
+    def __init__(self, run: Run, ref: Ref) -> None:
+        self.run, self.ref = run, ref
+        self.snapshot = run.watcher.read()
+        self.node = self.node_in(self.snapshot)
+
+    def node_in(self, snapshot: Snapshot) -> Node:
+        if self.ref.name not in snapshot.nodes:
+            raise held(f"{self.ref} has been deleted")
+        return snapshot.nodes[self.ref.name]
+
+    @cached_property
+    def situation(self) -> Situation:
+        return situation_now(self.run, self.snapshot)
+
+    @property
+    def pool(self) -> Pool:
+        pool = self.snapshot.pool_of(self.node)
+        if pool is None:
+            raise held(f"no single pool manages {self.node.name}")
+        return pool
+
+    @property
+    def target(self) -> MachineConfig:
+        target = self.snapshot.body_of(self.pool.target)
+        if target is None:
+            raise held(f"the target of pool {self.pool.name} does not exist")
+        return target
+
+    @cached_property
+    def host(self) -> Host:
+        return self.host_in(self.snapshot)
+
+    def host_in(self, snapshot: Snapshot) -> Host:
+        return Host(self.run.api, snapshot, self.node_in(snapshot), self.run.params)
+
+    def require_daemon(self) -> KubeObject:
+        pod = daemon_pod(self.snapshot, self.node)
+        if pod is None:
+            raise held(f"the daemon does not run on {self.node.name}, so nothing would follow: mend its pod first")
+        return pod
+
+    def admit(self, step: NodeStep) -> None:
+        """The plan's guards and its consent, once more."""
+        repair = step.repair(self.situation)
+        if repair.holds:
+            raise Held(*repair.holds)
+        self.run.spend(repair, self.snapshot)
+        if step.updates(self.snapshot, self.node, self.pool):
+            self.admit_drain(self.pool.target if step.retargets else self.node.desired)
+
+    def admit_drain(self, destination: str) -> None:
+        """A snapshot has the pods only of nodes that are being drained."""
+        if not self.node.ready:
+            return
+        seen = self.snapshot.changed(self.run.api.items(kinds.POD, fieldSelector=f"spec.nodeName={self.node.name}"))
+        node = self.node_in(seen)
+        holds = list(update_holds(self.situation._replace(snapshot=seen), node, self.pool, destination))
+        blockers = [blocker for blocker in drain_blockers(seen, [node]) if blocker.budgets]
+        if blockers:
+            holds.append(Hold(blocked_drain(node, blockers)))
+        if holds:
+            raise Held(*holds)
+
+    def inspect(self, against: MachineConfig | None = None, also: Sequence[MachineConfig] = ()) -> Inspection:
+        """Read the host before the first write, and hold the step on one that no step may touch."""
+        with before_any_write():
+            found = inspect(self.host, self.snapshot, self.node, against, also)
+        if found.state.has(BOOTSTRAP_FILE):
+            raise held(f"the daemon of {self.node.name} is still in bootstrap mode: correct what it was installed with")
+        if found.state.about_to_reboot:
+            raise held(
+                f"the daemon of {self.node.name} has recorded a reboot that has not happened, and will drain and "
+                "reboot as soon as it can: find out what stopped that, or reboot the node by hand"
+            )
+        return found
+
+    def fatal_to_daemon(self, differences: Sequence[Drift]) -> list[Drift]:
+        """Kernel arguments are validated only from 4.14."""
+        return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or self.snapshot.since(4, 14)]
+
+    def annotate(self, entry: Entry, values: dict[str, str]) -> None:
+        """Heartbeats do not count as a conflict. A change to what the guards were based on does."""
+        paths = {key: ["metadata", "annotations", MCO_PREFIX + key] for key in values}
+
+        def attempt(current: Json | None) -> bool:
+            node = Node(current or {})
+            if node.uid == self.node.uid and all(node.mco_annotation(key) == value for key, value in values.items()):
+                return False
+            if _footing(node) != _footing(self.node):
+                raise Conflict(f"{self.ref} has moved on since it was read")
+            self.run.begin(entry, annotations={key: node.mco_annotation(key) for key in values})
+            wanted = node.raw
+            for key, value in values.items():
+                wanted = with_value(wanted, paths[key], value)
+            replace_values(self.run, self.ref, node.raw, wanted, *paths.values())
+            return True
+
+        if compare_and_swap(self.run, self.ref, attempt):
+            written = ", ".join(f"{key}={value}" for key, value in values.items())
+            self.run.wrote(self.ref, f"set {written} on {self.ref}", self.node.uid)
+
+    def wait(self, goal: str, reached: Callable[[Snapshot, Node], bool], timeout: float) -> Snapshot:
+        def unmet(snapshot: Snapshot) -> list[str]:
+            node = self.node_in(snapshot)
+            return [] if reached(snapshot, node) else [phase_of(node)]
+
+        try:
+            return self.run.watcher.wait(goal, unmet, timeout)
+        except WaitTimeout as error:
+            raise WaitTimeout(f"{error}. {self.way_on()}") from None
+
+    def stopped(self, what: str) -> Refusal:
+        return Refusal(f"{what}. {self.way_on()}")
+
+    def way_on(self) -> str:
+        return (
+            f"Do not uncordon {self.node.name} or mark it Done. Read {daemon_log(self.snapshot, self.node)}, or on its "
+            "console `journalctl -b -u crio -u kubelet`; then run health_check"
+        )
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+
+    def past(self, seconds: float) -> bool:
+        return time.monotonic() - self._started >= seconds
+
+
+def at_rest(node: Node) -> bool:
+    return node.done and node.ready and node.desired_drain == node.applied_drain
+
+
+def _footing(node: Node) -> tuple[object, ...]:
+    return node.uid, node.current, node.desired, node.state, node.desired_drain

@@ -1,0 +1,54 @@
+"""Compares many nodes with their configs, a few at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from .._model.drift import Inspection
+from .._model.nodes import Node
+from .._model.options import Options
+from .._model.progress import making_progress
+from .._model.snapshot import Snapshot
+from .._model.topology import is_layered, run_by_others
+from .._sources.api import Api
+from .host import Host
+from .probe import inspect
+from .shell import HostError
+
+_AT_ONCE = 8
+
+
+class Survey(NamedTuple):
+    inspections: list[Inspection]
+    # By node: why there is nothing to compare now, and why the host could not be read.
+    skipped: dict[str, str]
+    unreachable: dict[str, str]
+
+
+def survey(api: Api, snapshot: Snapshot, nodes: Sequence[Node], params: Mapping[str, Any]) -> Survey:
+    def visit(node: Node) -> Inspection | str:
+        try:
+            return inspect(Host(api, snapshot, node, params), snapshot, node)
+        except HostError as error:
+            return str(error)
+
+    stuck_after = Options.from_params(params).stuck_after
+    skipped = {node.name: why for node in nodes if (why := _why_not(snapshot, node, stuck_after))}
+    visited = [node for node in nodes if node.name not in skipped]
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        results = dict(zip((node.name for node in visited), threads.map(visit, visited)))
+    unreachable = {name: result for name, result in results.items() if isinstance(result, str)}
+    return Survey([result for result in results.values() if isinstance(result, Inspection)], skipped, unreachable)
+
+
+def _why_not(snapshot: Snapshot, node: Node, stuck_after: int) -> str:
+    pool = snapshot.pool_of(node)
+    if run_by_others(snapshot):
+        return f"the hosts belong to {run_by_others(snapshot)}"
+    if node.windows or not node.current:
+        return "no daemon manages it"
+    if node.layered or (pool and is_layered(snapshot, pool)):
+        return "it boots a layered image"
+    return "it is being updated" if node.ready and making_progress(snapshot, node, stuck_after) else ""

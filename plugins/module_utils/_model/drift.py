@@ -1,0 +1,160 @@
+"""Compares a host with a rendered config. It checks what the daemon checks, but goes on after the first difference."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .host_state import ABSENT, CURRENT_CONFIG, FORCE_FILE, LINK, OTHER, REGULAR, Found, HostState
+from .ignition import DEFAULT_MODE, Unit
+from .machine_configs import MachineConfig
+from .nodes import Node
+from .objects import dig_text
+from .snapshot import Snapshot
+
+FILE, UNIT, DROPIN, ENABLEMENT = "file", "unit", "dropin", "enablement"
+KERNEL_ARGUMENT, OS_IMAGE, RECORD, FORCE = "kernel_argument", "os_image", "current_config", "force_file"
+ON_DISK = (FILE, UNIT, DROPIN)
+MASK_TARGET = "/dev/null"
+
+# From 4.13 the daemon keeps these current by itself, whatever the rendered config says.
+_DELIVERED_APART = (
+    "/etc/kubernetes/kubelet-ca.crt",
+    "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem",
+    "/etc/mco/internal-registry-pull-secret.json",
+)
+_WRONG_ENABLEMENT = {
+    True: ("disabled", "masked", "masked-runtime", "not-found"),
+    False: ("enabled", "enabled-runtime"),
+}
+
+
+class Wanted(NamedTuple):
+    """What a config puts at a path."""
+
+    kind: str
+    # None where the config's copy is redacted or cannot be decoded.
+    data: bytes | None = b""
+    mode: int = DEFAULT_MODE
+    masked: bool = False
+    # An empty drop-in may as well be absent.
+    optional: bool = False
+    # As chown takes it; empty for root.
+    owner: str = ""
+
+
+class Drift(NamedTuple):
+    kind: str
+    # A path, a unit or a kernel argument.
+    name: str
+    problem: str
+    expected: str = ""
+    actual: str = ""
+
+    def __str__(self) -> str:
+        values = f" ({self.actual}, not {self.expected})" if self.expected and self.actual else ""
+        return f"{self.name}: {self.problem}{values}"
+
+
+class Inspection(NamedTuple):
+    """One node, compared with the config that its daemon validates against."""
+
+    node: Node
+    config: MachineConfig
+    state: HostState
+    drift: list[Drift]
+
+
+def wanted_paths(snapshot: Snapshot, config: MachineConfig) -> dict[str, Wanted]:
+    wanted = {
+        path: Wanted(FILE, file.data, file.mode & 0o7777, owner=_owner(file.entry))
+        for path, file in config.files.items()
+        if path not in _DELIVERED_APART or not snapshot.since(4, 13)
+    }
+    for unit in config.units.values():
+        for name, text in unit.dropins.items():
+            optional = text == "" and snapshot.since(4, 6)
+            wanted[unit.dropin_path(name)] = Wanted(DROPIN, _encoded(text), optional=optional)
+        if unit.masked or unit.contents != "":
+            wanted[unit.path] = Wanted(UNIT, _encoded(unit.contents), masked=unit.masked)
+    return wanted
+
+
+def checked_units(snapshot: Snapshot, config: MachineConfig) -> list[Unit]:
+    """The units whose enablement counts. Before 4.18 some disable themselves, and no daemon minds."""
+    units = config.units.values() if snapshot.since(4, 18) else ()
+    return [unit for unit in units if unit.contents and not unit.masked and unit.enabled is not None]
+
+
+def validated_config(snapshot: Snapshot, node: Node, state: HostState) -> str:
+    """The name of the config that the daemon holds the disk to: its own records beat the annotation."""
+    if state.pending and not snapshot.since(4, 14):
+        return state.pending.config
+    return state.record.name if state.record else node.current
+
+
+def compare(snapshot: Snapshot, config: MachineConfig, state: HostState) -> list[Drift]:
+    drift = list(_os_drift(config, state))
+    for path, wanted in wanted_paths(snapshot, config).items():
+        drift += path_drift(path, wanted, state.paths[path])
+    for unit in checked_units(snapshot, config):
+        actual = state.enablement.get(unit.name, "")
+        if actual in _WRONG_ENABLEMENT[bool(unit.enabled)]:
+            drift.append(Drift(ENABLEMENT, unit.name, "wrong state", "enabled" if unit.enabled else "disabled", actual))
+    if state.record and state.record.name != config.name:
+        drift.append(Drift(RECORD, CURRENT_CONFIG, "names another config", config.name, state.record.name))
+    elif not state.record and state.has(CURRENT_CONFIG):
+        drift.append(Drift(RECORD, CURRENT_CONFIG, "damaged"))
+    if state.has(FORCE_FILE):
+        drift.append(Drift(FORCE, FORCE_FILE, "left over"))
+    return drift
+
+
+def path_drift(path: str, wanted: Wanted, found: Found) -> list[Drift]:
+    """No digest is told: that of a short secret could be guessed."""
+    if wanted.masked:
+        return [] if (found.kind, found.content) == (LINK, MASK_TARGET) else [Drift(UNIT, path, "not masked")]
+    if found.kind == ABSENT:
+        return [] if wanted.optional else [Drift(wanted.kind, path, "missing")]
+    if found.kind != REGULAR:
+        actual = "a folder or device" if found.kind == OTHER else "a link"
+        return [Drift(wanted.kind, path, "wrong type", "a file", actual)]
+    drift = []
+    if wanted.data is not None and hashlib.sha256(wanted.data).hexdigest() != found.content:
+        sizes = (f"{len(wanted.data)} bytes", f"{found.size} bytes") if len(wanted.data) != found.size else ("", "")
+        drift.append(Drift(wanted.kind, path, "content differs" if wanted.data else "should be empty", *sizes))
+    if found.mode != wanted.mode:
+        drift.append(Drift(wanted.kind, path, "mode differs", f"{wanted.mode:04o}", f"{found.mode:04o}"))
+    return drift
+
+
+def runs_coreos(node: Node) -> bool:
+    """The MCO does not manage the OS of a RHEL worker. A node that does not say is taken for CoreOS."""
+    return "CoreOS" in (dig_text(node.status, "nodeInfo", "osImage") or "CoreOS")
+
+
+def _os_drift(config: MachineConfig, state: HostState) -> Iterator[Drift]:
+    if state.ostree is None:
+        return
+    if config.os_image and config.os_image != state.ostree.image:
+        yield Drift(OS_IMAGE, "the booted OS", "another image", config.os_image, state.ostree.image or "unknown")
+    present = _words(state.kernel_arguments)
+    for argument in dict.fromkeys(word for entry in config.kernel_arguments for word in _words(entry)):
+        if argument not in present:
+            yield Drift(KERNEL_ARGUMENT, argument, "missing")
+
+
+def _words(arguments: str) -> list[str]:
+    """As the kernel splits them: quotes keep spaces together."""
+    return re.findall(r'(?:[^\s"]|"[^"]*"?)+', arguments)
+
+
+def _encoded(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("utf-8", "replace")
+
+
+def _owner(entry: object) -> str:
+    user, group = (dig_text(entry, key, "id") or dig_text(entry, key, "name") for key in ("user", "group"))
+    return f"{user or 0}:{group or 0}" if user or group else ""

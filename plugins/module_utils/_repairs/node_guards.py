@@ -1,0 +1,120 @@
+"""When a node must be left alone. The plan asks these guards, and so does each step again, on a fresh read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model import topology
+from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
+from .._model.forecast import nodes_to_update
+from .._model.nodes import Node
+from .._model.objects import dig_text
+from .._model.pools import Pool
+from .._model.progress import making_progress
+from .._model.rendering import render_lag, sources_of
+from .._model.text import listing
+from .._model.validation import unreconcilable_reason
+from .._rules.drains import stuck_in_drain
+from .._rules.node_states import has_no_slot, installing, is_fatal, is_stuck, slot_holders
+from .repair import Hold, Situation
+
+
+def is_bad(situation: Situation, config: str) -> bool:
+    return config in situation.bad_configs or is_fatal(situation.snapshot, config)
+
+
+def released_by(situation: Situation, node: Node, pool: Pool) -> list[str]:
+    """The nodes that the controller updates once this one gives up its slot."""
+    snapshot = situation.snapshot
+    holders = slot_holders(snapshot, pool, situation.options)
+    if pool.paused or node not in holders or not has_no_slot(snapshot, pool, holders):
+        return []
+    return [waiting.name for waiting in nodes_to_update(snapshot, pool)]
+
+
+def node_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    """What forbids every repair of this node."""
+    snapshot, options = situation.snapshot, situation.options
+    if installing(pool):
+        yield Hold(f"pool {pool.name} is still being installed: correct the install manifests, or reinstall")
+    elif stuck_in_drain(snapshot, node, options):
+        yield Hold(blocked_drain(node, drain_blockers(snapshot, [node])))
+    elif node.updating and not is_stuck(snapshot, node, options):
+        yield Hold(f"{node.name} is being updated: let it finish", "mco_stuck_after")
+    elif node.ready and drain_requested(node):
+        yield Hold(f"the controller has yet to finish {node.desired_drain} on {node.name}, and would undo any uncordon")
+    elif node.ready and uncordon_requested(node):
+        yield Hold(f"the controller has not carried out {node.desired_drain} on {node.name}: mend the controller")
+
+
+def pause_holds(pool: Pool) -> Iterator[Hold]:
+    if pool.paused and not pool.paused_by_run:
+        yield Hold(f"pool {pool.name} is paused, and a daemon would not mind that: ask whoever paused it")
+
+
+def target_holds(situation: Situation, pool: Pool) -> Iterator[Hold]:
+    """Empty for a verified target: it exists, is the merge of its sources, and nothing is known against it."""
+    snapshot = situation.snapshot
+    # A dump seldom has the contents to tell, and the run asks again.
+    lag = render_lag(snapshot, pool) if snapshot.live and sources_of(snapshot, pool) else []
+    if is_bad(situation, pool.target):
+        yield Hold(f"its cause comes first: the target of pool {pool.name} is a bad config; revert what brought it")
+    elif pool.is_true("RenderDegraded"):
+        yield Hold(f"its cause comes first: pool {pool.name} cannot render")
+    elif snapshot.live and not snapshot.body_of(pool.target):
+        yield Hold(f"the target of pool {pool.name} does not exist; the controller creates it again by itself")
+    elif lag:
+        yield Hold(f"the target of pool {pool.name} has not settled: {lag[0]}")
+
+
+def update_holds(situation: Situation, node: Node, pool: Pool, destination: str) -> Iterator[Hold]:
+    """What forbids setting off an update of this node now."""
+    snapshot = situation.snapshot
+    old, new = snapshot.body_of(node.disk_config), snapshot.body_of(destination)
+    refusal = unreconcilable_reason(old, new, snapshot.release) if old and new else ""
+    if refusal:
+        yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
+    if node.applied_drain == f"drain-{destination}" and (not node.cordoned or workloads(snapshot, node)):
+        yield Hold(
+            f"the daemon takes {node.name} for drained, and would reboot it with its workloads running: run "
+            f"`oc adm drain {node.name} --ignore-daemonsets --delete-emptydir-data` first"
+        )
+    yield from _capacity_holds(situation, node, pool)
+
+
+def _capacity_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    """A node that is out of service already costs nothing more. One that is only Degraded still serves."""
+    snapshot, members = situation.snapshot, situation.snapshot.nodes_of(pool)
+    out = [other.name for other in members if other is not node and _out_of_service(other)]
+    if not _out_of_service(node) and len(out) >= pool.max_unavailable(len(members)):
+        yield Hold(f"pool {pool.name} may have no further node unavailable beside {listing(out)}")
+    peers = [other for other in topology.control_plane(snapshot) if node.control_plane and other is not node]
+    busy = [other.name for other in peers if making_progress(snapshot, other, situation.options.stuck_after)]
+    if busy:
+        yield Hold(f"control-plane nodes go one at a time, and {listing(busy)} is being updated")
+
+
+def _out_of_service(node: Node) -> bool:
+    return not node.ready or node.cordoned or node.updating
+
+
+def blocked_drain(node: Node, blockers: Sequence[Blocker]) -> str:
+    pods = "; ".join(f"{item.pod.ref} of {owner_of(item)} {item.why}" for item in blockers[:3])
+    return (
+        f"the drain of {node.name} is blocked, and nothing is evicted by force"
+        + (f": {pods}" if pods else "")
+        + ". Have the workload's owner add replicas, heal its other pods or relax its budget"
+    )
+
+
+def owner_of(blocker: Blocker) -> str:
+    owners = (f"{dig_text(owner, 'kind')}/{dig_text(owner, 'name')}" for owner in blocker.pod.owners)
+    return listing(owners) or "no owner"
+
+
+def reboot_notes(node: Node) -> list[str]:
+    """What a repair that reboots this node needs, or risks."""
+    notes = [] if node.ready else [f"it needs SSH to {node.name}: see mco_ssh_config and mco_ssh_args"]
+    if "machine.openshift.io/machine" in node.annotations:
+        notes.append("a MachineHealthCheck that covers the node may delete it while it is NotReady: pause that first")
+    return notes

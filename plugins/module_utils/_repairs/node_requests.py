@@ -1,0 +1,53 @@
+"""Plans one step that a playbook asks for by name. It passes the same guards as a step that a finding calls for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Callable
+
+from .._model.errors import InputError
+from .._model.nodes import Node
+from .._model.scope import chosen_nodes
+from .._model.snapshot import Snapshot
+from .lost_configs import lost_configs, recreation_of
+from .node_steps import ForceUpdate, NodeStep, Reannotate, Revive
+from .nodes import RECOVERY_RULES, findings_by_node
+from .repair import Planner, Repair, Situation
+
+# None where the node has no need of the step.
+Choice = Callable[[Snapshot, Node], "NodeStep | None"]
+
+
+def on_request(choose: Choice) -> Planner:
+    def plan(situation: Situation) -> Iterator[Repair]:
+        if not situation.options.nodes:
+            raise InputError("name the nodes in the option nodes, or in mco_nodes")
+        # The findings come along so that their causes hold the step.
+        found = {node.name: findings for node, findings in findings_by_node(situation, RECOVERY_RULES)}
+        for node in chosen_nodes(situation.snapshot, situation.options):
+            if step := choose(situation.snapshot, node):
+                repair = step.repair(situation, [finding.id for finding in found.get(node.name, ())])
+                yield replace(repair, once=True)
+
+    return plan
+
+
+def forcing(snapshot: Snapshot, node: Node) -> NodeStep:
+    return ForceUpdate(node.ref, restart_daemon=not node.degraded)
+
+
+def revival(snapshot: Snapshot, node: Node) -> NodeStep | None:
+    return None if node.ready else Revive(node.ref)
+
+
+def reannotation(rewrite: str, snapshot: Snapshot, node: Node) -> NodeStep | None:
+    step, pool = Reannotate(node.ref, rewrite), snapshot.pool_of(node)
+    wanted = step.annotations(pool.target).items() if pool else ()
+    return None if pool and all(node.mco_annotation(key) == value for key, value in wanted) else step
+
+
+def plan_recreations(situation: Situation) -> Iterator[Repair]:
+    snapshot = situation.snapshot
+    lost = (name for node in chosen_nodes(snapshot, situation.options) for name in lost_configs(snapshot, node))
+    return (recreation_of(snapshot, name).repair(situation) for name in dict.fromkeys(lost))
