@@ -275,7 +275,8 @@ class Api:
 
 def _read(reply: Any, deadline: float) -> _Answer:
     body = bytearray()
-    for chunk in reply.stream(1 << 20):
+    # Unless told, urllib3 leaves a chunked answer gzipped, and the server gzips every large one.
+    for chunk in reply.stream(1 << 20, decode_content=True):
         body += chunk
         if time.monotonic() > deadline or len(body) > _MAX_BODY_BYTES:
             reply.close()
