@@ -82,7 +82,8 @@ def _header(search, release):
 
 def _registries(insecure, blocked, mirrors, release):
     text = _header(["registry.access.redhat.com", "docker.io"], release)
-    for scope in dict.fromkeys([*sorted(mirror.source for mirror in mirrors), *insecure, *blocked]):
+    listed = [*blocked, *insecure] if release.is_new else [*insecure, *blocked]
+    for scope in dict.fromkeys([*sorted(mirror.source for mirror in mirrors), *listed]):
         own = [mirror for mirror in mirrors if mirror.source == scope]
         wildcard = release.is_new and scope.startswith("*.")
         text += f"\n[[registry]]\n  prefix = {json.dumps(scope if wildcard else '')}\n" + _toml(
