@@ -45,10 +45,11 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _pools(cluster: Json) -> str:
-    return ", ".join(
-        f"{pool['name']} {pool['updated_machine_count']}/{pool['machine_count']} {wording.pool_condition(pool)}".strip()
-        for pool in cluster["pools"]
-    )
+    def progress(pool: Json) -> str:
+        updated = f"{pool['name']} {pool['updated_machine_count']}/{pool['machine_count']}"
+        return f"{updated} {wording.pool_condition(pool, cluster)}".strip()
+
+    return ", ".join(map(progress, cluster["pools"]))
 
 
 def _cause(cause: Json, fleet: Json) -> Iterator[str]:

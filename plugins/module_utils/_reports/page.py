@@ -78,8 +78,8 @@ def _overview(clusters: Sequence[Json]) -> _Markup:
     rows = []
     for number, cluster in enumerate(clusters):
         pools = {pool["name"]: pool for pool in cluster["pools"]}
-        cells = [_tag("td", _rollout(pools.pop(name)) if name in pools else "") for name in columns]
-        cells += [_tag("td", *(_rollout(pool, f"{name} ") for name, pool in pools.items()))] * len(others)
+        cells = [_tag("td", _rollout(pools.pop(name), cluster) if name in pools else "") for name in columns]
+        cells += [_tag("td", *(_rollout(pool, cluster, f"{name} ") for name, pool in pools.items()))] * len(others)
         cells.append(_tag("td.quiet", wording.plan_line(cluster)))
         if cluster["status"] == "unknown":
             cells = [_tag("td.quiet", cluster["error"], colspan=str(len(cells)))]
@@ -88,14 +88,14 @@ def _overview(clusters: Sequence[Json]) -> _Markup:
     return _tag("table.overview", _header_row(["Cluster", "Status", "Version", *columns, *others, "Plan"]), *rows)
 
 
-def _rollout(pool: Json, prefix: str = "") -> _Markup:
+def _rollout(pool: Json, cluster: Json, prefix: str = "") -> _Markup:
     total, updated = pool["machine_count"], pool["updated_machine_count"]
     degraded = min(pool["degraded_machine_count"], total)
     done = min(updated, total - degraded)
     moving = min(max(0, pool["unavailable_machine_count"] - degraded), total - degraded - done)
-    shares = {"done": done, "moving": moving, "broken": degraded}
+    condition = wording.pool_condition(pool, cluster)
+    shares = {"done": done, "broken" if condition == "stuck" else "moving": moving, "degraded": degraded}
     bar = [_tag(f"i.{kind}", style=f"width:{100 * share / total:.1f}%") for kind, share in shares.items() if share > 0]
-    condition = wording.pool_condition(pool)
     return _tag(
         "div.rollout",
         _tag("div.bar", *bar, title=f"{updated} of {total} updated, {degraded} degraded"),
@@ -130,15 +130,19 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[_Markup]:
     yield from _entry("Cause", _tag("strong", short(cause["summary"])), *symptoms)
     if cause["do_not"]:
         yield from _entry("Do not", cause["do_not"])
-    for repair in repairs_of(chain, cluster):
+    repairs = repairs_of(chain, cluster)
+    for repair in repairs:
         lines = [*(step["description"] for step in repair["steps"]), *repair["notes"]]
         yield from _entry(
             "Held" if repair["held"] else "Repair",
             _folded(wording.repair_line(repair), lines) if lines else wording.repair_line(repair),
             *(_tag("p.hold", wording.hold_line(hold)) for hold in repair["holds"]),
         )
-    more = [*cause["evidence"], cause["impact"], cause["advice"]]
-    yield from _entry("", _folded("Proof and advice", list(filter(None, more))))
+    if not repairs:
+        yield from _entry("Advice", cause["advice"])
+    proof = list(filter(None, [*cause["evidence"], cause["impact"]]))
+    if proof:
+        yield from _entry("", _folded("Proof and impact", proof))
 
 
 def _details(cluster: Json, number: int, unfolded: bool) -> _Markup:

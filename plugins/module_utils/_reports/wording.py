@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .._model.objects import Json
 from .._model.text import count, listing
+from .chains import serious_findings
 from .tables import node_state, short
 
 NODE_HEADER = ("Node", "Pool", "State", "Current", "Desired", "Reason")
@@ -21,8 +22,13 @@ def impact_cells(item: Json) -> tuple[object, ...]:
     return item["pool"], item["nodes"], item["action"], short(item["why"])
 
 
-def pool_condition(pool: Json) -> str:
-    return next((name for name in ("degraded", "paused", "updating") if pool[name]), "")
+def pool_condition(pool: Json, cluster: Json) -> str:
+    """A pool goes on saying that it is updating, however long it is blocked."""
+    blocked = any(
+        item["severity"] == "critical" and pool["name"] in item["pools"] for item in serious_findings(cluster)
+    )
+    states = {"degraded": pool["degraded"], "paused": pool["paused"], "stuck": blocked, "updating": pool["updating"]}
+    return next((name for name, holds in states.items() if holds), "")
 
 
 def plan_line(cluster: Json) -> str:
@@ -45,10 +51,12 @@ def facts(cluster: Json) -> Iterator[tuple[str, str]]:
     run = cluster.get("run") or {}
     said = [
         ("Observed", f"{cluster['observed_at']}, {'live' if cluster['live'] else 'in a dump'}"),
+        ("Preflight", "this is the cluster as it would be" if "preflight" in cluster else ""),
         ("Cluster id", cluster["cluster_id"]),
         ("Plan digest", cluster["plan"]["digest"] if cluster["plan"]["repairs"] else ""),
+        *(("Held" if item["held"] else "Planned", repair_line(item)) for item in cluster["plan"]["repairs"]),
         ("Run", run.get("id")),
-        *(("Would do" if run["check_mode"] else "Done", repair_line(item)) for item in run.get("repairs", ())),
+        *(("Done", repair_line(item)) for item in run.get("repairs", ()) if not run["check_mode"]),
         ("Run failed", run.get("error")),
         *(
             ("Note", item["summary"])
