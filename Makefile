@@ -15,7 +15,7 @@ export KUBECONFIG := /dev/null
 unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 
 .SECONDARY:
-.PHONY: demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
+.PHONY: bench demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -77,6 +77,9 @@ compat: compat-oldest compat-newest ## The tests on the oldest and newest ansibl
 compat-%: lab-tools .build/venvs/%/installed .build/venvs/bastion/installed
 	MCO_BASTION_PYTHON=$(CURDIR)/.build/venvs/bastion/bin/python \
 		.build/venvs/$*/bin/pytest -q -p no:cacheprovider -m "not thorough" $(COMPAT_TESTS) </dev/null
+
+bench: lab-tools ## Time health_check on a large cluster, a fleet and dumps; see docs/performance.md
+	@missed=0; for part in live dump; do $(BIN)/python -m tests.benchmark.$$part </dev/null || missed=1; done; exit $$missed
 
 lab: lab-tools ## Start a lab cluster in the state SCENARIO, and print its kubeconfig
 	@$(BIN)/python -m tests.lab up --scenario $(SCENARIO)

@@ -147,6 +147,12 @@ class Lab:
             self._reporter.age(seconds)
             self._loop.turn(resync=True)
 
+    def freeze(self):
+        """Stop every stand-in until the next `load`, so that only the API server is at work."""
+        with self.lock:
+            self._loop.tickers, self._loop.syncers = [], []
+            self.controller.stop()
+
     def dump(self, path):
         with self.lock:
             write_must_gather(self.api, self.controller.log(), Path(path))
@@ -188,8 +194,7 @@ class Lab:
         cleanup.callback(self._loop.stop)
 
     def _wipe(self, flavour):
-        self._loop.tickers, self._loop.syncers = [], []
-        self.controller.stop()
+        self.freeze()
         self.controller.reset()
         self._store.wipe()
         rbac.grant(self.api)

@@ -132,11 +132,12 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[_Markup]:
         yield from _entry("Do not", cause["do_not"])
     repairs = repairs_of(chain, cluster)
     for repair in repairs:
-        lines = [*(step["description"] for step in repair["steps"]), *repair["notes"]]
+        holds = list(map(wording.hold_line, repair["holds"]))
+        lines = [*(step["description"] for step in repair["steps"]), *repair["notes"], *holds[1:]]
         yield from _entry(
             "Held" if repair["held"] else "Repair",
             _folded(wording.repair_line(repair), lines) if lines else wording.repair_line(repair),
-            *(_tag("p.hold", wording.hold_line(hold)) for hold in repair["holds"]),
+            *(_tag("p.hold", hold) for hold in holds[:1]),
         )
     if not repairs:
         yield from _entry("Advice", cause["advice"])
