@@ -68,9 +68,12 @@ def after_repairs(snapshot: Snapshot, repairs: Iterable[Repair]) -> Snapshot:
 
 def _with_consent(repair: Repair, allowed: Sequence[Repair]) -> Repair:
     twin = next((other for other in allowed if other.id == repair.id), None)
+    earlier = [other.id for other in allowed if other.holds and other.stage != NODE and other.id != repair.id]
     if twin and twin.fingerprint == repair.fingerprint:
-        return twin if not twin.holds else replace(repair, holds=twin.holds)
-    earlier = [other.id for other in allowed if other.holds and other.id != repair.id]
+        # Holds that only arise because an earlier repair is held go with that one, so they are not spelled out.
+        consequential = [hold for hold in twin.holds if not hold.variable and hold not in repair.holds]
+        if not (earlier and consequential and twin.stage == NODE):
+            return replace(repair, holds=twin.holds) if twin.holds else twin
     return replace(repair, holds=(*repair.holds, Hold(f"it builds on what is held: {listing(earlier)}")))
 
 
@@ -92,8 +95,7 @@ class _Draft:
             earlier = self.snapshot
             findings = self.diagnosis.findings
             wanted = replace(self.diagnosis, findings=tuple(filter(self._wanted, findings)))
-            bad_configs = frozenset(name for finding in findings for name in finding.bad_configs)
-            proposed = list(planner(Situation(self.snapshot, wanted, self.options, bad_configs)))
+            proposed = list(planner(Situation(self.snapshot, wanted, self.options, self.diagnosis.bad_configs)))
             for repair in filter(self._in_scope, proposed):
                 self._add(repair, proposed)
             if self.snapshot is not earlier:
@@ -117,6 +119,7 @@ class _Draft:
         if repair.steps and repair.stage == CONFIG:
             targets = {name: pool.target for name, pool in self.start.pools.items() if name in repair.pools}
             repair = replace(repair, reboots=rollout_reboots(result, targets))
+            repair = replace(repair, holds=(*repair.holds, *self._still_bad(result)))
         if self.ask_consent:
             repair = replace(
                 repair, holds=(*repair.holds, *consent_holds(repair, self.start, self.options, self.budget))
@@ -124,6 +127,13 @@ class _Draft:
         self.repairs.append(repair)
         if not repair.holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
+
+    def _still_bad(self, result: Snapshot) -> list[Hold]:
+        """Cause first: a config that breaks nodes is not sent out again under a new name."""
+        bad = _on_bad_targets(self.snapshot, self.diagnosis)
+        moved = {name for name in bad if result.pools[name].target != self.snapshot.pools[name].target}
+        still = sorted(moved & _on_bad_targets(result, diagnose(result, self.options))) if moved else []
+        return [Hold(f"its cause comes first: {listing(still)} would still get a bad config")] if still else []
 
     def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
         """Cause first: a node is left alone while what broke it still stands."""
@@ -134,6 +144,10 @@ class _Draft:
         causes = {cause for name in repair.findings if name in by_id for cause in by_id[name].caused_by} - cured
         standing = sorted(cause for cause in causes if cause in by_id and by_id[cause].severity != INFO)
         return [Hold(f"its cause comes first: {listing(standing)}")] if standing else []
+
+
+def _on_bad_targets(snapshot: Snapshot, diagnosis: Diagnosis) -> set[str]:
+    return {name for name, pool in snapshot.pools.items() if pool.target in diagnosis.bad_configs}
 
 
 def _overlap(limit: Sequence[str], names: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from .._model.objects import Json, parse_time
 from .._model.text import count, duration, listing
@@ -11,7 +12,8 @@ from .next_command import Invocation, next_commands
 from .tables import node_table, one_line, pool_table, short
 from .wording import hold_line, repair_line
 
-_MOST_PROOFS = 3
+_MOST_PROOFS = _MOST_REPAIRS_PER_ROLE = 3
+_MOST_COMMANDS = 4
 
 
 def render_screen(report: Json, invocation: Invocation) -> str:
@@ -24,10 +26,10 @@ def render_screen(report: Json, invocation: Invocation) -> str:
         *(labelled("NOTE", finding["summary"]) for finding in findings if finding["severity"] == "info"),
         *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
         *_run_lines(report.get("run")),
-        *(line for repair in report["plan"]["repairs"] for line in repair_lines(repair)),
+        *_plan_lines(report["plan"]["repairs"]),
         *(
             f"{'OR' if number else 'NEXT':<9}{command}"
-            for number, command in enumerate(next_commands(report, invocation))
+            for number, command in enumerate(next_commands(report, invocation)[:_MOST_COMMANDS])
         ),
         *_skipped_lines(report),
     ]
@@ -38,6 +40,19 @@ def render_screen(report: Json, invocation: Invocation) -> str:
 
 def labelled(label: str, text: str) -> str:
     return f"{label:<9}{one_line(short(text), 900)}"
+
+
+def _plan_lines(repairs: Sequence[Json]) -> Iterator[str]:
+    for role, same in groupby(repairs, key=lambda repair: repair["role"]):
+        first, others = _split(list(same), _MOST_REPAIRS_PER_ROLE)
+        yield from (line for repair in first for line in repair_lines(repair))
+        if others:
+            yield labelled("", f"and {count(len(others), 'more repair')} by {role}, which the report lists")
+
+
+def _split(items: list[Json], most: int) -> tuple[list[Json], list[Json]]:
+    """One more line is no longer than the line that would announce it."""
+    return (items, []) if len(items) <= most + 1 else (items[:most], items[most:])
 
 
 def repair_lines(repair: Json) -> Iterator[str]:
@@ -52,8 +67,9 @@ def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> 
     status = report["status"].upper().replace("_", " ")
     now = parse_time(report["observed_at"])
     starts = [start for item in serious if item["severity"] == "critical" and (start := parse_time(item["since"]))]
-    if now and starts and report["status"] == "stuck":
-        status += f" for {duration((now - min(starts)).total_seconds())}"
+    seconds = (now - min(starts)).total_seconds() if now and starts else 0
+    if seconds >= 60:
+        status += f" for {duration(seconds)}"
     nodes = {ref["name"] for finding in serious for ref in finding["objects"] if ref["kind"] == "Node"}
     extent = ", ".join(count(number, noun) for number, noun in ((len(causes), "cause"), (len(nodes), "node")) if number)
     run = report.get("run") or {}

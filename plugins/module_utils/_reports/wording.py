@@ -39,7 +39,8 @@ def plan_line(cluster: Json) -> str:
 
 def repair_line(repair: Json) -> str:
     cost = f"reboots {listing(repair['reboots'])}" if repair["reboots"] else "no reboot" if repair["steps"] else ""
-    return short(repair["summary"]) + (f" ({cost})" if cost else "")
+    summary = short(repair["summary"])
+    return summary[:1].upper() + summary[1:] + (f" ({cost})" if cost else "")
 
 
 def hold_line(hold: Json) -> str:

@@ -54,6 +54,11 @@ class Diagnosis:
     skipped: tuple[tuple[str, str], ...] = ()
     error: str = ""
 
+    @property
+    def bad_configs(self) -> frozenset[str]:
+        """Ignoring a finding does not make its config safe."""
+        return frozenset(name for finding in self.findings for name in finding.bad_configs)
+
     def of(self, *rules: str) -> list[Finding]:
         """The findings of these rules, less the ignored ones."""
         return [finding for finding in self.findings if finding.rule in rules and not finding.ignored]

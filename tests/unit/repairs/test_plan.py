@@ -12,7 +12,7 @@ from plugins.module_utils._repairs.plan import make_plan
 from plugins.module_utils._repairs.planners import PLANNERS
 from plugins.module_utils._rules.diagnose import diagnose
 from tests.unit.builders import condition, node, obj
-from tests.unit.render.clusters import edited
+from tests.unit.render.clusters import after, edited, kubelet_config, settled
 from tests.unit.repairs.test_daemon_env import PROXY, daemon_set
 from tests.unit.repairs.test_registries import with_sources
 
@@ -119,3 +119,11 @@ def test_a_node_counts_again_only_after_it_has_had_its_reboot(cluster):
     budget = Budget().after(cluster, ["worker-0", "worker-1"]).after(cluster, ["worker-0"])
     assert budget.spent == 2
     assert budget.after(cluster.changed([node("worker-0", "worker", "newer")]), ["worker-0", "worker-1"]).spent == 3
+
+
+def test_no_other_repair_sends_a_fatal_config_out_again():
+    configs = [kubelet_config("one", "worker", maxPods=300), kubelet_config("two", "worker", podPidsLimit=99)]
+    image = obj(kinds.IMAGE, "cluster", {"registrySources": {"insecureRegistries": [""]}})
+    cluster = after(settled("4.6.40", *configs), image)
+    assert len(plan_of(cluster, **CONSENT).runnable) == 2
+    assert "would still get a bad config" in reasons(plan_of(cluster, only=("kubelet_config_conflict",), **CONSENT))
