@@ -12,7 +12,7 @@ from .._model.rendering import render_lag
 from .._model.snapshot import Snapshot
 from .._repairs.budget import rollout_reboots
 from .._repairs.plan import after_repairs
-from .._repairs.repair import CONFIG, Repair
+from .._repairs.repair import CONFIG, NODE, Repair
 from .._sources.api import ApiError
 from . import pausing
 from .journal import CLOSED, DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord
@@ -55,7 +55,9 @@ def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
         run.ask(_rollout(name for repair in batch.repairs for name in repair.reboots), snapshot)
         return
     for repair in batch.repairs:
-        run.spend(repair, snapshot)
+        # A node step that has begun asks again before any further write. Until then it only waits, or cleans up.
+        if repair.stage != NODE or not batch.touched:
+            run.spend(repair, snapshot)
 
 
 def run_batch(run: Run, batch: Batch) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 from .._model.errors import InputError
 from .._model.nodes import Node
 from .._model.objects import KubeObject
+from .._model.options import Options
 from .._model.snapshot import DAEMON, Snapshot
 from .._sources.api import Api
 from .pod_exec import PodExec
@@ -25,16 +23,16 @@ def daemon_pod(snapshot: Snapshot, node: Node) -> KubeObject | None:
 
 
 class Host:
-    def __init__(self, api: Api, snapshot: Snapshot, node: Node, params: Mapping[str, Any]) -> None:
+    def __init__(self, api: Api, snapshot: Snapshot, node: Node, options: Options) -> None:
         if not snapshot.live:
             raise InputError("a dump has no hosts: no address in one is ever contacted")
-        if params["host_timeout"] < 1:
+        if options.host_timeout < 1:
             raise InputError("mco_host_timeout must be at least 1")
-        self.name, self._timeout = node.name, params["host_timeout"]
-        access, pod = params["host_access"], daemon_pod(snapshot, node)
+        self.name, self._timeout = node.name, options.host_timeout
+        access, pod = options.host_access, daemon_pod(snapshot, node)
         self._routes: list[Route] = [PodExec(api, pod)] if pod and access != SSH else []
         if access != EXEC:
-            self._routes.append(Ssh(node, params))
+            self._routes.append(Ssh(node, options))
         self._closed = [] if pod or access == SSH else ["exec: the daemon's pod does not run"]
 
     @property

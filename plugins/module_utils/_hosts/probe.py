@@ -7,7 +7,16 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .._model.drift import Inspection, checked_units, compare, runs_coreos, validated_config, wanted_paths
+from .._model.drift import (
+    RECORD,
+    Drift,
+    Inspection,
+    checked_units,
+    compare,
+    runs_coreos,
+    validated_config,
+    wanted_paths,
+)
 from .._model.errors import InputError
 from .._model.host_state import BOOTSTRAP_FILE, CURRENT_CONFIG, FORCE_FILE, Found, HostState, Ostree, Pending
 from .._model.ignition import decode_source
@@ -75,7 +84,10 @@ def inspect(
         state = read_host(host, snapshot, [config, *also])
     if state.ostree is None and runs_coreos(node):
         raise HostError(f"rpm-ostree does not answer on {node.name}: see `systemctl status rpm-ostreed` there")
-    return Inspection(node, config, state, compare(snapshot, config, state))
+    differences = compare(snapshot, config, state)
+    if not against and node.done and config.name != node.current:
+        differences.append(Drift(RECORD, CURRENT_CONFIG, "belies the annotations", node.current, config.name))
+    return Inspection(node, config, state, differences)
 
 
 def _validated_body(snapshot: Snapshot, node: Node, state: HostState) -> MachineConfig:

@@ -8,12 +8,11 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Mapping
-from typing import Any
 
 from .._model.errors import InputError
 from .._model.nodes import Node
 from .._model.objects import dig_list, dig_text
+from .._model.options import Options
 from .shell import HostError, Output
 
 NODE_NAME = "name"
@@ -25,16 +24,16 @@ _SETTINGS = ("BatchMode=yes", "ConnectTimeout=15", "ServerAliveInterval=10", "Se
 class Ssh:
     name = "SSH"
 
-    def __init__(self, node: Node, params: Mapping[str, Any]) -> None:
-        self._node, self._address_type = node, params["ssh_address"]
+    def __init__(self, node: Node, options: Options) -> None:
+        self._node, self._address_type = node, options.ssh_address
         try:
-            extra = shlex.split(params["ssh_args"] or "")
+            extra = shlex.split(options.ssh_args)
         except ValueError as error:
             raise InputError(f"mco_ssh_args cannot be split into words: {error}") from None
-        config = ["-F", params["ssh_config"]] if params["ssh_config"] else []
+        config = ["-F", options.ssh_config] if options.ssh_config else []
         settings = [word for setting in _SETTINGS for word in ("-o", setting)]
         # For ssh the first value of a setting stands, so the user's come first.
-        self._client = ["ssh", *extra, *config, *settings, "-T", "-l", params["ssh_user"]]
+        self._client = ["ssh", *extra, *config, *settings, "-T", "-l", options.ssh_user]
 
     def send(self, command: list[str], stdin: bytes, timeout: float) -> Output:
         argv = [*self._client, "--", self._address(), shlex.join(["sudo", "-n", *command])]

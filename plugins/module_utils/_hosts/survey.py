@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._model.drift import Inspection
 from .._model.nodes import Node
@@ -27,15 +27,14 @@ class Survey(NamedTuple):
     unreachable: dict[str, str]
 
 
-def survey(api: Api, snapshot: Snapshot, nodes: Sequence[Node], params: Mapping[str, Any]) -> Survey:
+def survey(api: Api, snapshot: Snapshot, nodes: Sequence[Node], options: Options) -> Survey:
     def visit(node: Node) -> Inspection | str:
         try:
-            return inspect(Host(api, snapshot, node, params), snapshot, node)
+            return inspect(Host(api, snapshot, node, options), snapshot, node)
         except HostError as error:
             return str(error)
 
-    stuck_after = Options.from_params(params).stuck_after
-    skipped = {node.name: why for node in nodes if (why := _why_not(snapshot, node, stuck_after))}
+    skipped = {node.name: why for node in nodes if (why := _why_not(snapshot, node, options.stuck_after))}
     visited = [node for node in nodes if node.name not in skipped]
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         results = dict(zip((node.name for node in visited), threads.map(visit, visited)))

@@ -38,6 +38,14 @@ class Options:
     # Patience
     timeout: int = 3600
     settle_timeout: int = 600
+    recheck_after: int = 10
+    # Host access. Any module may have to finish a node repair that another began, so these have defaults here.
+    host_access: str = "auto"
+    host_timeout: int = 180
+    ssh_user: str = "core"
+    ssh_address: str = "InternalIP"
+    ssh_config: str = ""
+    ssh_args: str = ""
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> Options:

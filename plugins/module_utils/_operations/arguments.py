@@ -65,13 +65,13 @@ EXECUTION: Json = {
 }
 
 HOST_ACCESS: Json = {
-    "host_access": {"type": "str", "choices": ["auto", "exec", "ssh"], "default": "auto"},
-    "host_timeout": {"type": "int", "default": 180},
-    "ssh_user": {"type": "str", "default": "core"},
+    "host_access": {"type": "str", "choices": ["auto", "exec", "ssh"], "default": Options.host_access},
+    "host_timeout": {"type": "int", "default": Options.host_timeout},
+    "ssh_user": {"type": "str", "default": Options.ssh_user},
     "ssh_address": {
         "type": "str",
         "choices": ["InternalIP", "ExternalIP", "InternalDNS", "ExternalDNS", "Hostname", "name"],
-        "default": "InternalIP",
+        "default": Options.ssh_address,
     },
     "ssh_config": {"type": "path"},
     "ssh_args": {"type": "str"},
@@ -79,7 +79,7 @@ HOST_ACCESS: Json = {
 
 CHECK_DRIFT: Json = {"check_drift": {"type": "bool", "default": False}, **HOST_ACCESS}
 
-NODE_WORK: Json = {"recheck_after": {"type": "int", "default": 10}, **HOST_ACCESS}
+NODE_WORK: Json = {"recheck_after": {"type": "int", "default": Options.recheck_after}, **HOST_ACCESS}
 
 REGISTRY_CHOICES: Json = {
     "registry_keep": {"type": "str", "choices": ["allowed", "blocked"]},

@@ -32,7 +32,7 @@ def with_drift(snapshot: Snapshot, diagnosis: Diagnosis, params: Mapping[str, An
         return diagnosis
     options = options_of(params)
     with Api(params) as api:
-        found = survey(api, snapshot, chosen_nodes(snapshot, options), params)
+        found = survey(api, snapshot, chosen_nodes(snapshot, options), options)
     skipped = [(DRIFT_RULE, f"{name}: {why}") for name, why in found.skipped.items()]
     skipped += [(DRIFT_RULE, why) for why in found.unreachable.values()]
     error = f"the files on {listing(found.unreachable)} could not be read" if found.unreachable else ""
@@ -43,9 +43,10 @@ def with_drift(snapshot: Snapshot, diagnosis: Diagnosis, params: Mapping[str, An
 def _node_drift_info(call: Call) -> Json:
     if call.params["source"]:
         raise InputError("a dump does not hold the nodes' disks, and no address in one is ever contacted")
+    options = options_of(call.params)
     with Api(call.params) as api:
         snapshot = read_whole_cluster(api)
-        found = survey(api, snapshot, chosen_nodes(snapshot, options_of(call.params)), call.params)
+        found = survey(api, snapshot, chosen_nodes(snapshot, options), options)
     result = {
         "nodes": [_node_json(snapshot, inspection) for inspection in found.inspections],
         "drifted": [inspection.node.name for inspection in found.inspections if inspection.drift],

@@ -28,7 +28,7 @@ _LOOK_AGAIN_SECONDS = 30
 _BEYOND_FILES = {
     drift.OS_IMAGE: "it has booted another OS image, which repair_node_os puts right",
     drift.KERNEL_ARGUMENT: KERNEL_ARGUMENTS_BY_HAND,
-    drift.RECORD: "the daemon's record on its disk is damaged or names another config: force_validate_node rewrites it",
+    drift.RECORD: "the daemon's record on its disk is damaged or names another config: see node_drift_info",
 }
 
 
@@ -51,7 +51,7 @@ def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_
 
 @perform.register(RestoreFiles)
 def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
-    visit = Visit(run, step.ref)
+    visit = Visit(run, step.ref, entry)
     # A resumed step whose node has gone on to an update must not write the old config over it.
     if entry.written and _has_moved_on(visit, entry):
         _await_daemon(visit, entry, None)
@@ -64,7 +64,7 @@ def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
     switches = [item for item in found.drift if item.kind == drift.ENABLEMENT]
     backup = backup_of(visit, found.state, list(contents))
     script = edits.write_files(contents) + "".join(
-        line("systemctl", item.expected[:-1], "--", item.name) for item in switches
+        line("systemctl", "enable" if item.expected == "enabled" else "disable", "--", item.name) for item in switches
     )
     restored = [*contents, *(item.name for item in switches), *([FORCE_FILE] if found.state.has(FORCE_FILE) else [])]
     if restored:
@@ -83,7 +83,7 @@ def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
 
 def _has_moved_on(visit: Visit, entry: Entry) -> bool:
     node = visit.node
-    heading_on = node.desired != entry.notes.get("config") and node.cordoned
+    heading_on = node.desired != entry.notes.get("config")
     return node.boot_id != entry.notes.get("boot_id") or node.updating or (heading_on and _was_written(visit, entry))
 
 
@@ -134,17 +134,17 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
         if node.degraded and said != first and not of_ours:
             return True
         if found is None or node.desired != found.config.name:
-            return at_rest(node) or (node.updating and node.desired != visit.node.desired != visit.pool.target)
-        finished = at_rest(node) and watch.past(run.params["recheck_after"])
+            return at_rest(node)
+        finished = at_rest(node) and watch.past(run.options.recheck_after)
         overdue = not at_rest(node) and watch.past(run.options.settle_timeout)
-        if finished or overdue or last_look.past(min(_LOOK_AGAIN_SECONDS, max(1, run.params["recheck_after"]))):
+        if finished or overdue or last_look.past(min(_LOOK_AGAIN_SECONDS, max(1, run.options.recheck_after))):
             _require_stayed(visit, snapshot, found)
             last_look = Stopwatch()
         if overdue:
             raise visit.stopped(f"the files on {name} are restored, but {phase_of(node)}")
         return finished
 
-    visit.wait(f"the daemon to accept {name}", reached, run.options.timeout + run.params["recheck_after"])
+    visit.wait(f"the daemon to accept {name}", reached, run.options.timeout + run.options.recheck_after)
 
 
 def _require_stayed(visit: Visit, snapshot: Snapshot, found: Inspection) -> None:
@@ -162,7 +162,7 @@ def _require_stayed(visit: Visit, snapshot: Snapshot, found: Inspection) -> None
 def _put_back(step: PutBackFiles, entry: Entry, run: Run) -> None:
     if not run.options.undo_unsafe:
         raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
-    visit, notes = Visit(run, step.ref), _notes_of(run, step)
+    visit, notes = Visit(run, step.ref, entry), _notes_of(run, step)
     config = visit.snapshot.body_of(notes["config"])
     if config is None or not visit.node.current == visit.node.desired == config.name:
         raise held(f"nothing is overwritten: {step.ref} has moved on from {notes['config']}")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..._hosts import edits
+from ..._hosts.host import daemon_pod
 from ..._hosts.probe import inspect, read_host
 from ..._hosts.shell import CommandFailed, HostError
 from ..._model import messages
-from ..._model.errors import UnstickError
+from ..._model.errors import Refusal, UnstickError, WaitTimeout
 from ..._model.host_state import FORCE_FILE
 from ..._model.messages import classify
 from ..._model.nodes import Node
@@ -27,10 +28,10 @@ _VALIDATION = (*messages.DRIFT, messages.OS_MISMATCH)
 
 @perform.register(ForceUpdate)
 def _force(step: ForceUpdate, entry: Entry, run: Run) -> None:
-    visit = Visit(run, step.ref)
+    visit, resumed = Visit(run, step.ref, entry), entry.written
     try:
-        if not entry.written or not _was_set_off(visit, step, entry):
-            visit = Visit(run, step.ref) if entry.written else visit
+        if not resumed or not _was_set_off(visit, step, entry):
+            visit = Visit(run, step.ref, entry) if resumed else visit
             if not _set_off(visit, step, entry):
                 return
         _await_update(visit, entry)
@@ -38,7 +39,7 @@ def _force(step: ForceUpdate, entry: Entry, run: Run) -> None:
         raise
     except (UnstickError, KeyboardInterrupt) as error:
         if entry.written:
-            _take_back(visit, entry, error)
+            _take_back(visit, entry, error, last_try=resumed or isinstance(error, WaitTimeout))
         raise
     _verify(visit, entry)
 
@@ -87,13 +88,15 @@ def _was_set_off(visit: Visit, step: ForceUpdate, entry: Entry) -> bool:
         waiting = same_boot and state is not None and state.has(FORCE_FILE)
         return True
 
-    visit.wait(f"{visit.node.name} to answer", known, run.options.timeout)
+    visit.wait(f"host access to {visit.node.name}", known, run.options.timeout)
     if forced and waiting:
         holds = [*pause_holds(visit.pool), *target_holds(visit.situation, visit.pool)]
         if holds:
             raise Held(*holds)
-        if step.restart_daemon and visit.require_daemon().uid == entry.notes["pod"]:
-            restart_daemon(run, visit.require_daemon())
+        pod = daemon_pod(visit.snapshot, visit.node)
+        if step.restart_daemon and pod and pod.uid == entry.notes["pod"]:
+            visit.admit(step)
+            restart_daemon(run, pod)
     return forced
 
 
@@ -121,8 +124,8 @@ def _await_update(visit: Visit, entry: Entry) -> None:
     visit.wait(f"{name} to reboot into {entry.notes['target']}", reached, options.timeout)
 
 
-def _take_back(visit: Visit, entry: Entry, cause: BaseException) -> None:
-    """If the file may still be there, the error is one that leaves the step for the next run."""
+def _take_back(visit: Visit, entry: Entry, cause: BaseException, last_try: bool) -> None:
+    """If the file may still be there, the step is left to the next run. But a dead node must not block every run."""
     try:
         snapshot = visit.run.watcher.read()
     except UnstickError:
@@ -133,9 +136,8 @@ def _take_back(visit: Visit, entry: Entry, cause: BaseException) -> None:
     try:
         visit.host_in(snapshot).read(edits.unforce())
     except HostError as error:
-        raise HostError(
-            f"{cause}. {FORCE_FILE} may be left on {node.name}, unless it has rebooted: {error}. Run this again"
-        ) from None
+        doubt = f"{cause}. {FORCE_FILE} may be left on {node.name}, unless it has shut down: {error}"
+        raise (Refusal(doubt) if last_try else HostError(doubt)) from None
 
 
 def _verify(visit: Visit, entry: Entry) -> None:

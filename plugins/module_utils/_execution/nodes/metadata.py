@@ -23,7 +23,7 @@ _UNSCHEDULABLE = ["spec", "unschedulable"]
 
 @perform.register(Reannotate)
 def _reannotate(step: Reannotate, entry: Entry, run: Run) -> None:
-    visit = Visit(run, step.ref)
+    visit = Visit(run, step.ref, entry)
     values = step.annotations(visit.pool.target)
     if any(visit.node.mco_annotation(key) != value for key, value in values.items()):
         visit.admit(step)
@@ -32,7 +32,7 @@ def _reannotate(step: Reannotate, entry: Entry, run: Run) -> None:
         elif step.rewrite != DESIRED:
             _require_clean_disk(visit, visit.target)
         visit.annotate(entry, values)
-    if visit.node.ready or entry.notes.get("annotations") is None:
+    if visit.node.ready:
         _await_daemon(visit)
 
 
@@ -78,7 +78,7 @@ def _await_daemon(visit: Visit) -> None:
 
 @perform.register(Uncordon)
 def _uncordon(step: Uncordon, entry: Entry, run: Run) -> None:
-    visit = Visit(run, step.ref)
+    visit = Visit(run, step.ref, entry)
     if entry.written and not visit.node.done:
         return
     asked = entry.written and step.restart_daemon and not visit.node.desired_drain.startswith("drain-")
@@ -113,7 +113,7 @@ def _lift_cordon(visit: Visit, entry: Entry) -> None:
 
 def _watch_cordon(visit: Visit) -> None:
     """The rollout that was waiting may pick this very node, and its cordon is then the MCO's own."""
-    name, seconds = visit.node.name, visit.run.params["recheck_after"]
+    name, seconds = visit.node.name, visit.run.options.recheck_after
 
     def picked(node: Node) -> bool:
         return node.desired != visit.node.desired

@@ -7,7 +7,7 @@ from ..._hosts.probe import read_host
 from ..._hosts.shell import HostError
 from ..._model.host_state import BOOTSTRAP_FILE, FORCE_FILE, HostState
 from ..._model.machine_configs import MachineConfig
-from ..._model.messages import classify
+from ..._model.messages import MISSING_CONFIG, classify
 from ..._model.nodes import Node
 from ..._model.objects import Json
 from ..._model.snapshot import Snapshot
@@ -37,13 +37,13 @@ def _recreate(step: RecreateConfig, entry: Entry, run: Run) -> None:
 
     def complaining(now: Snapshot) -> list[str]:
         nodes = [node for node in now.nodes.values() if node.degraded and node.ready]
-        return [phase_of(node) for node in nodes if classify(node.reason).subject == name]
+        return [phase_of(node) for node in nodes if classify(node.reason)[:2] == (MISSING_CONFIG, name)]
 
     run.watcher.wait(f"the daemons to find {name}", complaining, run.options.timeout)
 
 
 def _state_of(run: Run, snapshot: Snapshot, node: Node) -> HostState:
-    return read_host(Host(run.api, snapshot, node, run.params), snapshot)
+    return read_host(Host(run.api, snapshot, node, run.options), snapshot)
 
 
 def _find_copy(run: Run, snapshot: Snapshot, nodes: list[Node], name: str) -> MachineConfig:

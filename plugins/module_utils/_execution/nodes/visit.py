@@ -76,8 +76,9 @@ def phase_of(node: Node) -> str:
 class Visit:
     """One step's view of one node, as the cluster was when the step began."""
 
-    def __init__(self, run: Run, ref: Ref) -> None:
+    def __init__(self, run: Run, ref: Ref, entry: Entry) -> None:
         self.run, self.ref = run, ref
+        self._before = dict(entry.notes.get("annotations", {}))
         self.snapshot = run.watcher.read()
         self.node = self.node_in(self.snapshot)
 
@@ -88,7 +89,8 @@ class Visit:
 
     @cached_property
     def situation(self) -> Situation:
-        return situation_now(self.run, self.snapshot)
+        """A resumed step is judged without its own write, which makes the node look as if it were being updated."""
+        return situation_now(self.run, self.snapshot.changed([_annotated(self.node, self._before)]))
 
     @property
     def pool(self) -> Pool:
@@ -109,7 +111,7 @@ class Visit:
         return self.host_in(self.snapshot)
 
     def host_in(self, snapshot: Snapshot) -> Host:
-        return Host(self.run.api, snapshot, self.node_in(snapshot), self.run.params)
+        return Host(self.run.api, snapshot, self.node_in(snapshot), self.run.options)
 
     def require_daemon(self) -> KubeObject:
         pod = daemon_pod(self.snapshot, self.node)
@@ -130,7 +132,8 @@ class Visit:
         """A snapshot has the pods only of nodes that are being drained."""
         if not self.node.ready:
             return
-        seen = self.snapshot.changed(self.run.api.items(kinds.POD, fieldSelector=f"spec.nodeName={self.node.name}"))
+        pods = self.run.api.items(kinds.POD, fieldSelector=f"spec.nodeName={self.node.name}")
+        seen = self.situation.snapshot.changed(pods)
         node = self.node_in(seen)
         holds = list(update_holds(self.situation._replace(snapshot=seen), node, self.pool, destination))
         blockers = [blocker for blocker in drain_blockers(seen, [node]) if blocker.budgets]
@@ -158,7 +161,6 @@ class Visit:
 
     def annotate(self, entry: Entry, values: dict[str, str]) -> None:
         """Heartbeats do not count as a conflict. A change to what the guards were based on does."""
-        paths = {key: ["metadata", "annotations", MCO_PREFIX + key] for key in values}
 
         def attempt(current: Json | None) -> bool:
             node = Node(current or {})
@@ -167,10 +169,7 @@ class Visit:
             if _footing(node) != _footing(self.node):
                 raise Conflict(f"{self.ref} has moved on since it was read")
             self.run.begin(entry, annotations={key: node.mco_annotation(key) for key in values})
-            wanted = node.raw
-            for key, value in values.items():
-                wanted = with_value(wanted, paths[key], value)
-            replace_values(self.run, self.ref, node.raw, wanted, *paths.values())
+            replace_values(self.run, self.ref, node.raw, _annotated(node, values), *map(_path_of, values))
             return True
 
         if compare_and_swap(self.run, self.ref, attempt):
@@ -207,6 +206,17 @@ class Stopwatch:
 
 def at_rest(node: Node) -> bool:
     return node.done and node.ready and node.desired_drain == node.applied_drain
+
+
+def _path_of(annotation: str) -> list[str]:
+    return ["metadata", "annotations", MCO_PREFIX + annotation]
+
+
+def _annotated(node: Node, values: dict[str, str]) -> Json:
+    raw = node.raw
+    for key, value in values.items():
+        raw = with_value(raw, _path_of(key), value)
+    return raw
 
 
 def _footing(node: Node) -> tuple[object, ...]:
