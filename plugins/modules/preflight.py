@@ -22,6 +22,8 @@ extends_documentation_fragment:
   - unstick.mco._connection.source
   - unstick.mco._attributes.read_only
   - unstick.mco._options.diagnosis
+  - unstick.mco._hosts
+  - unstick.mco._hosts.check_drift
 options:
   manifests:
     description:

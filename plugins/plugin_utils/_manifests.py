@@ -10,7 +10,7 @@ from ._action import OperationAction
 class ManifestAction(OperationAction):
     def _run_there(self, arguments: Json, task_vars: Json) -> Json:
         """The files are on the control node, so a bastion gets their objects."""
-        inline = {
+        inline: Json = {
             name: [item.raw for item in read_manifests(arguments[name], f"mco_{name}", delete=name == "deletions")]
             for name in ("manifests", "deletions")
             if name in arguments

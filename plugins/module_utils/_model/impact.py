@@ -11,6 +11,7 @@ from .objects import Json
 from .pools import Pool
 from .snapshot import Snapshot
 from .text import listing
+from .topology import is_layered
 
 
 class Impact(NamedTuple):
@@ -50,7 +51,7 @@ def impact(predicted: Snapshot, baseline: Snapshot | None = None, doubt: str = "
 
 def _known_impact(predicted: Snapshot, baseline: Snapshot | None, pool: Pool) -> list[Impact]:
     moving = [node for node in predicted.nodes_of(pool) if _moves(baseline, node, pool)]
-    costs = {name: disruption(predicted, name, pool.target) for name in {node.disk_config for node in moving}}
+    costs = {name: _cost(predicted, name, pool) for name in {node.disk_config for node in moving}}
     entries = []
     for action in ACTIONS:
         nodes = [node for node in moving if costs[node.disk_config].action == action]
@@ -59,6 +60,13 @@ def _known_impact(predicted: Snapshot, baseline: Snapshot | None, pool: Pool) ->
                 Impact(pool.name, tuple(node.name for node in nodes), costs[nodes[0].disk_config], pool.paused)
             )
     return entries or [Impact(pool.name, (), Disruption(NONE, _why_idle(predicted, pool)), pool.paused)]
+
+
+def _cost(predicted: Snapshot, old: str, pool: Pool) -> Disruption:
+    cost = disruption(predicted, old, pool.target)
+    if cost.action != REBOOT and is_layered(predicted, pool):
+        return Disruption(REBOOT, "assumed: the pool is layered, so a change may build a new image", certain=False)
+    return cost
 
 
 def _moves(baseline: Snapshot | None, node: Node, pool: Pool) -> bool:

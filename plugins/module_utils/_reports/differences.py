@@ -17,6 +17,7 @@ from .._model.rendering import sources_of
 from .._model.snapshot import Snapshot
 from .._model.text import count, listing
 from .._model.validation import unreconcilable_reason
+from .tables import short
 
 _HARMLESS = (
     "/etc/kubernetes/kubelet.conf",
@@ -110,7 +111,7 @@ def _unified(old: str, new: str) -> list[str]:
 
 
 def difference_screen(difference: Json) -> list[str]:
-    title = " ".join(filter(None, (difference["pool"], f"{difference['old']} -> {difference['new']}")))
+    title = " ".join(filter(None, (difference["pool"], short(f"{difference['old']} -> {difference['new']}"))))
     lines = [f"{title}  {difference['action'].upper()}  {count(len(difference['changes']), 'change')}"]
     for change in difference["changes"]:
         name = change["name"] or (

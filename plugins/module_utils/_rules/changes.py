@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from .._model import kinds
 from .._model.machine_configs import ROLE_LABEL, MachineConfig
@@ -25,6 +26,26 @@ _SPEC_FIELDS = {
     "kernelType",
     "osImageURL",
 }
+
+_ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
+# The rules' own advice is for a cluster that already has the fault.
+_ADVICE = {
+    "registry_sources_conflict": "Keep one list. A patch removes the other by setting it to null.",
+    "registry_entry_invalid": "Correct or remove the entry. If it comes from a variable, check that it is set.",
+    "registry_policy_blocks_release": "Change the list so that it lets these in.",
+    "kubelet_config_conflict": _ONE_PER_POOL,
+    "runtime_config_conflict": _ONE_PER_POOL,
+    "generated_config_orphaned": "Leave the existing object on its pool, and give the other pool one with a new name.",
+    "generated_config_missing": "Run remediate before this change, so that a deletion takes only its own config along.",
+    "rendered_config_missing": "Move the nodes to another pool and let them finish before their config is deleted.",
+    "daemon_proxy_stale": "This release never removes the variables. Run clean_daemon_env right after the change.",
+}
+
+
+def for_its_author(finding: Finding) -> Finding:
+    """A new finding, with advice on the change and not on a repair."""
+    general = "Correct the change before it is applied." if "remediate" in finding.advice else finding.advice
+    return replace(finding, advice=_ADVICE.get(finding.rule, general), do_not="", since=None)
 
 
 def is_new(finding: Finding, earlier: Iterable[Finding], changed: Collection[Ref]) -> bool:

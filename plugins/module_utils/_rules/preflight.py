@@ -13,9 +13,9 @@ from .._model.objects import Json, Ref
 from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._model.text import listing
-from .changes import is_new, manifest_findings
+from .changes import for_its_author, is_new, manifest_findings
 from .diagnose import conclude, diagnose
-from .findings import Diagnosis, Finding
+from .findings import Diagnosis
 from .readiness import upgrade_findings
 
 # A manifest of these kinds means nothing without its siblings, or without the object that it patches.
@@ -34,9 +34,8 @@ class Verdict:
     not_judged: tuple[tuple[Manifest, str], ...] = ()
 
 
-def judge_upgrade(snapshot: Snapshot, options: Options, drift: Sequence[Finding] = ()) -> Verdict:
-    found = diagnose(snapshot, options)
-    diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, [*found.findings, *drift]), found)
+def judge_upgrade(snapshot: Snapshot, found: Diagnosis, options: Options) -> Verdict:
+    diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, found.findings), found)
     return Verdict(snapshot, diagnosis, diagnosis, impact(forecast(snapshot, snapshot)))
 
 
@@ -51,13 +50,14 @@ def judge_change(
 
     found = diagnose(predicted, options)
     found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
-    diagnosis = conclude(predicted, options, [*found.findings, *manifest_findings(predicted, changed)], found)
     earlier = [finding for state in {snapshot, baseline} for finding in diagnose(state, options).findings]
-    new = [finding for finding in diagnosis.findings if is_new(finding, earlier, changed)]
+    findings = [*found.findings, *manifest_findings(predicted, changed)]
+    new = {finding.id: for_its_author(finding) for finding in findings if is_new(finding, earlier, changed)}
+    diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
 
     unmodelled = [item.ref for item, why in not_judged if item.may_reach_nodes]
     doubt = f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
-    counted = conclude(predicted, options, new, found)
+    counted = conclude(predicted, options, list(new.values()), found)
     return Verdict(predicted, diagnosis, counted, impact(predicted, baseline, doubt), not_judged)
 
 

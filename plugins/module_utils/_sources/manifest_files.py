@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._model.errors import InputError
 from .._model.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
-from .._model.objects import Json, KubeObject, Ref, dig_map
+from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map
 from .._model.text import listing
 from . import limits
 from .documents import parse_documents
@@ -96,11 +96,17 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_plain_kustomization(path: Path) -> bool:
-    """One that only lists resources changes nothing in them. Any other has to be built first."""
+    """One that only lists its own folder's files changes nothing in them. Any other has to be built first."""
     if path.name not in _KUSTOMIZATIONS:
         return False
-    keys = {key for raw in parse_documents(path.read_bytes(), str(path)) for key in raw}
-    others = sorted(keys - {"apiVersion", "kind", "metadata", "namespace", "resources"})
+    documents = parse_documents(path.read_bytes(), str(path))
+    others = sorted(
+        {key for raw in documents for key in raw} - {"apiVersion", "kind", "metadata", "namespace", "resources"}
+    )
+    resources = [str(name) for raw in documents for name in dig_list(raw, "resources")]
+    others += [
+        f"the outside resource {name}" for name in resources if ".." in name or not (path.parent / name).exists()
+    ]
     if others:
         raise InputError(f"{path} has {listing(others)}; give the output of `oc kustomize {path.parent}` instead")
     return True

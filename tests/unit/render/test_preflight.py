@@ -9,6 +9,7 @@ from plugins.module_utils._model.errors import InputError
 from plugins.module_utils._model.manifests import apply_manifests
 from plugins.module_utils._model.objects import Ref
 from plugins.module_utils._model.options import Options
+from plugins.module_utils._rules.diagnose import diagnose
 from plugins.module_utils._rules.preflight import judge_change, judge_upgrade
 from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.shared_data import needs_shared
@@ -91,7 +92,9 @@ def cluster(request):
 
 @pytest.mark.parametrize(("change", "rule"), REJECTED)
 def test_what_starts_an_incident_is_rejected(cluster, change, rule):
-    assert rule in alarms(judge(cluster, change))
+    verdict = judge(cluster, change)
+    assert rule in alarms(verdict)
+    assert not any("Run remediate" in finding.advice for finding in verdict.counted.findings)
 
 
 @pytest.mark.parametrize("change", PASSED)
@@ -137,6 +140,11 @@ def test_only_the_node_that_moves_between_pools_pays():
     }
     verdict = judge(settled("4.20.2", with_file("50-x", role="infra")), moved)
     assert [item.nodes for item in verdict.impact if item.nodes] == [("worker-0",)]
+
+
+def test_a_layered_pool_is_assumed_to_reboot():
+    cluster = settled("4.20.2", obj(kinds.MACHINE_OS_CONFIG, "infra", {"machineConfigPool": {"name": "infra"}}))
+    assert costs(judge(cluster, MIRRORS)) == {"master": (3, "reload"), "worker": (3, "reload"), "infra": (2, "reboot")}
 
 
 def test_a_policy_in_the_same_change_counts():
@@ -269,9 +277,14 @@ def test_files_and_folders(tmp_path):
     (tmp_path / "kustomization.yaml").write_text("resources: [a.yml]\n")
     found = read_manifests([str(tmp_path), yaml.safe_dump(with_file("d"))], "manifests")
     assert [item.ref.name for item in found] == ["a", "b", "c", "d"]
-    (tmp_path / "kustomization.yaml").write_text("resources: [a.yml]\nnamePrefix: x-\n")
-    with pytest.raises(InputError, match="oc kustomize"):
-        read_manifests([str(tmp_path)], "manifests")
+    for kustomization in ("resources: [a.yml]\nnamePrefix: x-\n", "resources: [a.yml, ../base]\n"):
+        (tmp_path / "kustomization.yaml").write_text(kustomization)
+        with pytest.raises(InputError, match="oc kustomize"):
+            read_manifests([str(tmp_path)], "manifests")
+
+
+def upgrade_alarms(cluster):
+    return alarms(judge_upgrade(cluster, diagnose(cluster, Options()), Options()))
 
 
 def budget(healthy, needed, expected):
@@ -299,11 +312,9 @@ def budget(healthy, needed, expected):
     ],
 )
 def test_readiness_to_upgrade(extra, expected):
-    assert alarms(judge_upgrade(settled().changed([extra]), Options())) == expected
+    assert upgrade_alarms(settled().changed([extra])) == expected
 
 
 def test_a_paused_pool_would_hold_up_an_upgrade():
     cluster = settled()
-    assert alarms(judge_upgrade(cluster.changed([edited(cluster.pools["infra"], paused=True)]), Options())) == {
-        "pool_paused"
-    }
+    assert upgrade_alarms(cluster.changed([edited(cluster.pools["infra"], paused=True)])) == {"pool_paused"}

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: pool_wait
+  test_sequence: [create, converge, destroy]

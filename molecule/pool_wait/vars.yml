@@ -1,0 +1,3 @@
+---
+lab_scenario: healthy
+lab_flavour: "4.20"

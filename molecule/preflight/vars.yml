@@ -1,0 +1,4 @@
+---
+lab_scenario: healthy
+lab_flavour: "4.20"
+mco_report_dir: "{{ lab_folder }}-reports"

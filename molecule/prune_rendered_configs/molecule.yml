@@ -1,0 +1,3 @@
+---
+scenario:
+  name: prune_rendered_configs

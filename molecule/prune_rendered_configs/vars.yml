@@ -1,0 +1,4 @@
+---
+lab_scenario: three_kubelet_configs
+lab_flavour: "4.20"
+mco_prune_keep: 0

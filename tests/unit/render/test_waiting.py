@@ -1,0 +1,97 @@
+import pytest
+
+from plugins.module_utils._execution import waiting
+from plugins.module_utils._execution.waiting import PoolWait, Stuck
+from plugins.module_utils._model import kinds
+from plugins.module_utils._model.options import Options
+from plugins.module_utils._sources.manifest_files import read_manifests
+from tests.unit.builders import node, obj
+from tests.unit.render.clusters import after, kubelet_config, rolled_out, settled, with_file
+
+CLUSTER = settled()
+OLD = CLUSTER.pools["worker"].target
+CHANGE = with_file("50-x")
+RENDERED = after(CLUSTER, CHANGE)
+NEW = RENDERED.pools["worker"].target
+
+
+class Replay:
+    """Stands in for the watcher and the clock: one state every ten minutes."""
+
+    def __init__(self, states):
+        self.states, self.now, self.seen = states, 0, []
+
+    def wait(self, goal, unmet, timeout):
+        for state in self.states:
+            self.now += 600
+            self.seen.append("; ".join(unmet(state)))
+
+    def monotonic(self):
+        return self.now
+
+
+@pytest.fixture
+def waited(monkeypatch):
+    def run(*states, change=(), grace=0, **options):
+        replay = Replay(states)
+        monkeypatch.setattr(waiting, "time", replay)
+        PoolWait(
+            replay, Options(settle_timeout=3000, **options), read_manifests(change, "manifests"), grace=grace
+        ).run()
+        return replay.seen
+
+    return run
+
+
+def test_each_stage_is_told_with_an_estimate(waited):
+    halfway = RENDERED.changed(
+        [node("worker-0", "worker", NEW), node("worker-1", "worker", OLD, NEW, "Working", age=1)]
+    )
+    states = (CLUSTER, CLUSTER.changed([CHANGE]), RENDERED, halfway, rolled_out(RENDERED))
+    assert waited(*states, change=[CHANGE], pools=("worker",)) == [
+        "MachineConfig/50-x does not exist",
+        "pool worker does not list 50-x yet",
+        "worker 0/3",
+        "worker 1/3 (worker-1 Working), about 20m left",
+        "",
+    ]
+
+
+def test_an_edit_is_waited_for_until_the_cluster_holds_it(waited):
+    assert "is not as" in waited(rolled_out(RENDERED), change=[with_file("50-x", source="data:,later")])[0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        kubelet_config("pods", "worker", maxPods=300),
+        obj(kinds.IMAGE, "cluster", {"registrySources": {"blockedRegistries": ["docker.io"]}}),
+        obj(
+            kinds.DIGEST_MIRROR_SET,
+            "m",
+            {"imageDigestMirrors": [{"source": "a.example/x", "mirrors": ["m.example/x"]}]},
+        ),
+        obj(kinds.PROXY, "cluster", {"httpProxy": "http://p:1"}),
+    ],
+)
+@pytest.mark.parametrize("named", [True, False])
+def test_a_change_that_no_controller_has_seen_yet_is_not_taken_for_done(waited, change, named):
+    first, last = waited(CLUSTER.changed([change]), rolled_out(after(CLUSTER, change)), change=[change] * named)
+    assert first and not last
+
+
+def test_a_refused_image_stops_only_a_wait_that_concerns_it(waited):
+    lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
+    cluster = rolled_out(RENDERED).changed([obj(kinds.IMAGE, "cluster", {"registrySources": lists})])
+    assert waited(cluster, change=[CHANGE]) == [""]
+    with pytest.raises(Stuck, match="refuses Image/cluster"):
+        waited(cluster)
+
+
+def test_a_degraded_node_ends_the_wait_only_if_it_lasts_and_only_for_its_pool(waited):
+    reason = f'unexpected on-disk state validating against {OLD}: content mismatch for file "/etc/a"'
+    degraded = RENDERED.changed([node("worker-0", "worker", OLD, state="Degraded", reason=reason)])
+    assert waited(degraded, RENDERED, degraded, rolled_out(RENDERED), grace=60)[-1] == ""
+    assert waited(degraded, pools=("master",)) == [""]
+    with pytest.raises(Stuck, match="node_config_drift"):
+        waited(degraded, degraded, grace=60)
