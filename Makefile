@@ -5,7 +5,7 @@ COLLECTION := .build/collections/ansible_collections/unstick/mco
 SCENARIOS ?= $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
 JOBS ?= 2
 SCENARIO ?= incident_e
-COMPAT_TESTS ?= tests/unit tests/integration/test_playbooks.py tests/integration/test_unreadable_clusters.py
+COMPAT_TESTS ?= tests/unit tests/integration/test_secrets.py tests/integration/test_playbooks.py tests/integration/test_unreadable_clusters.py
 
 export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build/collections
@@ -15,7 +15,7 @@ export KUBECONFIG := /dev/null
 unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 
 .SECONDARY:
-.PHONY: bench demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
+.PHONY: proof fuzz bench demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -58,6 +58,13 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
+
+proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts
+	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \
+		$(wildcard $(patsubst %,tests/integration/test_%*.py,engine journal secrets)) </dev/null
+
+fuzz: setup ## Feed mutated input to the readers of dumps, data URLs, selectors and messages
+	$(BIN)/python -m tests.fuzz
 
 demo: lab-tools ## Break a lab cluster, diagnose it, repair it, and show it healthy
 	@bash tests/demo.sh $(SCENARIO)
