@@ -1,5 +1,7 @@
 import pytest
 
+from tests.integration.proof.cases import load_quick_fault
+from tests.integration.proof.proxy import Proxy
 from tests.lab import Lab, Unsupported
 
 
@@ -8,6 +10,18 @@ def lab():
     """One API server for the whole run. Each test starts with `lab.load(...)`."""
     with Lab() as running:
         yield running
+
+
+@pytest.fixture
+def proxy(lab, tmp_path_factory):
+    with Proxy(lab, tmp_path_factory.mktemp("proxy")) as running:
+        yield running
+
+
+@pytest.fixture
+def quick(lab):
+    """The lab, with a fault whose repair pauses the pools, writes once and reboots nothing."""
+    return load_quick_fault(lab)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,6 +8,7 @@ from . import crds
 from .cluster import DEFAULT_NODES
 from .kinds import MCO_NAMESPACE
 from .manifests import kubelet_config, machine_config, runtime_config
+from .nodes import faults
 from .objects import new
 from .operators import DAEMON, running
 from .release import FLAVOURS
@@ -75,8 +76,6 @@ def incident_a(lab):
 
 
 def incident_b(lab):
-    from .nodes import faults
-
     stale_daemon_proxy(lab)
     lab.settle()
     faults.incident_b(lab)
@@ -101,12 +100,6 @@ def incident_c(lab):
         kubelet_config("set-allocatable", {"reservation": "worker"}, reserving("13Gi")),
         kubelet_config("set-allocatable-master", {"reservation": "master"}, reserving("5.5Gi")),
     )
-
-
-def incident_d(lab):
-    from .nodes import faults
-
-    faults.incident_d(lab)
 
 
 def empty_registry_entry(lab):
@@ -208,7 +201,7 @@ SCENARIOS = {
     "incident_c": Scenario(
         incident_c, nodes={"master": 3, "worker": 0, "infra": 1, "router-pre": 1, "worker-pre": 1, "worker-pro": 1}
     ),
-    "incident_d": Scenario(disturb=incident_d),
+    "incident_d": Scenario(disturb=faults.incident_d),
     "incident_e": Scenario(disturb=empty_registry_entry, flavours=OLD, nodes={"master": 3, "worker": 2}),
     "both_registry_lists": Scenario(both_registry_lists),
     "refused_registry_entry": Scenario(empty_registry_entry, flavours=NEW),

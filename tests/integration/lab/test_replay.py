@@ -40,6 +40,7 @@ UPDATES_RACED = {
     "4.6-selector-overwritten",
     "4.20-merge-delete-then-create",
     "4.20-merge-unpaused-right-after-write",
+    "4.20-merge-update-winner-then-delete",
     "4.20-orphan-no-owner-upgraded",
     "4.20-pool-label-removed-upgraded",
     "4.20-selector-overwritten",
