@@ -107,7 +107,7 @@ def test_a_config_that_stays_stale_restarts_the_controller(lab):
     requests = [(request.verb, request.resource) for request in lab.requests()]
     assert requests.index(("get", "pods/log")) < requests.index(("delete", "pods"))
     assert (result.get("msg"), result["status"], sum(lab.reboots().values())) == (None, "healthy", 0)
-    assert "delete Pod/" in " ".join(call(UNDO, lab, run_id=result["run_id"])["not_undone"])
+    assert "restart the controller" in " ".join(call(UNDO, lab, run_id=result["run_id"])["not_undone"])
 
 
 def test_a_registry_repair_is_undone(lab):

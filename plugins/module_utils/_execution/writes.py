@@ -95,7 +95,7 @@ def _delete(step: Delete, entry: Entry, run: Run) -> None:
             return False
         if current["metadata"]["uid"] != step.uid:
             raise Conflict(f"{step.ref} was recreated after the plan was made")
-        if not is_same(current.get("spec"), step.spec):
+        if step.spec and not is_same(current.get("spec"), step.spec):
             raise Conflict(f"someone changed {step.ref} after the plan was made")
         dig_map(current, "metadata").pop("managedFields", None)
         run.begin(entry, object=current)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .._model import kinds
 from .._model.controller_build import is_outdated, running_build
@@ -13,7 +14,7 @@ from .._model.generation import BUILD_ANNOTATION, refusal
 from .._model.in_force import consumers
 from .._model.leftovers import successor_of, why_not_regenerated
 from .._model.machine_configs import REGISTRIES, MachineConfig
-from .._model.objects import Ref
+from .._model.objects import Json, Ref
 from .._model.ownership import all_owners, manager_of, owner_of, pools_of
 from .._model.rendering import is_template
 from .._model.settings import stated
@@ -42,6 +43,26 @@ class KeepLog(Step):
 
     def permissions(self) -> list[Permission]:
         return [Permission("get", kinds.POD, self.ref.namespace, "log")]
+
+    def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
+        return []
+
+
+@dataclass(frozen=True)
+class RestartController(Delete):
+    """Its `spec` is empty: the UID says which pod is meant, and a snapshot holds only part of a pod's spec."""
+
+    op = "restart_controller"
+
+    def describe(self) -> str:
+        return f"restart the controller, by deleting {self.ref}"
+
+    def diff(self) -> tuple[Any, Any] | None:
+        return None
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        """Its Deployment replaces it at once."""
+        return snapshot
 
 
 @dataclass(frozen=True)
@@ -143,7 +164,11 @@ def _restart(snapshot: Snapshot, findings: list[Finding]) -> Repair:
     )
     if repair.holds:
         return repair
-    steps = (*(KeepLog(pod.ref) for pod in pods), *map(Delete.of, pods), Rewritten(names))
+    steps = (
+        *(KeepLog(pod.ref) for pod in pods),
+        *(RestartController(pod.ref, pod.uid, {}) for pod in pods),
+        Rewritten(names),
+    )
     return guarded(snapshot, replace(repair, steps=steps))
 
 

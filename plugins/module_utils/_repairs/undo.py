@@ -18,7 +18,7 @@ from .daemon_env import daemon_restart_holds
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
-from .steps import Check, Step
+from .steps import Check, Patch, Step
 from .trail import Deed, Trail, net_patches
 from .undo_owners import concerns_owners, restore_owners
 
@@ -53,6 +53,8 @@ def not_undone(trail: Trail, snapshot: Snapshot) -> list[str]:
         for deed in trail.deeds
         if not isinstance(deed.step, Check) and not concerns_owners(deed) and _stays(deed, snapshot)
     ]
+    patches = [deed.step for deed in net_patches(trail.deeds) if isinstance(deed.step, Patch)]
+    stays += [f"what the controller wrote again for {patch.ref}" for patch in patches if patch.before == patch.after]
     rebooted = sorted({name for deed in trail.deeds for name in deed.repair.reboots})
     return [*dict.fromkeys(stays), *([f"the reboots and OS changes of {listing(rebooted)}"] if rebooted else [])]
 

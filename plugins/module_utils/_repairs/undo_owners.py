@@ -19,7 +19,7 @@ from .._model.settings import same_settings, stated
 from .._model.snapshot import Snapshot, view
 from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync
 from .side_effects import after_steps
-from .steps import Create, Delete, Patch, Step, is_same, with_value
+from .steps import Create, Delete, Patch, Step, Write, is_same, with_value
 from .trail import Deed, net_patches
 
 _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
@@ -27,7 +27,7 @@ _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
 
 def concerns_owners(deed: Deed) -> bool:
     kinds_written = (*_OWNER_KINDS, kinds.MACHINE_CONFIG.name, kinds.POOL.name)
-    return isinstance(deed.step, Remember) or any(ref.kind in kinds_written for ref in deed.step.touches())
+    return isinstance(deed.step, Remember) or (isinstance(deed.step, Write) and deed.step.ref.kind in kinds_written)
 
 
 def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:

@@ -183,7 +183,7 @@ def test_a_rewrite_that_would_pick_a_winner_waits_for_the_merge():
 def test_a_restart_keeps_the_log_first():
     cluster = upgraded(history(NEW, MAX_PODS, CONTROLLER), REGISTRIES)
     repair = only_repair(cluster)
-    assert [step.op for step in repair.steps] == ["keep_log", "delete", "await_rewritten"]
+    assert [step.op for step in repair.steps] == ["keep_log", "restart_controller", "await_rewritten"]
     assert (repair.pools, repair.reboots) == (("infra", "master", "worker"), ())
     assert problems(repaired(cluster)) == []
 

@@ -133,3 +133,10 @@ def test_node_annotations_and_reboots_are_said_to_stay():
     trail = Trail("run-1", [Deed(Repair("recover_nodes", "a", NODE, "recover", reboots=("worker-0",)), step, {})])
     assert plan_of(step.apply(cluster), [partial(plan_undo, trail)]).repairs == ()
     assert not_undone(trail, cluster) == [step.describe(), "the reboots and OS changes of worker-0"]
+
+
+def test_a_rewritten_config_is_said_to_stay():
+    cluster = history(NEW, MAX_PODS)
+    result, planners = run(rolled_out(after(cluster, remove=[cluster.machine_configs[WORKER_CONFIG].ref])))
+    assert plan_of(result, planners).repairs == ()
+    assert not_undone(planners[0].args[0], result)[0] == "what the controller wrote again for KubeletConfig/max-pods"
