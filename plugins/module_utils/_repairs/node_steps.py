@@ -208,6 +208,22 @@ class ForceUpdate(NodeStep):
 
 
 @dataclass(frozen=True)
+class RemoveForceFile(Step):
+    """For giving up a ForceUpdate that was cut short: the file would cost a reboot whenever the daemon finds it."""
+
+    op = "remove_force_file"
+    ref: Ref
+    # A reboot empties /run.
+    boot_id: str
+
+    def describe(self) -> str:
+        return f"on {self.ref}: remove {FORCE_FILE}, if it is still there"
+
+    def touches(self) -> list[Ref]:
+        return [self.ref]
+
+
+@dataclass(frozen=True)
 class RepeatOsUpdate(ForceUpdate):
     op = "repair_node_os"
     # Before 4.14 the daemon fetches an image only if its record names another.

@@ -15,6 +15,7 @@ from .._model.text import listing
 from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL
 from .daemon_env import daemon_restart_holds
+from .node_steps import ForceUpdate, RemoveForceFile
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
@@ -117,12 +118,17 @@ def _inverse(situation: Situation, deeds: Sequence[Deed]) -> Repair:
 
 def _abandonment(trail: Trail, configs: Sequence[Repair]) -> Repair:
     """All or nothing: the pools of an unfinished run may be unpaused only once no half-way state is left."""
+    unforcing = [
+        RemoveForceFile(deed.step.ref, deed.notes.get("boot_id", ""))
+        for deed in trail.deeds
+        if isinstance(deed.step, ForceUpdate) and not deed.certain
+    ]
     return Repair(
         ROLE,
         trail.run_id,
         CONFIG,
         "; ".join([f"give up the unfinished run {trail.run_id}", *(repair.summary for repair in configs)]),
-        steps=tuple(step for repair in configs for step in repair.steps),
+        steps=(*unforcing, *(step for repair in configs for step in repair.steps)),
         checks=tuple(check for repair in configs for check in repair.checks),
         pools=tuple(sorted({*trail.pools, *(name for repair in configs for name in repair.pools)})),
         holds=tuple(hold for repair in configs for hold in repair.holds),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._hosts import edits
-from ..._hosts.host import daemon_pod
+from ..._hosts.host import Host, daemon_pod
 from ..._hosts.probe import inspect, read_host
 from ..._hosts.shell import CommandFailed, HostError
 from ..._model import messages
@@ -14,7 +14,7 @@ from ..._model.nodes import Node
 from ..._model.snapshot import Snapshot
 from ..._model.text import listing
 from ..._repairs.node_guards import pause_holds, target_holds
-from ..._repairs.node_steps import ForceUpdate
+from ..._repairs.node_steps import ForceUpdate, RemoveForceFile
 from ..journal import Entry
 from ..lease import LeaseLost
 from ..run import Held, Run, perform
@@ -138,6 +138,22 @@ def _take_back(visit: Visit, entry: Entry, cause: BaseException, last_try: bool)
     except HostError as error:
         doubt = f"{cause}. {FORCE_FILE} may be left on {node.name}, unless it has shut down: {error}"
         raise (Refusal(doubt) if last_try else HostError(doubt)) from None
+
+
+@perform.register(RemoveForceFile)
+def _remove_force_file(step: RemoveForceFile, entry: Entry, run: Run) -> None:
+    snapshot = run.watcher.read()
+    node = snapshot.nodes.get(step.ref.name)
+    if node is None or node.boot_id != step.boot_id:
+        return
+    host = Host(run.api, snapshot, node, run.params)
+    try:
+        if read_host(host, snapshot).has(FORCE_FILE):
+            run.begin(entry)
+            host.write(edits.unforce())
+            run.wrote(step.ref, f"remove {FORCE_FILE} on {step.ref}", node.uid)
+    except HostError as error:
+        raise Refusal(f"{FORCE_FILE} may be left on {node.name}: {error}. Remove it by hand") from None
 
 
 def _verify(visit: Visit, entry: Entry) -> None:
