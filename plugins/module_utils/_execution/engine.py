@@ -257,9 +257,7 @@ class Engine:
         self._done += batch.repairs
 
     def _give_up(self, run: Run, journal: Journal) -> None:
-        journal.state = CLOSED
-        for batch in journal.batches:
-            batch.state = CLOSED
+        journal.close()
         run.lease.confirm()
         self.store.save(journal)
         run.writes += 1
@@ -269,7 +267,7 @@ class Engine:
     def _close(self, run: Run) -> None:
         run.lease.confirm()
         if any(batch.touched for batch in run.journal.batches):
-            run.journal.state = CLOSED
+            run.journal.close()
             run.save()
             # The next run tries again.
             with contextlib.suppress(ApiError):

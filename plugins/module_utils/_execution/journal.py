@@ -95,6 +95,11 @@ class Journal:
     def open_batch(self) -> Batch | None:
         return next((batch for batch in self.batches if batch.state == OPEN), None)
 
+    def close(self) -> None:
+        self.state = CLOSED
+        for batch in self.batches:
+            batch.state = CLOSED
+
     def to_json(self) -> Json:
         return {**vars(self), "format_version": FORMAT_VERSION, "batches": [_batch_json(item) for item in self.batches]}
 

@@ -58,7 +58,11 @@ class JournalStore:
                 f"the journal of run {run_id}, in the Secret {MCO_NAMESPACE}/{_name(run_id)}, is damaged: "
                 "docs/journal.md says how to go on by hand"
             ) from error
-        return Journal.from_json(stored)
+        journal = Journal.from_json(stored)
+        # An operator gives a run up by its label alone.
+        if dig_text(head, "metadata", "labels", STATE_LABEL) == CLOSED:
+            journal.close()
+        return journal
 
     def save(self, journal: Journal) -> None:
         """Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record."""

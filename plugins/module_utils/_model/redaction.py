@@ -10,10 +10,14 @@ MASK = "****"
 # No pattern may read the same stretch of text from many starting points: log lines and reasons can be long.
 # People leave "@" in a user name and "/" in a password unescaped. A port or an image digest is no password.
 _WITH_SLASH = r"(?!\d{1,5}/|//)[^\s@\"]{1,200}"
-_URL_PASSWORD = re.compile(rf"(://[^\s:/]{{0,256}}):(?:[^\s/]*|{_WITH_SLASH})@(?!sha256:)")
-_SECRET_KEYS = r"auth|password|passwd|passwordHash|[\w-]{0,20}token|secret|api[_-]?key|client-key-data"
+_WITH_BOTH = r"[^\s/]{0,100}@[^\s@\":,/]{0,100}/[^\s@\"]{0,200}"
+_URL_PASSWORD = re.compile(rf"(://[^\s:/]{{0,256}}):(?:{_WITH_BOTH}|[^\s/]*|{_WITH_SLASH})@(?!sha256:)")
+_SECRET_KEYS = r"auth|password|passwd|passwordHash|[\w-]{0,20}token|secret|api[_-]?key|client-key-data|signature|sig"
 _PATTERNS = (
     (_URL_PASSWORD, rf"\1:{MASK}@"),
+    # A URL within a URL, and a token in the user name's place.
+    (re.compile(r"(?i)(%3A%2F%2F(?:(?!%2F|%3A)[^\s/]){0,100}%3A)(?:(?!%2F%2F)[^\s/]){0,500}%40"), rf"\1{MASK}%40"),
+    (re.compile(r"(://)[^\s:/@]{20,}@(?!sha256:)"), rf"\1{MASK}@"),
     (re.compile(rf"(?i)(_proxy=[^\s:/]{{0,256}}):(?:[^\s/]{{0,500}}|{_WITH_SLASH})@"), rf"\1:{MASK}@"),
     (re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.DOTALL), MASK),
     (re.compile(rf"(?i)\b((?:{_SECRET_KEYS})(?:\\*\"\s*:\s*\\*\"|=))[^\s\"\\&]+"), rf"\1{MASK}"),
@@ -22,7 +26,7 @@ _PATTERNS = (
     (re.compile(r"\bsha256~[\w-]{20,}|\beyJ[\w+/=.-]{20,}"), MASK),
     (re.compile(r"\b(data:[\w/;=+-]{0,80},)[^\s\"]+"), rf"\1{MASK}"),
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN = re.compile(r"[A-Za-z0-9-]*")
 
 
