@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,6 +23,16 @@ _KEYS = {
     "filesystems": "device",
 }
 _NODES = ("files", "directories", "links")
+_FIELD_NAMES = """
+    _REDACTED advertisement append cex clevis compression contents custom device devices directories discard disks
+    dropins enable enabled files filesystems format gecos gid group groups guid hard hash homeDir httpHeaders id
+    ignition kernelArguments keyFile label level links luks mask mode mountOptions name needsNetwork noCreateHome
+    noLogInit noUserGroup number openOptions options overwrite partitions passwd passwordHash path pin primaryGroup
+    raid resize shell shouldExist shouldNotExist sizeMiB source spares sshAuthorizedKeys startMiB storage system
+    systemd tang target threshold thumbprint tpm2 typeGuid uid units url user users uuid value verification version
+    wipeFilesystem wipePartitionEntry wipeTable wipeVolume
+"""
+_FIELDS = {name.lower(): name for name in _FIELD_NAMES.split()}
 
 
 def entries(config: object, *path: str) -> list[Json]:
@@ -33,13 +44,22 @@ def spec_version(config: object) -> str:
 
 
 def pruned(value: Any) -> Any:
-    """The value without its unset parts, which Go writes as null, "", false, [] or {}, or leaves out."""
+    """The value without what is unset: null, "", false, [] or {}. A partition number of 0 too."""
     if isinstance(value, list):
         return [pruned(item) for item in value]
     if not isinstance(value, dict):
         return value
     kept = {key: pruned(item) for key, item in value.items()}
-    return {key: item for key, item in kept.items() if item or (item == 0 and item is not False)}
+    return {key: item for key, item in kept.items() if item or (item == 0 and item is not False and key != "number")}
+
+
+def _as_parsed(value: Any) -> Any:
+    """Go matches field names in any case, and drops those that it does not know."""
+    if isinstance(value, list):
+        return [_as_parsed(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {_FIELDS[str(key).lower()]: _as_parsed(item) for key, item in value.items() if str(key).lower() in _FIELDS}
 
 
 def as_spec3(config: object, *, as_written: bool = False) -> Json:
@@ -48,13 +68,18 @@ def as_spec3(config: object, *, as_written: bool = False) -> Json:
     In spec 2 a path or unit may repeat, and the controller's conversion keeps the last. A daemon that reads spec 2
     writes them all in turn, so `as_written` lets a unit keep what its repeats leave unset.
     """
+    config = _as_parsed(config)
     if not spec_version(config).startswith("2."):
         return dig_map(config)
     converted: Json = pruned(config)
-    files = {dig_text(entry, "path"): _file_as_spec3(entry) for entry in entries(converted, "storage", "files")}
-    storage = {**dig_map(converted, "storage"), "files": list(files.values())}
+    files = [_file_as_spec3(entry) for entry in entries(converted, "storage", "files")]
+    storage = {
+        **dig_map(converted, "storage"),
+        "files": list({entry["path"]: entry for entry in files}.values()),
+        "filesystems": [item for item in entries(converted, "storage", "filesystems") if item.get("name") != "root"],
+    }
     for section in ("directories", "links"):
-        storage[section] = [_without(entry, "filesystem") for entry in entries(converted, "storage", section)]
+        storage[section] = [_with_clean_path(entry) for entry in entries(converted, "storage", section)]
     users = merge_lists("users", [], entries(converted, "passwd", "users"))
     return {
         **converted,
@@ -68,10 +93,15 @@ def _without(entry: Json, *keys: str) -> Json:
     return {key: value for key, value in entry.items() if key not in keys}
 
 
+def _with_clean_path(entry: Json) -> Json:
+    return {**entry, "path": posixpath.normpath("/" + dig_text(entry, "path").lstrip("/"))}
+
+
 def _file_as_spec3(entry: Json) -> Json:
+    entry = _with_clean_path(entry)
     if entry.get("append"):
-        return {**_without(entry, "filesystem", "contents"), "append": [entry.get("contents")]}
-    return {**_without(entry, "filesystem"), "contents": entry.get("contents") or {"source": ""}}
+        return {**_without(entry, "contents"), "append": [entry.get("contents")]}
+    return {**entry, "contents": entry.get("contents") or {"source": ""}}
 
 
 def _units_as_spec3(units: list[Json], inherit: bool) -> list[Json]:
@@ -80,7 +110,7 @@ def _units_as_spec3(units: list[Json], inherit: bool) -> list[Json]:
         name = dig_text(unit, "name")
         earlier = by_name.get(name, {})
         dropins = [*entries(earlier, "dropins"), *entries(unit, "dropins")]
-        enabled = True if unit.get("enable") else unit.get("enabled")
+        enabled = True if unit.get("enable") and unit.get("enabled") is None else unit.get("enabled")
         by_name[name] = {
             **(earlier if inherit else {}),
             **_without(pruned(unit), "enable"),

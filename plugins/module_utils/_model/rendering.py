@@ -37,8 +37,12 @@ def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> Machi
     configs = [source.spec.get("config") for source in sources]
     spec2 = not snapshot.since(4, 6) and not any(spec_version(config).startswith("3.") for config in configs)
     kernel_types = [dig_text(source.spec, "kernelType") for source in sources]
+    merged = append_all(configs) if spec2 else merge_all(configs)
+    if snapshot.release == (4, 13):
+        # This release alone moves Ignition's kernel arguments to the MachineConfig's.
+        merged.pop("kernelArguments", None)
     spec = {
-        "config": append_all(configs) if spec2 else merge_all(configs),
+        "config": merged,
         "osImageURL": _os_image(snapshot, sources),
         "kernelArguments": _kernel_arguments(snapshot, sources),
         "kernelType": next((name for name in reversed(kernel_types) if name not in ("", "default")), "default"),
@@ -92,7 +96,8 @@ def unrendered(snapshot: Snapshot, pool: Pool) -> ConfigDiff:
 def _is_lag(change: Change) -> bool:
     if change.kind == KERNEL_ARGUMENT and change.how == RESPELLED:
         # The order matters to the kernel. Whether repeats are dropped varies between z-streams.
-        return list(dict.fromkeys(change.old)) != list(dict.fromkeys(change.new))
+        old, new = (list(dict.fromkeys(" ".join(side).split())) for side in (change.old, change.new))
+        return old != new
     return change.how != RESPELLED and not (change.kind == OS_IMAGE and not change.new)
 
 

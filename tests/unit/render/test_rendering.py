@@ -110,6 +110,41 @@ def test_another_spelling_of_the_same_file_is_no_lag():
     assert lag(cluster.changed([with_file("50-x", source="data:;base64,eA==", mode=0o644)])) == []
 
 
+@pytest.mark.parametrize(
+    ("version", "written", "parsed"),
+    [
+        (
+            "3.1.0",
+            {"passwd": {"users": [{"name": "core", "SSHAuthorizedKeys": ["k"], "note": "x"}]}},
+            {"passwd": {"users": [{"name": "core", "sshAuthorizedKeys": ["k"]}]}},
+        ),
+        (
+            "3.1.0",
+            {"storage": {"directories": [{"path": "/a", "filesystem": "root"}]}},
+            {"storage": {"directories": [{"path": "/a"}]}},
+        ),
+        (
+            "3.1.0",
+            {"storage": {"disks": [{"device": "/a", "partitions": [{"label": "b", "number": 0}]}]}},
+            {"storage": {"disks": [{"device": "/a", "partitions": [{"label": "b"}]}]}},
+        ),
+        (
+            "2.2.0",
+            {"storage": {"files": [{"path": "/etc//a", "filesystem": "root"}]}},
+            {"storage": {"files": [{"path": "/etc/a"}]}},
+        ),
+        (
+            "2.2.0",
+            {"systemd": {"units": [{"name": "a.timer", "enable": True, "enabled": False}]}},
+            {"systemd": {"units": [{"name": "a.timer", "enabled": False}]}},
+        ),
+    ],
+)
+def test_what_the_controllers_parser_tidies_away_is_no_lag(version, written, parsed):
+    cluster = settled("4.20.2", ignition("50-x", **parsed))
+    assert lag(cluster.changed([ignition("50-x", version=version, **written)])) == []
+
+
 def test_a_new_os_image_is_lag():
     cluster = settled("4.6.40")
     assert "os image" in lag(cluster.changed([edited(cluster.controller_config, osImageURL="new")]))[0]
