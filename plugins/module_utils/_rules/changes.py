@@ -9,10 +9,10 @@ from .._model import kinds
 from .._model.machine_configs import ROLE_LABEL, MachineConfig
 from .._model.objects import Ref
 from .._model.pools import Pool
-from .._model.rendering import is_template, sources_of
+from .._model.rendering import is_template, missing_inputs, sources_of
 from .._model.snapshot import Snapshot
 from .._model.text import listing
-from .._model.validation import invalid_reason
+from .._model.validation import invalid_reason, unreconcilable_changes, unwritable_changes
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .machine_configs import RULE
 
@@ -63,11 +63,12 @@ def _covers(old: Finding, new: Finding, changed: Collection[Ref]) -> bool:
     return not (image_changed and new.rule == "registry_entry_invalid" and new.summary != old.summary)
 
 
-def manifest_findings(predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
+def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
     """A cluster may hold an idle MachineConfig for years, but nobody applies one on purpose."""
     for item in filter(None, map(predicted.objects.get, changed)):
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
+            yield from _refused_on_its_own(before, item)
         elif isinstance(item, Pool):
             yield from _pool_without_base(predicted, item)
 
@@ -93,6 +94,25 @@ def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]
             objects=(config.ref,),
             summary=f"MachineConfig {config.name} has {listing(f'spec.{key}' for key in unknown)}, which the API drops",
             advice=f"Check the spelling and indentation. The fields are {listing(sorted(_SPEC_FIELDS), 9)}.",
+        )
+
+
+def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Finding]:
+    """Where a dump lacks the other sources, a new one is judged by what it adds."""
+    pools = [pool for pool in before.pools.values() if pool.consumes(config) and missing_inputs(before, pool)]
+    if not pools or any(config.name in pool.target_sources for pool in pools):
+        return
+    nothing = MachineConfig({"spec": {"config": {}}})
+    refused = [*unreconcilable_changes(nothing, config, before.release), *unwritable_changes(nothing, config, None)]
+    if refused:
+        yield Finding(
+            rule=RULE,
+            key=f"{config.name}:refused",
+            severity=CRITICAL,
+            objects=(config.ref, *(pool.ref for pool in pools)),
+            summary=f"MachineConfig {config.name} cannot be applied to a running node: {refused[0][1]}",
+            advice="Leave that part out. Only reprovisioning changes disks, FIPS or users other than core.",
+            pools=tuple(pool.name for pool in pools),
         )
 
 

@@ -51,7 +51,7 @@ def judge_change(
     found = diagnose(predicted, options)
     found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
     earlier = [finding for state in {snapshot, baseline} for finding in diagnose(state, options).findings]
-    findings = [*found.findings, *manifest_findings(predicted, changed)]
+    findings = [*found.findings, *manifest_findings(snapshot, predicted, changed)]
     new = {finding.id: for_its_author(finding) for finding in findings if is_new(finding, earlier, changed)}
     diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
 
@@ -73,4 +73,6 @@ def _blind_spots(snapshot: Snapshot, manifests: Sequence[Manifest]) -> list[str]
         if item.kind not in snapshot.complete and not patched and (snapshot.live or item.kind in _NEED_CONTEXT):
             why = snapshot.gaps.get(item.ref.kind) or f"the dump does not have all {item.ref.kind} objects"
             reasons[item.ref.kind] = f"{item.ref} cannot be judged: {why}"
+        elif item.kind in kinds.MIRROR_KINDS and not snapshot.image:
+            reasons[item.ref.kind] = f"{item.ref} cannot be judged without Image/cluster"
     return list(reasons.values())

@@ -239,6 +239,16 @@ def test_other_kinds_are_listed_and_those_that_reach_nodes_are_assumed_to_reboot
     assert {(item.cost.action, item.cost.certain) for item in judge(settled(), cgroups).impact} == {("reboot", False)}
 
 
+def test_a_dump_without_the_sources_still_rejects_what_no_node_can_take():
+    whole = settled()
+    gone = [*(config.ref for config in whole.machine_configs.values()), whole.image.ref]
+    cluster = replace(whole.changed(remove=gone), live=False, complete=frozenset([kinds.POOL, kinds.NODE]))
+    assert alarms(judge(cluster, ignition("50-x", passwd={"users": [{"name": "alice"}]}))) == {"machine_config_invalid"}
+    ordinary = judge(cluster, with_file("50-x"))
+    assert alarms(ordinary) == set() and [item.cost.certain for item in ordinary.impact if item.nodes] == [False, False]
+    assert "without Image/cluster" in judge(cluster, MIRRORS).counted.error
+
+
 def test_a_dump_without_the_siblings_cannot_pass_a_kubelet_config():
     cluster = settled()
     verdict = judge(replace(cluster, live=False, complete=cluster.complete - {kinds.KUBELET_CONFIG}), LOGS)
