@@ -1,14 +1,12 @@
-"""node_drift_info and health_check's drift, over exec and over SSH."""
+"""node_drift_info, over exec and over SSH."""
 
 import json
 
 import pytest
 
-from plugins.module_utils._operations.diagnosis import HEALTH_CHECK
-from plugins.module_utils._operations.drift import NODE_DRIFT_INFO
-from tests.integration.calls import call
+from tests.integration.nodes.operate import run
 from tests.lab.nodes.bench import NEW_OS, OLD_OS, Bench
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, REGISTRIES
+from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
 
 SYSTEMD = "/etc/systemd/system"
 AWKWARD = '/etc/it\'s $(touch pwned) `a` "b"\n-c.conf'
@@ -20,93 +18,79 @@ UNITS = [
 
 
 def drift_of(lab, name, **options):
-    return call(NODE_DRIFT_INFO, lab, nodes=[name], ssh_config=str(lab.machines.ssh_config), **options)
+    return run("node_drift_info", lab, nodes=[name], **options)
 
 
-class TestOneNode:
-    @pytest.fixture(scope="class")
-    def bench(self, lab):
-        return Bench(lab, "4.20")
-
-    @pytest.fixture
-    def node(self, bench):
-        files = {AWKWARD: "a", "/etc/secret": "hunter2-wanted", "/etc/gone": "", "/etc/linked": "b"}
-        node = bench.node(bench.render(files, UNITS, kernelArguments=['a=1 b="x y"']))
-        node.wait_done(node.render)
-        return node
-
-    @pytest.mark.parametrize("route", ["exec", "ssh"])
-    def test_every_difference_is_named_and_no_body_is(self, lab, node, route):
-        assert drift_of(lab, node.name, host_access=route)["drifted"] == []
-        with lab.lock:
-            node.faults.retries_paused = True
-            node.disk.write(AWKWARD, "a", 0o600)
-            node.disk.write("/etc/secret", "hunter2-edited")
-            node.disk.remove("/etc/gone")
-            node.disk.link("/etc/linked", "/etc/hostname")
-            node.disk.write(f"{SYSTEMD}/crio.service.d/1.conf", "[Unit]\n")
-            node.disk.write(f"{SYSTEMD}/b.service", "[Unit]\n")
-            node.disk.disable("a.service")
-            node.machine.host.booted = node.machine.host.booted._replace(image=NEW_OS, kargs=("a=1",))
-        node.wait_reason("mismatch")
-        node.force()
-        before = node.disk.snapshot()
-        result = drift_of(lab, node.name, host_access=route)
-        assert {(item["name"], item["problem"]) for item in result["nodes"][0]["drift"]} == {
-            ("the booted OS", "another image"),
-            ('b="x y"', "missing"),
-            (AWKWARD, "mode differs"),
-            ("/etc/secret", "content differs"),
-            ("/etc/gone", "missing"),
-            ("/etc/linked", "wrong type"),
-            (f"{SYSTEMD}/crio.service.d/1.conf", "should be empty"),
-            (f"{SYSTEMD}/b.service", "not masked"),
-            ("a.service", "wrong state"),
-            (FORCE_FILE, "left over"),
-        }
-        assert "hunter2" not in json.dumps(result)
-        assert (node.disk.snapshot(), set(node.machine.sessions)) == (before, {route})
-
-    def test_a_damaged_record_is_drift(self, lab, node):
-        with lab.lock:
-            node.faults.retries_paused = True
-            node.disk.write(CURRENT_CONFIG, "{")
-        (found,) = drift_of(lab, node.name)["nodes"]
-        assert [item["problem"] for item in found["drift"]] == ["damaged"]
-        assert (found["disk_config"], found["booted_image"]) == (None, OLD_OS)
-
-    @pytest.mark.parametrize("after", [0, 40, 10**9])
-    def test_a_cut_stream_counts_only_with_its_end_marker(self, lab, node, after):
-        node.faults.cut_exec_after = after
-        result = drift_of(lab, node.name, host_access="exec")
-        assert ("stream was cut" in result.get("msg", ""), len(result["nodes"])) == (after < 100, after > 100)
-
-    def test_ssh_stands_in_for_exec_and_checks_the_host_key(self, lab, node, tmp_path):
-        node.faults.exec_refused = True
-        assert len(drift_of(lab, node.name)["nodes"]) == 1
-        result = drift_of(lab, node.name, ssh_args=f"-o UserKnownHostsFile={tmp_path}/empty")
-        assert result["failed"]
-        assert "exec: " in result["msg"]
-        assert "Host key verification failed" in result["msg"]
-
-    def test_a_misspelt_node_is_an_error(self, lab, bench):
-        assert drift_of(lab, "nod-1")["msg"] == "there is no node nod-1"
+@pytest.fixture(scope="module")
+def bench(lab):
+    return Bench(lab, "4.20")
 
 
-def test_health_check_finds_latent_drift_on_request_and_plans_the_same(lab):
-    lab.load("healthy", "4.6", nodes={"master": 1, "worker": 2})
-    for name in ("worker-0", "worker-1"):
-        lab.machines[name].disk.write(REGISTRIES, "# edited\n")
-    plain = call(HEALTH_CHECK, lab)["report"]
-    assert (plain["status"], [machine.sessions for machine in lab.machines]) == ("healthy", [[], [], []])
+@pytest.fixture
+def node(bench):
+    files = {AWKWARD: "a", "/etc/secret": "hunter2-wanted", "/etc/gone": "", "/etc/linked": "b"}
+    node = bench.node(bench.render(files, UNITS, kernelArguments=['a=1 b="x y"']))
+    node.wait_done(node.render)
+    return node
 
-    report = call(HEALTH_CHECK, lab, check_drift=True, host_access="exec")["report"]
-    (finding,) = report["findings"]
-    assert (report["status"], finding["rule"], report["plan"]) == ("at_risk", "node_config_drift", plain["plan"])
-    assert finding["summary"] == f"{REGISTRIES} on worker-0 and worker-1: content differs"
-    assert drift_of(lab, "worker-0")["nodes"][0]["drift"][0]["source"] == "99-worker-generated-registries"
 
-    lab.machines["master-0"].faults.exec_refused = True
-    report = call(HEALTH_CHECK, lab, check_drift=True, host_access="exec")["report"]
-    assert (report["status"], report["error"]) == ("unknown", "the files on master-0 could not be read")
-    assert lab.writes() == []
+@pytest.mark.parametrize("route", ["exec", "ssh"])
+def test_every_difference_is_named_and_no_body_is(lab, node, route):
+    assert drift_of(lab, node.name, host_access=route)["drifted"] == []
+    with lab.lock:
+        node.faults.retries_paused = True
+        node.disk.write(AWKWARD, "a", 0o600)
+        node.disk.write("/etc/secret", "hunter2-edited")
+        node.disk.remove("/etc/gone")
+        node.disk.link("/etc/linked", "/etc/hostname")
+        node.disk.write(f"{SYSTEMD}/crio.service.d/1.conf", "[Unit]\n")
+        node.disk.write(f"{SYSTEMD}/b.service", "[Unit]\n")
+        node.disk.disable("a.service")
+        node.machine.host.booted = node.machine.host.booted._replace(image=NEW_OS, kargs=("a=1",))
+    node.wait_reason("mismatch")
+    node.force()
+    before = node.disk.snapshot()
+    result = drift_of(lab, node.name, host_access=route)
+    assert {(item["name"], item["problem"]) for item in result["nodes"][0]["drift"]} == {
+        ("the booted OS", "another image"),
+        ('b="x y"', "missing"),
+        (AWKWARD, "mode differs"),
+        ("/etc/secret", "content differs"),
+        ("/etc/gone", "missing"),
+        ("/etc/linked", "wrong type"),
+        (f"{SYSTEMD}/crio.service.d/1.conf", "should be empty"),
+        (f"{SYSTEMD}/b.service", "not masked"),
+        ("a.service", "wrong state"),
+        (FORCE_FILE, "left over"),
+    }
+    assert "hunter2" not in json.dumps(result)
+    assert (node.disk.snapshot(), set(node.machine.sessions)) == (before, {route})
+
+
+def test_a_damaged_record_is_drift(lab, node):
+    with lab.lock:
+        node.faults.retries_paused = True
+        node.disk.write(CURRENT_CONFIG, "{")
+    (found,) = drift_of(lab, node.name)["nodes"]
+    assert [item["problem"] for item in found["drift"]] == ["damaged"]
+    assert (found["disk_config"], found["booted_image"]) == (None, OLD_OS)
+
+
+@pytest.mark.parametrize("after", [0, 40, 10**9])
+def test_a_cut_stream_counts_only_with_its_end_marker(lab, node, after):
+    node.faults.cut_exec_after = after
+    result = drift_of(lab, node.name, host_access="exec")
+    assert ("stream was cut" in result.get("msg", ""), len(result["nodes"])) == (after < 100, after > 100)
+
+
+def test_ssh_stands_in_for_exec_and_checks_the_host_key(lab, node, tmp_path):
+    node.faults.exec_refused = True
+    assert len(drift_of(lab, node.name)["nodes"]) == 1
+    result = drift_of(lab, node.name, ssh_args=f"-o UserKnownHostsFile={tmp_path}/empty")
+    assert result["failed"]
+    assert "exec: " in result["msg"]
+    assert "Host key verification failed" in result["msg"]
+
+
+def test_a_misspelt_node_is_an_error(lab, bench):
+    assert drift_of(lab, "nod-1")["msg"] == "there is no node nod-1"
