@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 
 from .._execution.events import leave_event
-from .._execution.lease import Lease
+from .._execution.lease import Lease, clear_abandoned_lease
 from .._execution.permissions import Permissions
 from .._execution.pruning import delete_each, survey
 from .._model.errors import InputError, Refusal, UnstickError
@@ -33,6 +33,8 @@ def _prune(call: Call) -> Json:
         return {"pruned": [], "msg": OPTED_OUT}
     with Api(call.params) as api:
         old = survey(api, options, keep)
+        if not (call.check_mode or old):
+            clear_abandoned_lease(api)
         if call.check_mode or not old:
             return _result(call, old)
         steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
