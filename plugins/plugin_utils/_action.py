@@ -22,8 +22,11 @@ from ..module_utils._reports.next_command import Invocation
 from ..module_utils._reports.screen import render_screen
 from ._arguments import resolve_arguments
 from ._publishing import invocation_of, write_reports
+from ._speed import preload_for_fleet, rare_collections
 
 _COLORS = {"stuck": "red", "unknown": "red", "at_risk": "yellow"}
+
+preload_for_fleet()
 
 
 class OperationAction(ActionBase):
@@ -99,7 +102,7 @@ class OperationAction(ActionBase):
         environment: Json = {}
         self._compute_environment_string(environment)
         host = task_vars.get("inventory_hostname", "localhost")
-        with _environment(environment), _bound_to_parent():
+        with _environment(environment), _bound_to_parent(), rare_collections():
             return self.operation(
                 params,
                 self._task.check_mode,

@@ -70,9 +70,9 @@ def more_nodes(nodes, pods, total):
         node["status"]["images"] = [{**image, "sizeBytes": 10**8} for image in images]
         node["metadata"]["annotations"].update({f"network.example.com/key-{key}": name * 6 for key in range(12)})
         pod["spec"]["nodeName"] = name
-        pod["spec"]["volumes"] = [{"name": f"v{key}", "hostPath": {"path": f"/etc/{key}"}} for key in range(8)]
+        pod["spec"]["volumes"] += [{"name": f"v{key}", "hostPath": {"path": f"/etc/{key}"}} for key in range(8)]
         mounts = [{"name": f"v{key}", "mountPath": f"/mnt/{key}"} for key in range(8)]
-        sidecar = {"name": "kube-rbac-proxy", "image": images[0]["names"][0], "args": [f"--flag-{name * 8}"] * 8}
+        sidecar = {"name": "sidecar", "image": images[0]["names"][0], "args": [f"--flag-{name * 8}"] * 8}
         pod["spec"]["containers"].append({**sidecar, "volumeMounts": mounts})
         yield from (node, pod)
 

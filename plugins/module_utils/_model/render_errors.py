@@ -76,14 +76,15 @@ def render_faults(snapshot: Snapshot, pool: Pool, touched: Iterable[str] = ()) -
     written = [source for source in suspects if not (source.generated and source.controller_hash)]
     faults = [Fault(invalid_reason(source, snapshot.release), source.name) for source in written]
     faults = [fault for fault in faults if fault.reason]
-    if faults or missing_inputs(snapshot, pool):
+    unchanged = not suspects and len(sources) == len(proven)
+    if faults or unchanged or missing_inputs(snapshot, pool):
         return faults
     merged, target = merge_sources(snapshot, sources), snapshot.body_of(pool.target)
     kernel = merged.spec["kernelType"]
     if kernel != "default" and suspects:
         wanting = [source.name for source in sources if "kernel-devel" in dig_list(source.spec, "extensions")]
         faults += [Fault(f"extension kernel-devel is not supported with kernelType {kernel}", name) for name in wanting]
-    if target and snapshot.since(4, 16) and (suspects or len(sources) != len(proven)):
+    if target and snapshot.since(4, 16):
         faults += blame(unreconcilable_changes(target, merged, snapshot.release), sources)
     return faults
 

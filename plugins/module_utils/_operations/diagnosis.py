@@ -1,4 +1,7 @@
-"""The operations that only look: pool_info, diagnosis_info and health_check."""
+"""The operations that only look: pool_info, diagnosis_info and health_check.
+
+Ansible compiles a collection anew in every run, so what few runs need is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +10,16 @@ from dataclasses import replace
 from .._model import kinds
 from .._model.errors import InputError, describe_error
 from .._model.objects import Json
+from .._model.options import Options
+from .._model.snapshot import Snapshot
 from .._repairs.plan import Plan, make_plan
-from .._repairs.planners import PLANNERS
 from .._reports.report import build_report, node_rows, pool_rows, unknown_report
 from .._reports.verdict import failure_of
 from .._rules.diagnose import diagnose
+from .._rules.findings import Diagnosis
 from .._sources.api import Api
-from .._sources.dump import read_dump
 from .._sources.live import read_pools_and_nodes
 from .arguments import CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
-from .drift import with_drift
 from .operation import Call, Operation
 from .reading import cluster_name, options_of, read_snapshot
 
@@ -30,13 +33,24 @@ def examine(call: Call) -> Json:
         return unknown_report(cluster_name(call.params), describe_error(error), live=not call.params.get("source"))
     diagnosis = diagnose(snapshot, options)
     try:
-        plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+        plan = _plan(snapshot, diagnosis, options)
     except Exception as error:
         # The findings are still worth having.
         plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
     check_drift = call.params["check_drift"] and snapshot.live
-    diagnosis = with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis
+    if check_drift:
+        from .drift import with_drift
+
+        diagnosis = with_drift(snapshot, diagnosis, call.params)
     return {**build_report(cluster_name(call.params), snapshot, diagnosis, plan), "drift_checked": check_drift}
+
+
+def _plan(snapshot: Snapshot, diagnosis: Diagnosis, options: Options) -> Plan:
+    if diagnosis.error or not diagnosis.findings:
+        return Plan()
+    from .._repairs.planners import PLANNERS
+
+    return make_plan(snapshot, diagnosis, options, PLANNERS)
 
 
 def judged(report: Json, failure: str) -> Json:
@@ -46,7 +60,7 @@ def judged(report: Json, failure: str) -> Json:
 
 def _pool_info(call: Call) -> Json:
     if call.params["source"]:
-        snapshot = read_dump(call.params["source"])
+        snapshot = read_snapshot(call.params)
     else:
         with Api(call.params) as api:
             snapshot = read_pools_and_nodes(api)

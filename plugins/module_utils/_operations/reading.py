@@ -11,15 +11,16 @@ from .._model.registry_sources import fault_of
 from .._model.snapshot import Snapshot
 from .._rules.catalogue import RULES
 from .._sources.api import Api
-from .._sources.dump import read_dump
-from .._sources.live import read_cluster, with_logs
+from .._sources.live import glance_at_cluster, with_logs
 
 
 def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
     if params.get("source"):
+        from .._sources.dump import read_dump
+
         return read_dump(params["source"], bodies)
     with Api(params) as api:
-        snapshot = read_cluster(api, bodies)
+        snapshot = glance_at_cluster(api, bodies)
         return snapshot if snapshot.error else with_logs(api, snapshot)
 
 

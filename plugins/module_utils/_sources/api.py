@@ -138,6 +138,8 @@ class Api:
         token, restarts = "", 0
         for _page in range(_MAX_PAGES):
             query = {"limit": _PAGE_SIZE * (5 if metadata_only else 1), "continue": token, **selectors}
+            if token:
+                query.pop("resourceVersion", None)
             try:
                 page = self.request("GET", path, query=query, accept=accept)
             except ApiError as error:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Callable
 
 from .._model import kinds
 from .._model.kinds import MCO_NAMESPACE, Kind
 from .._model.machine_configs import ROLE_LABEL, MachineConfig
-from .._model.objects import Json, dig_list, dig_map, dig_text
+from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot, index
 from .api import Api, ApiError
 
@@ -22,7 +23,12 @@ _SELECTORS: dict[Kind, dict[str, str]] = {
 }
 # These two are read last, and only as far as the other objects call for.
 _LISTED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in (kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)]
+_ORDER = (*_LISTED, kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)
 _MOST_DAEMON_LOGS = 3
+# From the API server's cache, a large list costs it a fraction of what it does from etcd, but may be a moment old.
+_CACHED = {"resourceVersion": "0"}
+_BULKY = (kinds.NODE, kinds.POD)
+_READS_AT_ONCE = 3
 
 
 def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None = None) -> Snapshot:
@@ -34,10 +40,39 @@ def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None
     for kind in _LISTED:
         reading.collect(kind)
     named = configs_in_use(reading.snapshot()) | set(bodies)
-    reading.collect(kinds.MACHINE_CONFIG, lambda: _machine_configs(api, named, previous))
-    reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(api, reading.snapshot()))
-    service = previous.managed_service if previous else "" if reading.error else _managed_service(api)
+    return _finish(reading, lambda: _machine_configs(api, named, previous), previous)
+
+
+def glance_at_cluster(api: Api, bodies: Iterable[str] = ()) -> Snapshot:
+    """As read_cluster, but quicker: several kinds at once, and the bulky ones from the cache. Never before a write."""
+    reading = _Reading(api, cached=_BULKY)
+    # The first read goes alone: it finds a dead server or a stale login, and only a live etcd can answer it.
+    reading.collect(_LISTED[0])
+    with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
+        list(threads.map(reading.collect, _LISTED[1:]))
+    seen = reading.snapshot()
+    named = configs_in_use(seen) | set(bodies)
+
+    def machine_configs() -> list[Json]:
+        found = _machine_configs(api, named, None, **_CACHED)
+        # That a config is missing is a finding, so the cache's word is not enough for it.
+        lacking = (named | _expected_sources(seen)) - {"", *(config["metadata"]["name"] for config in found)}
+        return _machine_configs(api, named, None) if lacking else found
+
+    return _finish(reading, machine_configs, None)
+
+
+def _finish(reading: _Reading, machine_configs: Callable[[], list[Json]], previous: Snapshot | None) -> Snapshot:
+    reading.collect(kinds.MACHINE_CONFIG, machine_configs)
+    reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(reading.api, reading.snapshot()))
+    service = previous.managed_service if previous else "" if reading.error else _managed_service(reading.api)
     return replace(reading.snapshot(), managed_service=service)
+
+
+def _expected_sources(snapshot: Snapshot) -> set[str]:
+    owners = [*snapshot.all(kinds.KUBELET_CONFIG), *snapshot.all(kinds.RUNTIME_CONFIG)]
+    generated = {name for owner in owners for name in owner.finalizers if name.startswith("9")}
+    return generated.union(*(pool.target_sources for pool in snapshot.pools.values()))
 
 
 def read_whole_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None = None) -> Snapshot:
@@ -81,44 +116,46 @@ def configs_in_use(snapshot: Snapshot) -> set[str]:
 class _Reading:
     """Gathers kinds one by one. It goes on after a forbidden read, but not once the server has stopped answering."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, cached: Iterable[Kind] = ()) -> None:
         self.api = api
-        self.objects: list[Json] = []
-        self.complete: set[Kind] = set()
         self.gaps: dict[str, str] = {}
-        self.error: ApiError | None = None
+        self._selectors = {**_SELECTORS, **{kind: {**_SELECTORS.get(kind, {}), **_CACHED} for kind in cached}}
+        self._found: dict[Kind, dict[Ref, KubeObject]] = {}
+        self._errors: dict[Kind, ApiError] = {}
         self._given_up = False
+
+    @property
+    def error(self) -> ApiError | None:
+        return next((self._errors[kind] for kind in _ORDER if kind in self._errors), None)
 
     def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> None:
         if self._given_up:
             self.gaps[kind.name] = "an earlier read failed"
             return
         try:
-            namespace = MCO_NAMESPACE if kind.namespaced else ""
-            self.objects += (
-                read() if read else self.api.items(kind, namespace, False, _trim, **_SELECTORS.get(kind, {}))
-            )
-            self.complete.add(kind)
+            namespace, selectors = MCO_NAMESPACE if kind.namespaced else "", self._selectors.get(kind, {})
+            self._found[kind] = index(read() if read else self.api.items(kind, namespace, False, _trim, **selectors))
         except ApiError as error:
             if error.status == 404:
                 self.gaps[kind.name] = f"the cluster has no {kind.name} API"
                 return
             self.gaps[kind.name] = str(error)
-            self.error = self.error or error
-            self._given_up = error.status != 403
+            self._errors[kind] = error
+            if error.status != 403:
+                self._given_up = True
 
     def snapshot(self) -> Snapshot:
-        complete = frozenset(self.complete)
-        return Snapshot(index(self.objects), self.api.now(), complete, live=True, gaps=self.gaps, error=self.error)
+        objects = {ref: item for kind in _ORDER for ref, item in self._found.get(kind, {}).items()}
+        return Snapshot(objects, self.api.now(), frozenset(self._found), live=True, gaps=self.gaps, error=self.error)
 
 
-def _machine_configs(api: Api, named: set[str], previous: Snapshot | None) -> list[Json]:
-    listed = api.items(kinds.MACHINE_CONFIG, metadata_only=True, trim=_trim)
+def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age: str) -> list[Json]:
+    listed = api.items(kinds.MACHINE_CONFIG, "", True, _trim, **age)
     if previous:
         whole = {name: config.raw for name, config in previous.machine_configs.items() if config.has_body}
     else:
         # Nearly every source has a role label and no rendered config does, so one request brings the sources.
-        sources = api.items(kinds.MACHINE_CONFIG, trim=_trim, labelSelector=ROLE_LABEL)
+        sources = api.items(kinds.MACHINE_CONFIG, "", False, _trim, labelSelector=ROLE_LABEL, **age)
         whole = {source["metadata"]["name"]: source for source in sources}
     found = []
     for config in map(MachineConfig, listed):

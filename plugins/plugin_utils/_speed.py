@@ -1,0 +1,33 @@
+"""Two savings that come from how Ansible runs an action: it loads the plugin once, and forks for each host."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+from collections.abc import Iterator
+
+from ansible import context
+
+
+def preload_for_fleet() -> None:
+    """Import before the forks what each of them would. A run with no inventory imports only what it comes to need."""
+    if not any("," in source or os.path.exists(source) for source in context.CLIARGS.get("inventory") or ()):
+        return
+    from ..module_utils._repairs import planners  # noqa: F401
+
+    if not any("mco_source" in given for given in context.CLIARGS.get("extra_vars") or ()):
+        # If the client is missing or broken, the task that needs it says so.
+        with contextlib.suppress(Exception):
+            import kubernetes.client.rest  # noqa: F401
+
+
+@contextlib.contextmanager
+def rare_collections() -> Iterator[None]:
+    """Parsed JSON has no cycles, yet its many objects set the collector walking all that the fork inherited."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
