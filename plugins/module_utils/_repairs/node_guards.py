@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 
-from .._model import topology
+from .._model import messages, topology
 from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
 from .._model.forecast import nodes_to_update
 from .._model.nodes import Node
@@ -12,11 +13,14 @@ from .._model.objects import dig_text
 from .._model.pools import Pool
 from .._model.progress import making_progress
 from .._model.rendering import render_lag, sources_of
+from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .._model.validation import unreconcilable_reason
 from .._rules.drains import stuck_in_drain
-from .._rules.node_states import has_no_slot, installing, is_fatal, is_stuck, slot_holders
+from .._rules.node_states import complaint, has_no_slot, installing, is_fatal, is_stuck, slot_holders
 from .repair import Hold, Situation
+
+KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
 
 
 def is_bad(situation: Situation, config: str) -> bool:
@@ -45,6 +49,16 @@ def node_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
         yield Hold(f"the controller has yet to finish {node.desired_drain} on {node.name}, and would undo any uncordon")
     elif node.ready and uncordon_requested(node):
         yield Hold(f"the controller has not carried out {node.desired_drain} on {node.name}: mend the controller")
+
+
+def down_holds(node: Node) -> Iterator[Hold]:
+    if not node.ready:
+        yield Hold(f"{node.name} is NotReady, so no daemon would follow up: bring it back first, as revive_node can")
+
+
+def kernel_argument_holds(snapshot: Snapshot, node: Node) -> Iterator[Hold]:
+    if node.degraded and complaint(snapshot, node).kind == messages.KERNEL_ARGUMENTS:
+        yield Hold(KERNEL_ARGUMENTS_BY_HAND)
 
 
 def pause_holds(pool: Pool) -> Iterator[Hold]:
@@ -77,7 +91,7 @@ def update_holds(situation: Situation, node: Node, pool: Pool, destination: str)
     if node.applied_drain == f"drain-{destination}" and (not node.cordoned or workloads(snapshot, node)):
         yield Hold(
             f"the daemon takes {node.name} for drained, and would reboot it with its workloads running: run "
-            f"`oc adm drain {node.name} --ignore-daemonsets --delete-emptydir-data` first"
+            f"`oc adm drain {shlex.quote(node.name)} --ignore-daemonsets --delete-emptydir-data` first"
         )
     yield from _capacity_holds(situation, node, pool)
 

@@ -10,8 +10,9 @@ from .._model.errors import InputError
 from .._model.nodes import Node
 from .._model.scope import chosen_nodes
 from .._model.snapshot import Snapshot
+from .force_steps import ForceUpdate, Revive
 from .lost_configs import lost_configs, recreation_of
-from .node_steps import ForceUpdate, NodeStep, Reannotate, Revive
+from .node_steps import NodeStep, Reannotate
 from .nodes import RECOVERY_RULES, findings_by_node
 from .repair import Planner, Repair, Situation
 

@@ -9,17 +9,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._model import kinds, messages
-from .._model.drift import runs_coreos
+from .._model import kinds
 from .._model.forecast import nodes_to_update
-from .._model.host_state import CURRENT_CONFIG, FORCE_FILE
 from .._model.kinds import MCO_NAMESPACE, MCO_PREFIX
 from .._model.nodes import DEGRADED, DONE, Node
 from .._model.objects import Json, Ref
 from .._model.pools import Pool
 from .._model.snapshot import Snapshot
-from .._rules.node_states import complaint
-from .node_guards import is_bad, node_holds, pause_holds, reboot_notes, released_by, target_holds, update_holds
+from .node_guards import (
+    down_holds,
+    is_bad,
+    kernel_argument_holds,
+    node_holds,
+    pause_holds,
+    reboot_notes,
+    released_by,
+    target_holds,
+    update_holds,
+)
 from .repair import NODE, Hold, Repair, Situation, digest_of
 from .steps import Patch, Permission, Step, with_value
 
@@ -28,10 +35,9 @@ RECOVER, UNCORDON = "recover_nodes", "uncordon_nodes"
 DESIRED, CURRENT, EVERYTHING = "desired", "current", "all"
 TARGET = "the pool's verified target"
 RESTART_DAEMON = Permission("delete", kinds.POD, MCO_NAMESPACE)
-KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
 
 _PATCH_NODE = Permission("patch", kinds.NODE)
-_POINT = f"point desiredConfig at {TARGET}"
+POINT = f"point desiredConfig at {TARGET}"
 _UNSCHEDULABLE = ["spec", "unschedulable"]
 
 
@@ -114,7 +120,7 @@ class Reannotate(NodeStep):
     def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
         if self.rewrite != DESIRED:
-            yield from _down_holds(node)
+            yield from down_holds(node)
 
 
 @dataclass(frozen=True)
@@ -134,15 +140,15 @@ class RestoreFiles(NodeStep):
     def describe(self) -> str:
         what = "back up and restore each file and unit that differs from its rendered config"
         named = f", such as {self.reported.partition(' ')[2]}" if " /" in self.reported else ""
-        return f"on {self.ref}: {f'{_POINT}; ' * self.retarget}{what}{named}; remove any force file"
+        return f"on {self.ref}: {f'{POINT}; ' * self.retarget}{what}{named}; remove any force file"
 
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
         return node.disk_config != (pool.target if self.retarget else node.desired)
 
     def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
-        yield from _down_holds(node)
-        yield from _kernel_argument_holds(situation.snapshot, node)
+        yield from down_holds(node)
+        yield from kernel_argument_holds(situation.snapshot, node)
         if is_bad(situation, node.disk_config):
             yield Hold(f"restoring {node.disk_config} would break {node.name} again: recover_nodes moves it on")
 
@@ -174,93 +180,6 @@ class PutBackFiles(Step):
         for key, value in (("state", DEGRADED), ("reason", f'content mismatch for file "{self.paths[0]}"')):
             raw = with_value(raw, ["metadata", "annotations", MCO_PREFIX + key], value)
         return snapshot.changed([raw])
-
-
-@dataclass(frozen=True)
-class ForceUpdate(NodeStep):
-    op = "force_validate_node"
-    # A daemon that is content does not look at the force file until it starts again.
-    restart_daemon: bool = False
-
-    def summary(self) -> str:
-        return f"Make the daemon rewrite {self.ref.name} from its pool's target"
-
-    def describe(self) -> str:
-        return f"on {self.ref}: {_POINT}; {self._preparation()}create {FORCE_FILE}{self._then()}"
-
-    def _preparation(self) -> str:
-        return ""
-
-    def _then(self) -> str:
-        return "; restart its daemon" * self.restart_daemon
-
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
-        snapshot = situation.snapshot
-        yield from pause_holds(pool)
-        yield from _down_holds(node)
-        yield from _kernel_argument_holds(snapshot, node)
-        if not snapshot.since(4, 6) and node.disk_config == pool.target:
-            yield Hold("up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair")
-        if node.degraded and complaint(snapshot, node).kind not in (*messages.DRIFT, messages.OS_MISMATCH):
-            yield Hold(f"the force file only skips the validation of the disk, and that is not what stops {node.name}")
-        if not node.degraded and not (node.done and node.current == pool.target):
-            yield Hold(f"{node.name} has an update ahead, which rewrites its files anyway")
-
-
-@dataclass(frozen=True)
-class RemoveForceFile(Step):
-    """For giving up a ForceUpdate that was cut short: the file would cost a reboot whenever the daemon finds it."""
-
-    op = "remove_force_file"
-    ref: Ref
-    # A reboot empties /run.
-    boot_id: str
-
-    def describe(self) -> str:
-        return f"on {self.ref}: remove {FORCE_FILE}, if it is still there"
-
-    def touches(self) -> list[Ref]:
-        return [self.ref]
-
-
-@dataclass(frozen=True)
-class RepeatOsUpdate(ForceUpdate):
-    op = "repair_node_os"
-    # Before 4.14 the daemon fetches an image only if its record names another.
-    rewind: bool = False
-
-    def summary(self) -> str:
-        return f"Make the daemon repeat the OS update of {self.ref.name}"
-
-    def _preparation(self) -> str:
-        return f"back up {CURRENT_CONFIG}, and replace it with the config of the booted OS; " * self.rewind
-
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
-        if not runs_coreos(node):
-            yield Hold(f"{node.name} does not run CoreOS, so the MCO does not manage its OS")
-        elif not situation.snapshot.since(4, 6):
-            yield Hold("up to 4.5 no file makes the daemon repeat an OS update: drain the node and pivot it by hand")
-        else:
-            yield from super().holds(situation, node, pool)
-
-
-@dataclass(frozen=True)
-class Revive(ForceUpdate):
-    op = "revive_node"
-
-    def summary(self) -> str:
-        return f"Bring {self.ref.name} back over SSH, and move it to its pool's target"
-
-    def _preparation(self) -> str:
-        return "back up the files that its last update broke, and write the target's versions; "
-
-    def _then(self) -> str:
-        return "; restart crio and kubelet"
-
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
-        yield from pause_holds(pool)
-        if node.ready:
-            yield Hold(f"{node.name} is Ready, so its CRI-O and kubelet run")
 
 
 @dataclass(frozen=True)
@@ -301,13 +220,3 @@ class Uncordon(NodeStep):
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
         node = snapshot.nodes.get(self.ref.name)
         return [Patch.of(node, _UNSCHEDULABLE, True)] if node and not node.cordoned else []
-
-
-def _down_holds(node: Node) -> Iterator[Hold]:
-    if not node.ready:
-        yield Hold(f"{node.name} is NotReady, so no daemon would follow up: bring it back first, as revive_node can")
-
-
-def _kernel_argument_holds(snapshot: Snapshot, node: Node) -> Iterator[Hold]:
-    if node.degraded and complaint(snapshot, node).kind == messages.KERNEL_ARGUMENTS:
-        yield Hold(KERNEL_ARGUMENTS_BY_HAND)

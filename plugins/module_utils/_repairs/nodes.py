@@ -11,19 +11,10 @@ from .._model.nodes import Node
 from .._model.snapshot import Snapshot
 from .._rules.findings import INFO, Finding
 from .._rules.node_states import complaint, missing_configs
+from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from .lost_configs import lost_configs, recreation_of
 from .node_guards import blocked_drain, is_bad, owner_of
-from .node_steps import (
-    CURRENT,
-    RECOVER,
-    ForceUpdate,
-    NodeStep,
-    Reannotate,
-    RepeatOsUpdate,
-    RestoreFiles,
-    Revive,
-    Uncordon,
-)
+from .node_steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
 from .repair import NODE, Hold, Repair, Situation
 
 MISSING, DRAIN, DOWN = "rendered_config_missing", "node_drain_blocked", "node_down_in_update"

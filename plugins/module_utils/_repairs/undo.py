@@ -15,7 +15,7 @@ from .._model.text import listing
 from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL
 from .daemon_env import daemon_restart_holds
-from .node_steps import ForceUpdate, RemoveForceFile
+from .force_steps import ForceUpdate, RemoveForceFile
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table

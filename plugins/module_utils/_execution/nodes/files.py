@@ -8,7 +8,7 @@ from ..._hosts import edits
 from ..._hosts.probe import inspect, read_host
 from ..._hosts.shell import line
 from ..._model import drift, messages
-from ..._model.drift import Drift, Inspection
+from ..._model.drift import Inspection
 from ..._model.errors import Refusal
 from ..._model.host_state import FORCE_FILE, OTHER, HostState
 from ..._model.messages import classify
@@ -16,8 +16,8 @@ from ..._model.nodes import Node
 from ..._model.objects import Json
 from ..._model.snapshot import Snapshot
 from ..._model.text import listing
-from ..._repairs.node_guards import is_bad
-from ..._repairs.node_steps import KERNEL_ARGUMENTS_BY_HAND, PutBackFiles, RestoreFiles
+from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
+from ..._repairs.node_steps import PutBackFiles, RestoreFiles
 from ..._repairs.repair import NODE, Repair, digest_of
 from ..journal import Entry
 from ..run import Run, perform
@@ -104,6 +104,8 @@ def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
     if is_bad(visit.situation._replace(snapshot=visit.snapshot.changed([found.config.raw])), config):
         raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
     if config != destination:
+        if is_bad(visit.situation, destination):
+            raise held(f"its cause comes first: once restored, {name} would go on to {destination}, a bad config")
         visit.run.spend(Repair("", "", NODE, "", nodes=(name,), reboots=(name,)), visit.snapshot)
         visit.admit_drain(destination)
 
@@ -149,7 +151,7 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
 
 def _require_stayed(visit: Visit, snapshot: Snapshot, found: Inspection) -> None:
     again = inspect(visit.host_in(snapshot), snapshot, found.node, found.config).drift
-    back: list[Drift] = [item for item in again if item.kind in (*drift.ON_DISK, drift.ENABLEMENT)]
+    back = [item for item in again if item.kind in (*drift.ON_DISK, drift.ENABLEMENT)]
     if back and visit.node_in(visit.run.watcher.read()).desired == found.config.name:
         raise Refusal(
             f"{listing(dict.fromkeys(item.name for item in back))} on {visit.node.name} drifted again: something else "

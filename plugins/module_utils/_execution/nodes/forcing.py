@@ -13,8 +13,8 @@ from ..._model.messages import classify
 from ..._model.nodes import Node
 from ..._model.snapshot import Snapshot
 from ..._model.text import listing
+from ..._repairs.force_steps import ForceUpdate, RemoveForceFile
 from ..._repairs.node_guards import pause_holds, target_holds
-from ..._repairs.node_steps import ForceUpdate, RemoveForceFile
 from ..journal import Entry
 from ..lease import LeaseLost
 from ..run import Held, Run, perform
@@ -59,6 +59,7 @@ def _set_off(visit: Visit, step: ForceUpdate, entry: Entry) -> bool:
     # The target first: a daemon that finds the file applies whatever it is told to at that moment.
     visit.annotate(entry, {"desiredConfig": visit.pool.target})
     script = edits.write_files(preparation.contents) + edits.force(run.journal.id, preparation.then)
+    # A script that fails half-way has changed the host too.
     run.writes += 1
     try:
         visit.host.write(edits.in_boot(found.state.boot_id) + script)

@@ -19,7 +19,8 @@ from ..._model.pruning import pool_name_of
 from ..._model.registries import fatal_registries
 from ..._model.registry_files import REGISTRIES_CONF
 from ..._model.text import listing
-from ..._repairs.node_steps import KERNEL_ARGUMENTS_BY_HAND, ForceUpdate, RepeatOsUpdate, Revive
+from ..._repairs.force_steps import ForceUpdate, RepeatOsUpdate, Revive
+from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND
 from .files import contents_for
 from .visit import Visit, before_any_write, held
 
