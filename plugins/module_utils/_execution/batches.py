@@ -102,9 +102,9 @@ def _rollout(reboots: Iterable[str]) -> Repair:
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
-    """A node that has set out for the earlier target finishes that update first, so this batch costs it another."""
+    """A node that has set out on an update finishes it first, so this batch costs it another."""
     pools = [pool for pool in snapshot.pools.values() if pool.name in batch.targets]
-    gone = {node.name for pool in pools for node in snapshot.nodes_of(pool) if node.desired == batch.targets[pool.name]}
+    gone = {node.name for pool in pools for node in snapshot.nodes_of(pool) if node.desired != node.current}
     counted = {name: mark for name, mark in run.budget.counted.items() if name not in gone}
     run.budget = replace(run.budget, counted=counted)
 
