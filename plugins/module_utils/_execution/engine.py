@@ -79,9 +79,10 @@ class Engine:
         """Check mode: it reads, and nothing else."""
         unfinished = self._unfinished()
         self._admit(unfinished)
-        resumed = unfinished.open_batch.repairs if unfinished and unfinished.open_batch else []
+        batch = unfinished.open_batch if unfinished else None
+        resumed = batch.repairs if batch and not self._is_superseded(batch) else []
         self.outcome.done = resumed or self.outcome.plan.runnable
-        self.outcome.changed = bool(self.outcome.done)
+        self.outcome.changed = bool(self.outcome.done or (batch and batch.targets))
         self.outcome.unfinished = bool(unfinished or abandoned_lease(self.watcher.api))
         self.outcome.reboots = len({name for repair in self.outcome.done for name in repair.reboots})
         return self.outcome
@@ -189,10 +190,7 @@ class Engine:
         batch = run.journal.open_batch
         if batch:
             run.show(f"finishing run {run.journal.id}, which was cut short")
-            planned = [repair.fingerprint for repair in _next_repairs(self.outcome.plan)]
-            unchanged = bool(batch.targets) and planned == [repair.fingerprint for repair in batch.repairs]
-            if not batch.touched and not unchanged:
-                # Nothing was written, so today's plan and consent decide, and only the pauses are left to lift.
+            if self._is_superseded(batch):
                 batch.records.clear()
             self.permissions.require(batch.repairs)
             ask_consent(run, batch, self.outcome.snapshot)
@@ -202,6 +200,12 @@ class Engine:
             # Repairs are not recorded as part of an undo.
             self._close(run)
             run.journal = self._new_journal(run_id)
+
+    def _is_superseded(self, batch: Batch) -> bool:
+        """Where nothing was written yet, today's plan and consent decide, and only the pauses are left to lift."""
+        planned = [repair.fingerprint for repair in _next_repairs(self.outcome.plan)]
+        unchanged = bool(batch.targets) and planned == [repair.fingerprint for repair in batch.repairs]
+        return not batch.touched and not unchanged
 
     def _converge(self, run: Run, deadline: float) -> None:
         pools = {name for batch in run.journal.batches for repair in batch.repairs for name in repair.pools}

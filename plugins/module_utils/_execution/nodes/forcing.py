@@ -147,7 +147,7 @@ def _remove_force_file(step: RemoveForceFile, entry: Entry, run: Run) -> None:
     node = snapshot.nodes.get(step.ref.name)
     if node is None or node.boot_id != step.boot_id:
         return
-    host = Host(run.api, snapshot, node, run.params)
+    host = Host(run.api, snapshot, node, run.options)
     try:
         if read_host(host, snapshot).has(FORCE_FILE):
             run.begin(entry)
