@@ -10,5 +10,7 @@ mco_clusters:
   hosts:
     lab:
       mco_kubeconfig: "{{ lab_folder }}/lab-state/control-plane/{{ lab_tier }}.kubeconfig"
+      mco_ssh_config: "{{ lab_folder }}/lab-state/access/ssh/config"
+      mco_recheck_after: 1
       mco_timeout: 180
       mco_settle_timeout: 120

@@ -74,6 +74,18 @@ def test_drift_is_restored_exactly_and_in_secret_and_undone_only_on_demand(lab, 
     assert rebooted(lab) == {}
 
 
+def test_a_restore_releases_the_update_that_waited_unless_the_drift_comes_back(lab):
+    lab.load("healthy", "4.20", nodes={"master": 0, "worker": 1})
+    machine = drift(lab, "worker-0")
+    annotate(lab, "worker-0", desiredConfig=change(lab, MOTD))
+    refused("recover_nodes", lab, "1 reboot", max_reboots=0)
+    machine.faults.enforced_files, machine.faults.retries_paused = {REGISTRIES: b"# enforced"}, True
+    assert "drifted again" in run("recover_nodes", lab, max_reboots=1)["msg"]
+    machine.faults.enforced_files, machine.faults.retries_paused = {}, False
+    succeeds("recover_nodes", lab, max_reboots=1)
+    assert_healthy(lab, {"worker-0": 1})
+
+
 @both_flavours("4.20")
 def test_force_reboots_once_and_never_an_undrained_node(lab, flavour):
     lab.load("healthy", flavour, nodes=SMALL)

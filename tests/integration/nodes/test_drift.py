@@ -1,10 +1,17 @@
 """node_drift_info, over exec and over SSH."""
 
+import contextlib
 import json
+import select
+import socket
+import socketserver
+import threading
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.integration.nodes.operate import run
+from tests.lab.controlplane import PRODUCT_USER
 from tests.lab.nodes.bench import NEW_OS, OLD_OS, Bench
 from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
 
@@ -94,3 +101,36 @@ def test_ssh_stands_in_for_exec_and_checks_the_host_key(lab, node, tmp_path):
 
 def test_a_misspelt_node_is_an_error(lab, bench):
     assert drift_of(lab, "nod-1")["msg"] == "there is no node nod-1"
+
+
+def test_exec_has_the_identity_of_the_other_requests(lab, node):
+    certificate = str(lab.kubeconfig_for(PRODUCT_USER, certificate=True))
+    assert drift_of(lab, node.name, host_access="exec", kubeconfig=certificate)["drifted"] == []
+    reader = {"kubeconfig": certificate, "impersonate_user": "diagnose", "impersonate_groups": ["system:authenticated"]}
+    assert "may not use pods/exec" in drift_of(lab, node.name, host_access="exec", **reader)["msg"]
+
+
+class Tunnel(socketserver.StreamRequestHandler):
+    """A proxy that leads to the lab's API server, whatever it is asked for."""
+
+    def handle(self):
+        self.server.asked.append(b"".join(iter(self.rfile.readline, b"\r\n")).lower())
+        with socket.create_connection(self.server.upstream) as upstream, contextlib.suppress(OSError):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            peers = {upstream: self.connection, self.connection: upstream}
+            while (source := select.select(list(peers), [], [])[0][0]) and (data := source.recv(65536)):
+                peers[source].sendall(data)
+
+
+def test_exec_takes_the_proxy_of_the_other_requests(lab, node):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        proxy.asked, proxy.upstream, proxy.daemon_threads = [], ("127.0.0.1", urlsplit(lab.api.server).port), True
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        route = {"proxy": f"http://127.0.0.1:{proxy.server_address[1]}", "proxy_headers": {"proxy_basic_auth": "a:b"}}
+        with pytest.MonkeyPatch.context() as patch:
+            for name in ("no_proxy", "NO_PROXY"):
+                patch.delenv(name, raising=False)
+            result = drift_of(lab, node.name, host_access="exec", **route)
+        proxy.shutdown()
+    assert (result["drifted"], len(result["nodes"])) == ([], 1)
+    assert [b"proxy-authorization: basic" in request for request in proxy.asked] == [True, True]

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: incident_b
+  test_sequence: [create, converge, verify, idempotence, side_effect, destroy]

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: incident_e
+  test_sequence: [create, converge, verify, idempotence, side_effect, destroy]

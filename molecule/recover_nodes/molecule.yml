@@ -1,0 +1,3 @@
+---
+scenario:
+  name: recover_nodes

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: uncordon_nodes
