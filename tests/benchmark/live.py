@@ -1,4 +1,4 @@
-"""health_check on a large cluster, on a fleet and on ten times the nodes, each against a plain playbook.
+"""health_check on a large cluster and on a fleet, against plain playbooks, and on ten times the nodes.
 
 python -m tests.benchmark.live [--runs N] [--only large|fleet|growth]
 """
@@ -127,12 +127,11 @@ def fleet(folder, kubeconfig, admin, runs):
 def growth(folder, kubeconfig, admin, runs):
     sizes = (large.NODES, 10 * large.NODES)
     checks = {f"dump of {size} nodes": health_check(folder, mco_source=f"{size}-nodes.json") for size in sizes}
-    ping, *costs = medians({"one ping": [PLAYBOOK, "ping.yml"], **checks}, folder, runs)
+    small, big = medians(checks, folder, runs)
     expect(folder / "out" / "localhost.json", status="stuck", nodes=sizes[1])
-    small, big = costs
     yield f"time at ten times the nodes: {ratio(big, small)}; at most 10", big.seconds <= 10 * small.seconds
-    more = (big.megabytes - ping.megabytes) / (small.megabytes - ping.megabytes)
-    yield f"memory beyond a ping's at ten times the nodes: {more:.2f}; at most 10", more <= 10
+    more = big.megabytes / small.megabytes
+    yield f"memory at ten times the nodes: {more:.2f}; at most 10", more <= 10
 
 
 PARTS = {"large": large_cluster, "fleet": fleet, "growth": growth}

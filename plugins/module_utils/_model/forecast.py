@@ -19,7 +19,7 @@ from .proxy_propagation import propagate_proxy, proxy_doubt
 from .registries import regenerate_registries
 from .render_errors import render_error
 from .rendering import merge_sources, missing_inputs, sources_of, unrendered
-from .snapshot import Snapshot
+from .snapshot import Snapshot, remembered
 from .text import listing
 
 # On a rendered config that exists only in a forecast. Its name is not the one that the controller would give it.
@@ -35,6 +35,7 @@ def forecast(before: Snapshot, after: Snapshot) -> Snapshot:
     return generated.changed(put=written) if written else generated
 
 
+@remembered
 def nodes_to_update(snapshot: Snapshot, pool: Pool) -> list[Node]:
     """The pool's nodes whose disk differs from its target, or may."""
     nodes = [node for node in snapshot.nodes_of(pool) if pool.target and node.disk_config not in ("", pool.target)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, Callable, TypeVar, cast
 
 from . import kinds
 from .custom_configs import CustomConfig
@@ -27,6 +27,8 @@ _VIEWS: dict[str, type[KubeObject]] = {
     kinds.KUBELET_CONFIG.name: CustomConfig,
     kinds.RUNTIME_CONFIG.name: CustomConfig,
 }
+
+_Question = TypeVar("_Question", bound=Callable[..., Any])
 
 
 def view(raw: Json) -> KubeObject:
@@ -60,6 +62,11 @@ class Snapshot:
         gone = set(remove)
         kept = {ref: item for ref, item in self.objects.items() if ref not in gone}
         return replace(self, objects={**kept, **index(put)})
+
+    @cached_property
+    def answers(self) -> dict[object, Any]:
+        """Kept by `remembered`."""
+        return {}
 
     @cached_property
     def _by_kind(self) -> dict[str, list[Any]]:
@@ -195,3 +202,17 @@ class Snapshot:
         if "master" in built_in:
             return built_in["master"] if not custom or self.since(4, 14) else None
         return custom[0] if custom else built_in.get("arbiter") or built_in.get("worker")
+
+
+def remembered(question: _Question) -> _Question:
+    """For a function of a snapshot that walks all nodes, and is asked for each. Callers must not change its answer."""
+
+    @wraps(question)
+    def ask(snapshot: Snapshot, *subjects: object) -> Any:
+        key = (question, *map(id, subjects))
+        if key not in snapshot.answers:
+            # The subjects are kept too, so that no other object can get one of their ids.
+            snapshot.answers[key] = (question(snapshot, *subjects), subjects)
+        return snapshot.answers[key][0]
+
+    return cast(_Question, ask)

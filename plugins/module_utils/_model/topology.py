@@ -9,13 +9,14 @@ from . import kinds
 from .nodes import Node
 from .objects import dig_list, dig_text
 from .pools import Pool
-from .snapshot import Snapshot
+from .snapshot import Snapshot, remembered
 from .text import listing
 
 _SMALL_TOPOLOGIES = ("SingleReplica", "DualReplica", "HighlyAvailableArbiter")
 _LAYERING_LABEL = kinds.MCO_PREFIX + "layering-enabled"
 
 
+@remembered
 def _topology(snapshot: Snapshot) -> str:
     if snapshot.infrastructure and snapshot.infrastructure.status.get("controlPlaneTopology"):
         return dig_text(snapshot.infrastructure.status, "controlPlaneTopology")
@@ -39,11 +40,13 @@ def too_small_to_reboot(snapshot: Snapshot) -> bool:
     )
 
 
+@remembered
 def is_layered(snapshot: Snapshot, pool: Pool) -> bool:
     builds = (dig_text(config.spec, "machineConfigPool", "name") for config in snapshot.all(kinds.MACHINE_OS_CONFIG))
     return _LAYERING_LABEL in pool.labels or pool.name in builds or any(n.layered for n in snapshot.nodes_of(pool))
 
 
+@remembered
 def control_plane(snapshot: Snapshot) -> list[Node]:
     return [node for node in snapshot.nodes.values() if node.control_plane]
 

@@ -16,7 +16,7 @@ from .._model.pools import Pool
 from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
 from .._model.registries import fatal_registries
 from .._model.registry_sources import INSECURE, entries, sources_in
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, remembered
 
 _RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
 _LOG_LINES_READ = 200
@@ -131,12 +131,14 @@ def _lacks_a_config(snapshot: Snapshot, node: Node, options: Options) -> bool:
     return bool(lost) and not awaits_first_render(snapshot, node, options)
 
 
+@remembered
 def slot_holders(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]:
     """The stuck nodes that count against the pool's maxUnavailable."""
     nodes = [node for node in snapshot.nodes_of(pool) if _slots_taken(node, pool)]
     return [node for node in nodes if is_stuck(snapshot, node, options)]
 
 
+@remembered
 def has_no_slot(snapshot: Snapshot, pool: Pool, holders: list[Node]) -> bool:
     return sum(_slots_taken(node, pool) for node in holders) >= pool.max_unavailable(len(snapshot.nodes_of(pool)))
 
