@@ -36,9 +36,10 @@ class Lease:
         self._released.set()
         # If it cannot be deleted, it runs out by itself.
         with self._lock, contextlib.suppress(UnstickError):
-            lease = self._api.get(_PATH)
-            if lease and _holder_of(lease) == self._holder:
-                _delete(self._api, lease)
+            for _attempt in range(3):
+                lease = self._api.get(_PATH)
+                if lease is None or _holder_of(lease) != self._holder or _delete(self._api, lease):
+                    return
 
     def confirm(self) -> None:
         """Called before each write: after an outage or a suspended laptop, another run may have taken over."""
@@ -126,8 +127,16 @@ def clear_abandoned_lease(api: Api) -> None:
             _delete(api, lease)
 
 
-def _delete(api: Api, lease: Json) -> None:
-    api.request("DELETE", _PATH, {"preconditions": {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}})
+def _delete(api: Api, lease: Json) -> bool:
+    """False where it has changed since it was read, as by a renewal that arrived late."""
+    preconditions = {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}
+    try:
+        api.request("DELETE", _PATH, {"preconditions": preconditions})
+    except ApiError as error:
+        if error.status != 409:
+            raise
+        return False
+    return True
 
 
 def _run_out(api: Api, lease: Json) -> bool:
