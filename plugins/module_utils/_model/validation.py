@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from .config_diff import ADDED, EXTENSION, FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
 from .errors import InputError
-from .ignition import decode_source
+from .ignition import File, decode_source
 from .ignition_merge import entries, spec_version
 from .machine_configs import MachineConfig
 from .objects import Json, dig, dig_list, dig_text
@@ -98,6 +99,8 @@ def _list_faults(ignition: object) -> Iterator[str]:
     paths = [dig_text(entry, "path") for path in _LISTS[:3] for entry in entries(ignition, *path)]
     yield from (f'path "{path}" is not absolute' for path in paths if not path.startswith("/"))
     if spec_version(ignition).startswith("3."):
+        unclean = [path for path in paths if posixpath.normpath(path) != path or path.startswith("//")]
+        yield from (f'path "{path}" is not fully simplified' for path in unclean)
         names = [*paths, *(dig_text(unit, "name") for unit in entries(ignition, "systemd", "units"))]
         yield from (f"{name} is defined twice" for name, times in Counter(names).items() if times > 1)
 
@@ -169,11 +172,20 @@ def _refusal(change: Change, release: Release | None) -> str:
             or (change.name == "kernelArguments" and not _since(release, (4, 14)))
         )
         return "" if tolerated else f"ignition {change.name.rpartition('.')[2]} section contains changes"
-    if change.kind == FILE and change.new is not None:
-        if change.new.entry.get("append"):
-            return f"ignition file {change.name} includes append"
-        if change.name == _FORCE_FILE and _since(release, (4, 12)):
-            return f"cannot create {change.name} via Ignition"
+    return _file_refusal(change.new, release) if change.kind == FILE and change.new else ""
+
+
+def _file_refusal(file: File, release: Release | None) -> str:
+    if file.entry.get("append"):
+        return f"ignition file {file.path} includes append"
+    if not _since(release, (4, 12)):
+        return ""
+    if file.path == _FORCE_FILE:
+        return f"cannot create {file.path} via Ignition"
+    # The controller turns an unset `overwrite` on, which Ignition forbids for a file without a source.
+    sourceless = file.data == b"" and dig(file.entry, "contents", "source") is None
+    if sourceless and file.entry.get("overwrite") is None:
+        return f'file {file.path} has no contents.source; write "data:," for an empty file'
     return ""
 
 

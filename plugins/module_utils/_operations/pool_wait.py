@@ -58,6 +58,8 @@ def _failure(call: Call, wait: PoolWait, message: str) -> Json:
         return {"failed": True, "msg": message}
     diagnosis = diagnose(wait.snapshot, wait.options)
     plan = Plan() if diagnosis.error else make_plan(wait.snapshot, diagnosis, wait.options, PLANNERS)
+    named = [finding.summary for finding in diagnosis.findings if finding.id in message]
+    message += f" ({'; '.join(named)})" if named else ""
     return judged(build_report(cluster_name(call.params), wait.snapshot, diagnosis, plan), message)
 
 

@@ -29,6 +29,7 @@ ALICE = ignition("50-x", passwd={"users": [{"name": "alice"}]})
         (ignition("x", spec={"kernelType": "64k-pages"}), (4, 14), "kernelType=64k-pages"),
         (ignition("x", spec={"extensions": ["vim"]}), NEW, "extension vim"),
         (with_file("x", path="etc/a"), OLD, "not absolute"),
+        (with_file("x", path="/etc//a"), OLD, "not fully simplified"),
         (with_file("x", source="data:,two words"), NEW, "percent-encoded"),
         (with_file("x", source="data:,100%"), NEW, "percent-encoded"),
         (with_file("x", source="data:;base64,!!"), NEW, "not validly encoded"),
@@ -85,6 +86,21 @@ def test_before_4_16_an_unreconcilable_change_is_rendered_and_marked_as_bad():
     old, new = after(settled("4.15.1"), ALICE), after(settled("4.16.1"), ALICE)
     assert old.pools["worker"].target in findings(old)[0].bad_configs
     assert new.pools["worker"].is_true("RenderDegraded") and not findings(new)[0].bad_configs
+
+
+@pytest.mark.parametrize(
+    ("version", "path", "refused"),
+    [
+        ("4.11.1", "/etc/new", False),
+        ("4.12.1", "/etc/new", True),
+        ("4.20.2", "/etc/new", True),
+        ("4.20.2", "/etc/example", False),
+    ],
+)
+def test_a_file_needs_a_source_from_4_12_unless_it_inherits_one(version, path, refused):
+    mode_only = ignition("60-y", storage={"files": [{"path": path, "mode": 0o600}]})
+    found = findings(after(settled(version, with_file("50-x")), mode_only))
+    assert [finding.objects[0].name for finding in found] == ["60-y"] * refused
 
 
 def test_what_was_installed_with_the_cluster_is_no_fault():
