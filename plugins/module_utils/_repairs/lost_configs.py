@@ -38,7 +38,8 @@ class RecreateConfig(Step):
         return [self.ref]
 
     def repair(self, situation: Situation, findings: Sequence[str] = ()) -> Repair:
-        snapshot, holds, reboots, pools = situation.snapshot, [], [], {}
+        snapshot, reboots, pools = situation.snapshot, [], {}
+        holds: list[Hold] = []
         for node in in_need_of(snapshot, self.ref.name):
             pool = snapshot.pool_of(node)
             if pool is None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 
 from ..._hosts import edits
-from ..._hosts.probe import inspect, read_host
-from ..._hosts.shell import line
+from ..._hosts.probe import read_host
+from ..._hosts.shell import HostError, line
 from ..._model import drift, messages
 from ..._model.drift import Inspection
 from ..._model.errors import Refusal
@@ -24,7 +25,7 @@ from ..run import Run, perform
 from .visit import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
 
 _MOST_BACKUP_BYTES = 16 * 1024 * 1024
-_LOOK_AGAIN_SECONDS = 30
+_RESTORABLE = (*drift.ON_DISK, drift.ENABLEMENT)
 _BEYOND_FILES = {
     drift.OS_IMAGE: "it has booted another OS image, which repair_node_os puts right",
     drift.KERNEL_ARGUMENT: KERNEL_ARGUMENTS_BY_HAND,
@@ -124,7 +125,7 @@ def _contents(visit: Visit, found: Inspection) -> dict[str, Json]:
 
 def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
     """Until the daemon is content and the files have stayed, or it has a complaint that is the next repair's."""
-    run, name = visit.run, visit.node.name
+    options, name = visit.run.options, visit.node.name
     restored, first = entry.notes.get("restored", []), classify(visit.node.reason)
     watch, last_look = Stopwatch(), Stopwatch()
 
@@ -135,28 +136,34 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
         of_ours = said.subject in restored and (said.kind != messages.FILE_GONE or said == first)
         if node.degraded and said != first and not of_ours:
             return True
-        if found is None or node.desired != found.config.name:
-            return at_rest(node)
-        finished = at_rest(node) and watch.past(run.options.recheck_after)
-        overdue = not at_rest(node) and watch.past(run.options.settle_timeout)
-        if finished or overdue or last_look.past(min(_LOOK_AGAIN_SECONDS, max(1, run.options.recheck_after))):
-            _require_stayed(visit, snapshot, found)
+        staying = found is not None and node.desired == found.config.name
+        finished = at_rest(node) and (not staying or watch.past(options.recheck_after))
+        overdue = staying and not at_rest(node) and watch.past(options.settle_timeout)
+        if found and (finished or overdue or last_look.past(max(1, options.recheck_after))):
+            # A node that goes on to an update may reboot at any moment.
+            with contextlib.nullcontext() if staying else contextlib.suppress(HostError):
+                _require_stayed(visit, snapshot, node, found)
             last_look = Stopwatch()
         if overdue:
             raise visit.stopped(f"the files on {name} are restored, but {phase_of(node)}")
         return finished
 
-    visit.wait(f"the daemon to accept {name}", reached, run.options.timeout + run.options.recheck_after)
+    visit.wait(f"the daemon to accept {name}", reached, options.timeout + options.recheck_after)
 
 
-def _require_stayed(visit: Visit, snapshot: Snapshot, found: Inspection) -> None:
-    again = inspect(visit.host_in(snapshot), snapshot, found.node, found.config).drift
-    back = [item for item in again if item.kind in (*drift.ON_DISK, drift.ENABLEMENT)]
-    if back and visit.node_in(visit.run.watcher.read()).desired == found.config.name:
+def _require_stayed(visit: Visit, snapshot: Snapshot, node: Node, found: Inspection) -> None:
+    """During an update a file is that of the old config or of the new one. Anything else is drift."""
+    if not node.ready or node.boot_id != found.state.boot_id:
+        return
+    configs = [found.config, snapshot.body_of(node.desired) or found.config]
+    state = read_host(visit.host_in(snapshot), snapshot, configs)
+    old, new = (
+        {item.name for item in drift.compare(snapshot, config, state) if item.kind in _RESTORABLE} for config in configs
+    )
+    if old & new and visit.node_in(visit.run.watcher.read()).desired == node.desired:
         raise Refusal(
-            f"{listing(dict.fromkeys(item.name for item in back))} on {visit.node.name} drifted again: something else "
-            "owns it, such as a DaemonSet, a unit or a configuration tool. Stop that, or put its version into a "
-            "MachineConfig"
+            f"{listing(sorted(old & new))} on {node.name} drifted again: something else owns it, such as a DaemonSet, "
+            "a unit or a configuration tool. Stop that, or put its version into a MachineConfig"
         )
 
 
