@@ -15,7 +15,7 @@ export KUBECONFIG := /dev/null
 unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 
 .SECONDARY:
-.PHONY: proof fuzz bench demo sanity compat help setup lab-tools test quick lint unit integration molecule lab lab-down
+.PHONY: help setup lab-tools test quick lint unit integration molecule thorough proof fuzz demo sanity compat bench lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -58,6 +58,9 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
+
+thorough: lab-tools ## The long forms of the checks that CI samples, but for the proof
+	$(BIN)/pytest -q -n $(JOBS) -m thorough --ignore tests/integration/proof </dev/null
 
 proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts
 	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \

@@ -55,7 +55,7 @@ def _prune(call: Call) -> Json:
 def _result(call: Call, configs: list[MachineConfig]) -> Json:
     names = [config.name for config in configs]
     summary = f"{'would delete' if call.check_mode else 'deleted'} {count(len(names), 'rendered config')}"
-    diff = {"diff": [{"prepared": f"delete {config.ref}"} for config in configs]} if call.diff else {}
+    diff = {"diff": [{"prepared": f"delete {config.ref}\n"} for config in configs]} if call.diff else {}
     return {"changed": bool(names), "pruned": names, "msg": summary, **diff}
 
 

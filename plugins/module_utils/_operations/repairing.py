@@ -87,11 +87,11 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
 def _diffs(repair: Repair) -> Iterator[Json]:
     held = " (held)" if repair.holds else ""
     if repair.stage == CONFIG and repair.steps and repair.pools:
-        yield {"prepared": f"pause, and afterwards restore, the pools {', '.join(repair.pools)}{held}"}
+        yield {"prepared": f"pause, and afterwards restore, the pools {', '.join(repair.pools)}{held}\n"}
     for step in repair.steps:
         values = step.diff()
         if values is None:
-            yield {"prepared": step.describe() + held}
+            yield {"prepared": f"{step.describe()}{held}\n"}
             continue
         before, after = (
             "" if value is None else json.dumps(scrub(value), indent=2, sort_keys=True) + "\n" for value in values
@@ -103,7 +103,7 @@ def _diffs(repair: Repair) -> Iterator[Json]:
             "after": after,
         }
     if repair.reboots:
-        yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}"}
+        yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}\n"}
 
 
 def _remediate(call: Call) -> Json:
