@@ -14,9 +14,6 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [patch]
-  - apiGroups: [""]
-    resources: [pods/eviction]
-    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -25,7 +25,8 @@ class ActionModule(FleetAction):
         due = [host for host, entry in entries.items() if entry.due]
         waves = in_waves(due, params["canaries"], params["wave_size"])
         for number, wave in enumerate(waves):
-            self.show(labelled(f"WAVE {number}" if number else "CANARY", listing(wave, 12)))
+            canary = number == 0 or wave[0] in params["canaries"]
+            self.show(labelled("CANARY" if canary else "WAVE", listing(wave, 12)))
         # With a comma in it, a pattern is not split at the colons of a context's name.
         pattern = "".join(f"{host}," for wave in waves for host in wave) or "!all"
         return {"waves": waves, "pattern": pattern, "sizes": [len(wave) for wave in waves] or [1]}

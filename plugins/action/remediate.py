@@ -5,7 +5,7 @@ from ..module_utils._model.objects import Json
 from ..module_utils._operations.repairing import REMEDIATE
 from ..module_utils._repairs.waves import twins_refusal
 from ..module_utils._reports.artifacts import artifact_name
-from ..module_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, summary_of
+from ..module_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
 from ..module_utils._reports.next_command import Invocation
 from ..plugin_utils._fleet import MemberAction, artifacts, host_of
 from ..plugin_utils._ledger import Entry, Ledger
@@ -53,9 +53,10 @@ class ActionModule(MemberAction):
         if result.get("failed"):
             return Entry(summary_of(report, host, FAILED), halt=f"{host} failed")
         repaired = result.get("changed") and not self._task.check_mode
-        unproven = repaired and report["status"] == "progressing" and report["run"]["reboots"]
-        halt = f"the rollout on {host} has not finished within mco_timeout" if unproven else ""
-        return Entry(summary_of(report, host, REPAIRED if repaired else ""), halt=halt)
+        if repaired and report["status"] == "progressing" and report["run"]["reboots"]:
+            halt = f"the rollout on {host} has not finished within mco_timeout"
+            return Entry(summary_of(report, host, ROLLING_OUT), halt=halt)
+        return Entry(summary_of(report, host, REPAIRED if repaired else ""))
 
 
 def _with_approval(arguments: Json, task_vars: Json) -> Json:

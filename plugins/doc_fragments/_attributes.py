@@ -22,6 +22,20 @@ attributes:
     support: full
 """
 
+    FLEET = r"""
+options: {}
+attributes:
+  action:
+    description: Runs inside Ansible's own process on the control node, and contacts no cluster.
+    support: full
+  check_mode:
+    description: Does the same in check mode.
+    support: full
+notes:
+  - Every option falls back to the variable of the same name with the prefix C(mco_). A blank value means unset.
+  - It is not in the action group, since it takes no connection options.
+"""
+
     READ_ONLY = r"""
 options: {}
 attributes:

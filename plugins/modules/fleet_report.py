@@ -14,13 +14,8 @@ description:
   - Run it once, in an C(always) section, so that failed hosts count too. A host with no result is V(unknown).
 author:
   - The unstick.mco contributors (@unstick)
-attributes:
-  action:
-    description: Runs inside Ansible's own process on the control node, and contacts no cluster.
-    support: full
-  check_mode:
-    description: Does the same in check mode.
-    support: full
+extends_documentation_fragment:
+  - unstick.mco._attributes.fleet
 options:
   results_of:
     description: The module whose results in this run are summed up, or V(artifacts) for those of earlier AWX jobs.
@@ -30,8 +25,6 @@ options:
   report_dir:
     description: A folder on the control node. The fleet's reports go in its subfolder C(fleet).
     type: path
-notes:
-  - Every option falls back to the variable of the same name with the prefix C(mco_). A blank value means unset.
 """
 
 EXAMPLES = r"""

@@ -13,13 +13,8 @@ description:
   - Fails where two hosts turn out to be one cluster.
 author:
   - The unstick.mco contributors (@unstick)
-attributes:
-  action:
-    description: Runs inside Ansible's own process on the control node, and contacts no cluster.
-    support: full
-  check_mode:
-    description: Does the same in check mode.
-    support: full
+extends_documentation_fragment:
+  - unstick.mco._attributes.fleet
 options:
   canaries:
     description: Hosts that go first, one at a time. If none of them is due, the first host that is due takes the part.
@@ -30,8 +25,6 @@ options:
     description: How many clusters are repaired at once after the canaries.
     type: int
     default: 5
-notes:
-  - Every option falls back to the variable of the same name with the prefix C(mco_). A blank value means unset.
 """
 
 EXAMPLES = r"""

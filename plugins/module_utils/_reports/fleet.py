@@ -15,7 +15,7 @@ from .tables import is_quiet, one_line
 
 WORST_FIRST = (STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY)
 # What remediate did with a cluster.
-REPAIRED, FAILED, NOT_STARTED = "repaired", "failed", "not started"
+REPAIRED, ROLLING_OUT, FAILED, NOT_STARTED = "repaired", "rolling out", "failed", "not started"
 _MOST_LISTED = 40
 
 
@@ -90,7 +90,12 @@ def fleet_screen(fleet: Json) -> str:
     lines += [
         labelled("UNKNOWN", f"{item['cluster']}: {one_line(item['error'], 160)}") for item in clusters if item["error"]
     ]
-    for label, outcome in (("REPAIRED", REPAIRED), ("FAILED", FAILED), ("WAITING", NOT_STARTED)):
+    for label, outcome in (
+        ("REPAIRED", REPAIRED),
+        ("ROLLING", ROLLING_OUT),
+        ("FAILED", FAILED),
+        ("WAITING", NOT_STARTED),
+    ):
         names = [item["cluster"] for item in clusters if item["outcome"] == outcome]
         lines += [labelled(label, listing(names, 8))] if names else []
     return "\n".join(lines)

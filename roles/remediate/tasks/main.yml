@@ -1,7 +1,7 @@
 ---
 - name: Repair every cluster
   block:
-    - name: "{{ remediate_triage | ternary('Find out which clusters are due', 'Repair the Machine Config Operator') }}"
+    - name: Run {{ remediate_triage | ternary('triage, which writes nothing', 'the repairs') }}
       unstick.mco.remediate:
         triage: "{{ remediate_triage }}"
         max_reboots: "{{ remediate_max_reboots }}"

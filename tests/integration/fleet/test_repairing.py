@@ -56,6 +56,35 @@ def test_a_failed_canary_stops_the_waves(labs, tmp_path):
     assert labs[0].writes() == labs[1].writes() == []
 
 
+def test_a_canary_whose_rollout_is_unfinished_stops_the_waves(lab, second_lab, tmp_path):
+    lab.load("both_registry_lists", "4.6", nodes={"master": 3, "worker": 1})
+    second_lab.load("stale_daemon_proxy", nodes=SMALL)
+    canary = member(lab, mco_registry_keep="blocked", mco_max_reboots=4, mco_allow_control_plane=True, mco_timeout=0)
+    lab.machines["worker-0"].faults.stays_off = True
+    finished, clusters = run("remediate", tmp_path, {"canary": canary, "later": member(second_lab)})
+    assert column(clusters, "outcome") == {"canary": "rolling out", "later": "not started"}
+    assert "not started, since the rollout on canary has not finished" in finished.stdout
+    assert (finished.returncode, second_lab.writes()) == (2, [])
+
+
+def test_a_preview_and_a_fleet_with_nothing_due_write_nothing(labs, tmp_path):
+    hosts = {"one": member(labs[0]), "out": member(labs[1], mco_allow_repairs="no")}
+    finished, clusters = run("remediate", tmp_path, hosts, "--check")
+    assert (finished.returncode, [len(cluster["run"]["repairs"]) for cluster in clusters.values()]) == (0, [1, 0])
+    finished, clusters = run("remediate", tmp_path, hosts, "-e", "mco_ignore=daemon_proxy_stale")
+    assert (finished.returncode, column(clusters, "status")) == (0, dict.fromkeys(hosts, "healthy"))
+    assert labs[0].writes() == labs[1].writes() == []
+
+
+def test_dead_and_unapproved_clusters_fail_the_run_but_hold_up_no_other(labs, dead, tmp_path):
+    hosts = {"dead": dead, "unapproved": member(labs[0]), "approved": member(labs[1])}
+    approval = {"mco_approved_plan": {"approved": call(REMEDIATE, labs[1], True)["report"]["plan"]["digest"]}}
+    finished, clusters = run("remediate", tmp_path, hosts, "-e", json.dumps(approval))
+    assert column(clusters, "outcome") == {"dead": "", "unapproved": "", "approved": "repaired"}
+    assert "approval was not given for unapproved" in clusters["unapproved"]["run"]["error"]
+    assert (finished.returncode, labs[0].writes()) == (2, [])
+
+
 def test_a_workflow_of_sliced_check_page_approval_and_repair(labs, dead, tmp_path):
     planted = "http://{{ lookup('pipe', 'exit 1') }}{% bad"
     daemons = labs[0].api.get("DaemonSet", "machine-config-daemon", MCO_NAMESPACE)
