@@ -29,11 +29,18 @@ def compare_and_swap(run: Run, ref: Ref, attempt: Callable[[Json | None], bool])
         try:
             return attempt(current) or sent
         except ApiError as error:
-            if error.status not in (404, 409) or (error.status == 404 and current is None):
+            if not _was_overtaken(run, ref, current, error):
                 raise
             sent = True
             time.sleep(0.05 * round_number)
     raise Conflict(f"{ref} keeps changing under this run")
+
+
+def _was_overtaken(run: Run, ref: Ref, read: Json | None, error: ApiError) -> bool:
+    """A JSON patch is applied before its resourceVersion is compared, so a stale one can fail as invalid."""
+    if error.status == 422 and read:
+        return dig(run.api.get(ref.path), "metadata", "resourceVersion") != read["metadata"]["resourceVersion"]
+    return error.status == 409 or (error.status == 404 and read is not None)
 
 
 def replace_values(run: Run, ref: Ref, current: Json, wanted: Json, *paths: list[str]) -> None:

@@ -29,7 +29,6 @@ from ..._repairs.repair import Hold, Situation
 from ..._repairs.steps import with_value
 from ..._rules.diagnose import diagnose
 from ..._rules.node_findings import daemon_log
-from ..._sources.api import ApiError
 from ..journal import Entry
 from ..run import Held, Run
 from ..writes import compare_and_swap, replace_values
@@ -55,12 +54,13 @@ def before_any_write() -> Iterator[None]:
 
 
 def restart_daemon(run: Run, pod: KubeObject) -> None:
-    run.lease.confirm()
-    try:
+    def attempt(current: Json | None) -> bool:
+        if current is None or current["metadata"]["uid"] != pod.uid:
+            return False
         run.api.request("DELETE", pod.ref.path, {"preconditions": {"uid": pod.uid}})
-    except ApiError as error:
-        if error.status not in (404, 409):
-            raise
+        return True
+
+    compare_and_swap(run, pod.ref, attempt)
     run.wrote(pod.ref, f"restart the daemon on {pod.spec.get('nodeName')}", pod.uid)
 
 
