@@ -57,7 +57,7 @@ def ansible_environment(**more):
 def playbook(*arguments, cwd=None, **environment):
     """The finished process, with both of its streams in `stdout`."""
     return subprocess.run(
-        ["ansible-playbook", *map(str, arguments)],
+        [os.environ.get("MCO_ANSIBLE_PLAYBOOK", "ansible-playbook"), *map(str, arguments)],
         cwd=cwd,
         env=ansible_environment(**environment),
         stdin=subprocess.DEVNULL,

@@ -1,0 +1,206 @@
+"""Every repair as one small case, and the state by which two ends of it are compared."""
+
+from typing import Callable, NamedTuple
+
+from tests.integration.calls import CONSENT, call, operation_of
+from tests.integration.config_cases import owners, targets
+from tests.integration.nodes import operate
+from tests.lab import scenarios
+from tests.lab.kinds import MCO_NAMESPACE
+from tests.lab.manifests import machine_config, runtime_config
+from tests.lab.objects import dig, name_of, new
+from tests.lab.scenarios import Scenario
+
+# With fewer control-plane nodes nothing is rebooted.
+NODES = {"master": 3, "worker": 1}
+BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
+
+
+def no_options(lab):
+    return {}
+
+
+class Case(NamedTuple):
+    module: str
+    scenario: object
+    flavour: str
+    options: dict = {}  # noqa: RUF012
+    # Runs after the load, and returns more options.
+    prepare: Callable = no_options
+    # Whether undo leads all the way back: reboots, deleted pods and pruned configs stay.
+    reversible: bool = True
+    nodes: dict = NODES
+
+    def load(self, lab):
+        """Returns the module's options."""
+        lab.load(self.scenario, self.flavour, self.nodes)
+        options = {**self.options, **self.prepare(lab)}
+        lab.mark()
+        accepted = operation_of(self.module).argument_spec
+        usual = {**CONSENT, "ssh_config": str(lab.machines.ssh_config), "recheck_after": 1}
+        return {**{name: value for name, value in usual.items() if name in accepted}, **options}
+
+
+def two_kubelet_configs(lab):
+    """Which one survives a merge depends on their ages, which are kept to the second."""
+    scenarios.one_kubelet_config(lab)
+    lab.age(2)
+    scenarios.later_kubelet_config(lab)
+
+
+def two_runtime_configs(lab):
+    scenarios.create(lab, runtime_config("pids", "worker", {"pidsLimit": 2048, "logLevel": "debug"}))
+    lab.age(2)
+    scenarios.create(lab, runtime_config("more-pids", "worker", {"pidsLimit": 4096}))
+
+
+def stale_config(lab):
+    lab.api.patch("MachineConfig", "99-master-generated-registries", {"metadata": {"annotations": {BUILD: "0" * 40}}})
+
+
+def old_renders(lab):
+    for text in ("one", "two", "three"):
+        scenarios.create(lab, machine_config(f"50-{text}", "worker", {f"/etc/{text}": text}))
+
+
+def merged(lab):
+    run_id = call(operation_of("merge_kubelet_configs"), lab, **CONSENT)["run_id"]
+    lab.settle()
+    return {"run_id": run_id}
+
+
+def drifted(lab):
+    operate.drift(lab, "worker-0")
+
+
+def lost_render(lab):
+    earlier = name_of(lab.target("worker"))
+    operate.pause(lab, "worker")
+    operate.change(lab, {"/etc/motd": "Welcome\n"})
+    lab.api.delete("MachineConfig", earlier)
+    operate.pause(lab, "worker", False)
+
+
+def stranded(lab):
+    machine = lab.machines["worker-0"]
+    machine.faults.ostree_busy = True
+    with lab.lock:
+        spec = {**lab.target("worker")["spec"], "osImageURL": "registry.example.com/os@sha256:" + "a" * 64}
+        lab.api.create(new("MachineConfig", "rendered-worker-reverted", spec=spec))
+        operate.annotate(lab, "worker-0", desiredConfig="rendered-worker-reverted")
+    operate.await_reason(lab, "worker-0", "to update OS")
+
+
+def on_nodes(module, scenario, flavour, nodes=operate.SMALL, **options):
+    scenario = Scenario(disturb=scenario) if callable(scenario) else scenario
+    return Case(module, scenario, flavour, options, reversible=False, nodes=nodes)
+
+
+TWO_CONFIGS = Scenario(two_kubelet_configs)
+CASES = {
+    "registry": Case("clean_registry_sources", "unexpanded_registry_entry", "4.20"),
+    "daemon_env": Case("clean_daemon_env", "stale_daemon_proxy", "4.6"),
+    "merge_4.6": Case("merge_kubelet_configs", TWO_CONFIGS, "4.6"),
+    "merge_4.20": Case("merge_kubelet_configs", TWO_CONFIGS, "4.20"),
+    "merge_runtime": Case("remediate", Scenario(two_runtime_configs), "4.6"),
+    "adopt": Case("fix_generated_configs", "selector_overwritten", "4.20"),
+    "delete_orphan": Case("fix_generated_configs", "orphan_without_owner", "4.6", {"orphans": "delete"}),
+    "finalizer": Case("fix_generated_configs", "stale_finalizer", "4.6"),
+    "regenerate": Case("fix_generated_configs", "generated_config_deleted", "4.20", reversible=False),
+    "restart_controller": Case("fix_generated_configs", Scenario(disturb=stale_config), "4.6", reversible=False),
+    "undo": Case("undo", TWO_CONFIGS, "4.6", prepare=merged, reversible=False),
+    "prune": Case("prune_rendered_configs", Scenario(old_renders), "4.20", {"prune_keep": 0}, reversible=False),
+    "node_restore": on_nodes("recover_nodes", drifted, "4.20"),
+    "node_force_4.6": on_nodes("recover_nodes", drifted, "4.6", drift_repair="force"),
+    "node_force_4.20": on_nodes("recover_nodes", drifted, "4.20", drift_repair="force", host_access="ssh"),
+    "node_recreate": on_nodes("recover_nodes", lost_render, "4.6"),
+    "node_reannotate": on_nodes("recover_nodes", stranded, "4.6"),
+    "node_uncordon": on_nodes("uncordon_nodes", "cordoned_node", "4.20", uncordon=["worker-0"]),
+    "incident_b": on_nodes("remediate", "incident_b", "4.6", NODES),
+    "incident_d": on_nodes("remediate", "incident_d", "4.6", {"master": 3}),
+    "incident_e": on_nodes("remediate", "incident_e", "4.6", NODES),
+}
+
+
+QUICK = Scenario(flavours=("4.20",), nodes=NODES, age=0)
+BROKEN_SOURCES = {"insecureRegistries": [""]}
+
+
+def load_quick_fault(lab):
+    """The controller refuses this entry, so no node ever moves, and the last test's cluster will do again."""
+    if lab.scenario is not QUICK:
+        lab.load(QUICK)
+    lab.controller.frozen = False
+    for item in (*lab.api.list("Secret", MCO_NAMESPACE, "unstick.mco/run"), *lab.api.list("Lease", MCO_NAMESPACE)):
+        lab.api.delete(item["kind"], name_of(item), MCO_NAMESPACE)
+    for pool in NODES:
+        unmarked = {"annotations": {"unstick.mco/paused-by": None, "unstick.mco/nudge": None}}
+        lab.api.patch("MachineConfigPool", pool, {"metadata": unmarked, "spec": {"paused": False}})
+    set_sources(lab, BROKEN_SOURCES)
+    lab.mark()
+    return lab
+
+
+def sources(lab):
+    return lab.api.get("Image", "cluster")["spec"].get("registrySources") or {}
+
+
+def set_sources(lab, stated):
+    image = lab.api.get("Image", "cluster")
+    lab.api.update({**image, "spec": {**image["spec"], "registrySources": stated}})
+
+
+def settings(lab):
+    """What users have stated, and what the pools make of it."""
+    daemons = lab.api.get("DaemonSet", "machine-config-daemon", MCO_NAMESPACE)
+    pools = lab.api.list("MachineConfigPool")
+    return {
+        "owners": owners(lab),
+        "image": lab.api.get("Image", "cluster")["spec"],
+        "daemons": daemons["spec"]["template"]["spec"]["containers"],
+        "sources": [name for name in map(name_of, lab.api.list("MachineConfig")) if not name.startswith("rendered-")],
+        "targets": targets(lab),
+        "labels": {name_of(pool): pool["metadata"].get("labels") for pool in pools},
+    }
+
+
+def end_state(lab):
+    lab.settle()
+    return {
+        **settings(lab),
+        "problems": lab.problems(),
+        "reboots": lab.reboots(),
+        "updates": lab.machines.updates(),
+        "undrained reboots": lab.machines.undrained_reboots(),
+    }
+
+
+def journals(lab, state=""):
+    label = f"unstick.mco/state={state}" if state else "unstick.mco/state"
+    return [item["metadata"]["labels"]["unstick.mco/run"] for item in lab.api.list("Secret", MCO_NAMESPACE, label)]
+
+
+def leftovers(lab):
+    """What a finished run must not leave behind."""
+    found = [f"run {run_id} is unfinished" for run_id in journals(lab, "open")]
+    found += [f"the Lease {name_of(lease)}" for lease in lab.api.list("Lease", MCO_NAMESPACE)]
+    found += [f"{name_of(pool)} is paused" for pool in lab.api.list("MachineConfigPool") if pool["spec"].get("paused")]
+    for item in (*lab.api.list("MachineConfigPool"), *lab.api.list("Node")):
+        marks = dig(item, "metadata", "annotations", default={})
+        found += [f"{name_of(item)} has {mark}" for mark in marks if mark.startswith("unstick.mco/")]
+    forced = [machine for machine in lab.machines if machine.disk.exists("/run/machine-config-daemon-force")]
+    return found + [f"{machine.name} has a force file" for machine in forced]
+
+
+_undisturbed = {}
+
+
+def undisturbed_end(lab, name):
+    """The end state of a run that meets no fault."""
+    if name not in _undisturbed:
+        case = CASES[name]
+        result = call(operation_of(case.module), lab, **case.load(lab))
+        assert result["changed"] and not result.get("failed"), result.get("msg")
+        _undisturbed[name] = end_state(lab)
+        assert (_undisturbed[name]["problems"], leftovers(lab)) == ({}, [])
+    return _undisturbed[name]
