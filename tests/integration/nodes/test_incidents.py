@@ -39,6 +39,7 @@ def test_d_needs_no_reboot_of_its_own(lab, flavour):
     assert not lab.machines["master-0"].disk.exists(PIVOT_DROPIN)
 
 
+@pytest.mark.thorough
 def test_b_reboots_each_node_once_and_never_meets_the_missing_repository(lab):
     lab.load("incident_b", nodes={"master": 3, "worker": 1})
     refused("recover_nodes", lab, "its cause comes first")
