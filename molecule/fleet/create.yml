@@ -15,12 +15,12 @@
         argv: ["{{ lab_python }}", -c, "from tests.lab.process import free_ports; print(*free_ports(1))"]
         chdir: "{{ lab_root }}"
       delegate_to: localhost
-      register: port
+      register: free_port
       changed_when: false
 
     - name: Point a kubeconfig at it
       ansible.builtin.copy:
-        content: "{{ lookup('file', living) | regex_replace('(?<=127.0.0.1:)[0-9]+', port.stdout) }}"
+        content: "{{ lookup('file', living) | regex_replace('(?<=127.0.0.1:)[0-9]+', free_port.stdout) }}"
         dest: "{{ mco_kubeconfig }}"
         mode: "0600"
       vars:
