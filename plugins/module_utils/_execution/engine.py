@@ -12,7 +12,6 @@ from typing import Any, Callable
 from .._model.errors import UnstickError, describe_error
 from .._model.options import Options
 from .._model.snapshot import Snapshot
-from .._model.text import listing
 from .._repairs.budget import Budget
 from .._repairs.plan import Plan, make_plan
 from .._repairs.repair import CONFIG, STAGES, Hold, Planner, Repair
@@ -29,6 +28,7 @@ from .permissions import Permissions
 from .rollout import symptoms_of, wait_for_rollout
 from .run import Held, Run
 from .watcher import Watcher
+from .way_on import way_on
 
 # A fault that another program keeps making anew, each time a little different, must not keep a run going for ever.
 _MOST_REPEATS = 3
@@ -176,7 +176,7 @@ class Engine:
         except LeaseLost as error:
             return str(error)
         except Exception as error:
-            problem = describe_error(error) + _way_on(run.journal, error)
+            problem = describe_error(error) + way_on(run.journal, error)
         try:
             if not run.journal.open_batch:
                 self._close(run)
@@ -279,26 +279,6 @@ class Engine:
         else:
             run.journal.batches.clear()
             self.store.delete(run.journal.id)
-
-
-def _way_on(journal: Journal, error: Exception) -> str:
-    """What to tell the operator of a run that stops with its batch unfinished."""
-    batch = journal.open_batch
-    if batch is None:
-        return ""
-    holds = [hold for hold in error.holds if len(hold.values) == 1] if isinstance(error, Held) else []
-    consent = "".join(f" -e {hold.variable}={_typed(hold.values[0])}" for hold in holds)
-    paused = f" and may have left {listing(batch.targets, most=20)} paused: do not unpause by hand"
-    back = f"; to go back, run unstick.mco.undo with -e mco_run_id={journal.id}"
-    return (
-        f". Run {journal.id} is unfinished{paused if batch.targets else ''}. "
-        f"To go on, run this again{' with' + consent if consent else ''}{'' if batch.takes_over else back}. "
-        "If that cannot work, see docs/journal.md"
-    )
-
-
-def _typed(value: object) -> str:
-    return ",".join(value) if isinstance(value, list) else str(value).lower()
 
 
 def _next_repairs(plan: Plan) -> list[Repair]:

@@ -1,0 +1,27 @@
+"""What to tell the operator of a run that stops with its batch unfinished."""
+
+from __future__ import annotations
+
+from .._model.text import listing
+from .journal import Journal
+from .run import Held
+
+
+def way_on(journal: Journal, error: Exception) -> str:
+    """Sentences to follow the error's own; none where no batch is open."""
+    batch = journal.open_batch
+    if batch is None:
+        return ""
+    holds = [hold for hold in error.holds if len(hold.values) == 1] if isinstance(error, Held) else []
+    consent = "".join(f" -e {hold.variable}={_typed(hold.values[0])}" for hold in holds)
+    paused = f" and may have left {listing(batch.targets, most=20)} paused: do not unpause by hand"
+    back = f"; to go back, run unstick.mco.undo with -e mco_run_id={journal.id}"
+    return (
+        f". Run {journal.id} is unfinished{paused if batch.targets else ''}. "
+        f"To go on, run this again{' with' + consent if consent else ''}{'' if batch.takes_over else back}. "
+        "If that cannot work, see docs/journal.md"
+    )
+
+
+def _typed(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else str(value).lower()
