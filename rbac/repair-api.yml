@@ -12,8 +12,11 @@ metadata:
   name: unstick-mco-repair-api
 rules:
   - apiGroups: [machineconfiguration.openshift.io]
-    resources: [containerruntimeconfigs, kubeletconfigs, machineconfigs]
+    resources: [containerruntimeconfigs, kubeletconfigs]
     verbs: [create, patch, delete]
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigs]
+    verbs: [create, delete]
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [machineconfigpools]
     verbs: [patch]
