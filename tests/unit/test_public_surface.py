@@ -12,9 +12,11 @@ def test_nothing_promised_is_gone_or_changed_and_all_that_is_new_is_pinned():
     assert sorted(current - pinned) == [], "pin it: python -m tests.unit.surface"
 
 
-def test_every_module_is_in_the_action_group():
+def test_every_module_that_takes_connection_options_is_in_the_action_group():
+    """Any other would refuse the group's module_defaults."""
     group = yaml.safe_load((ROOT / "meta" / "runtime.yml").read_text())["action_groups"]["mco"]
-    assert sorted(group) == sorted(surface.current()["modules"])
+    modules = surface.current()["modules"]
+    assert sorted(group) == sorted(name for name, module in modules.items() if "kubeconfig" in module["options"])
 
 
 def test_every_option_is_in_the_list_of_variables():
