@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Callable
+from typing import Callable
 
 from .._model.errors import UnstickError, describe_error
 from .._model.options import Options
@@ -59,11 +59,9 @@ class Engine:
         self,
         api: Api,
         options: Options,
-        params: Mapping[str, Any],
         planners: Sequence[Planner],
         show: Callable[[str], None],
     ) -> None:
-        self.params = params
         self.options = options
         self.planners = planners
         self.watcher = Watcher(api, show)
@@ -100,9 +98,7 @@ class Engine:
             self._survey_again()
             unfinished = self._unfinished()
             self._admit(unfinished)
-            run = Run(
-                self.watcher, self.options, self.params, lease, self.store, unfinished or self._new_journal(run_id)
-            )
+            run = Run(self.watcher, self.options, lease, self.store, unfinished or self._new_journal(run_id))
             error = self._attempt(run, run_id)
         recorded = run.journal.id if run.journal.batches else ""
         outcome = replace(self.outcome, run_id=recorded, done=self._done, reboots=run.budget.spent)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any, Callable
@@ -35,8 +34,6 @@ class Held(Refusal):
 class Run:
     watcher: Watcher
     options: Options
-    # All of the module's options, for what Options does not cover, such as host access.
-    params: Mapping[str, Any]
     lease: Lease
     store: JournalStore
     journal: Journal

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Callable
+from collections.abc import Iterable
+from typing import Callable
 
 from .._model.errors import Refusal
 from .._model.options import Options
@@ -32,9 +32,7 @@ def trail_of(journal: Journal) -> Trail:
 class UndoEngine(Engine):
     undone: Journal
 
-    def __init__(
-        self, api: Api, options: Options, params: Mapping[str, Any], run_id: str, show: Callable[[str], None]
-    ) -> None:
+    def __init__(self, api: Api, options: Options, run_id: str, show: Callable[[str], None]) -> None:
         self.run_id = run_id
         self.undone = JournalStore(api).load(run_id)
         if self.undone.open_batch and self.undone.open_batch.takes_over:
@@ -42,7 +40,7 @@ class UndoEngine(Engine):
                 f"run {run_id} was reverting a half-way state, which must not come back: "
                 f"finish it by running undo with mco_run_id={self.undone.undoes}"
             )
-        super().__init__(api, options, params, [self._plan], show)
+        super().__init__(api, options, [self._plan], show)
 
     def _plan(self, situation: Situation) -> Iterable[Repair]:
         return plan_undo(trail_of(self.undone), situation)

@@ -54,7 +54,7 @@ def run_repairs(
     options, engine = options_of(call.params), None
     try:
         with Api(call.params) as api:
-            engine = Engine(api, options, call.params, planners, call.show)
+            engine = Engine(api, options, planners, call.show)
             outcome = engine.preview() if call.check_mode else engine.repair()
     except UnstickError as error:
         if engine is None:

@@ -28,7 +28,7 @@ def _undo(call: Call) -> Json:
     with Api(call.params) as api:
         if not run_id:
             return {"runs": _runs(JournalStore(api))}
-        engine = UndoEngine(api, options, call.params, run_id, call.show)
+        engine = UndoEngine(api, options, run_id, call.show)
         try:
             outcome = engine.preview() if call.check_mode else engine.repair()
         except UnstickError as error:
