@@ -43,8 +43,18 @@ def outdated_configs(snapshot: Snapshot) -> list[MachineConfig]:
 
 def running_since(snapshot: Snapshot) -> datetime | None:
     """The latest sign that the controller began to regenerate everything."""
-    conditions = list(snapshot.controller_config.conditions) if snapshot.controller_config else []
-    if snapshot.operator and snapshot.operator.is_true("Progressing"):
-        conditions += [condition for condition in snapshot.operator.conditions if condition.type == "Progressing"]
-    moments = [condition.since for condition in conditions] or [pod.created for pod in snapshot.mco_pods(CONTROLLER)]
+    progressing = snapshot.operator.condition("Progressing") if snapshot.operator else None
+    refusals = (pool.condition("RenderDegraded") for pool in snapshot.pools.values())
+    signs = [progressing, *(found for found in refusals if found and _STATED.search(found.message))]
+    moments = [found.since for found in signs if found and found.status == "True"]
+    # The ControllerConfig's conditions also move with each rotated certificate, long after an upgrade.
+    if not _has_rolled_out(snapshot):
+        synced = [found.since for found in snapshot.controller_config.conditions] if snapshot.controller_config else []
+        moments += synced or [pod.created for pod in snapshot.mco_pods(CONTROLLER) if not moments]
     return max(filter(None, moments), default=None)
+
+
+def _has_rolled_out(snapshot: Snapshot) -> bool:
+    """Whether every pool has completed a config that the running controller rendered."""
+    completed = [snapshot.machine_configs.get(pool.current) for pool in snapshot.pools.values()]
+    return all(config and config.controller_hash == running_build(snapshot) for config in completed)

@@ -36,6 +36,11 @@ class CustomConfig(KubeObject):
         return self.outcome is not None and self.outcome.type == "Failure"
 
     @property
+    def over_limit(self) -> bool:
+        """It fails only because its pool has used up the ten names for generated configs."""
+        return self.failed and "max number of supported" in self.conditions[-1].message
+
+    @property
     def succeeded(self) -> bool:
         return self.outcome is not None and self.outcome.type == "Success"
 

@@ -87,7 +87,8 @@ def missing_configs(snapshot: Snapshot, patience: float) -> list[Missing]:
         if owner.succeeded and not is_pending(snapshot, owner):
             for pool in pools_of(snapshot, owner):
                 name = config_name(snapshot, owner, pool)
-                if not config_of(snapshot, owner, pool) and (name in owner.finalizers or _surely_handled(owner)):
+                promised = name in owner.finalizers or (snapshot.source_configs and _surely_handled(owner))
+                if promised and not config_of(snapshot, owner, pool):
                     missing.append(Missing(owner, pool, name))
     return missing
 

@@ -26,7 +26,11 @@ class GeneratedName(NamedTuple):
     pool: str
     subject: str
     suffix: int
-    old_style: bool
+    pool_uid: str
+
+    @property
+    def old_style(self) -> bool:
+        return bool(self.pool_uid)
 
 
 def parse_generated_name(name: str) -> GeneratedName | None:
@@ -34,7 +38,7 @@ def parse_generated_name(name: str) -> GeneratedName | None:
     found = _GENERATED_NAME.fullmatch(name)
     if not found:
         return None
-    return GeneratedName(found["pool"], found["subject"], int(found["suffix"] or 0), bool(found["uid"]))
+    return GeneratedName(found["pool"], found["subject"], int(found["suffix"] or 0), found["uid"] or "")
 
 
 class MachineConfig(KubeObject):

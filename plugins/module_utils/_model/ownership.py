@@ -66,10 +66,9 @@ def generated_configs(snapshot: Snapshot, subject: str) -> list[tuple[MachineCon
 
 
 def owns(owner: CustomConfig, config: MachineConfig) -> bool:
-    return any(
-        (item.get("kind"), item.get("name")) == (owner.ref.kind, owner.name) and dig_text(item, "uid") == owner.uid
-        for item in config.owners
-    )
+    """A trimmed dump may lack the UID on either side. The name then has to do."""
+    named = [item for item in config.owners if (item.get("kind"), item.get("name")) == (owner.ref.kind, owner.name)]
+    return any(not owner.uid or dig_text(item, "uid") in ("", owner.uid) for item in named)
 
 
 def owner_of(snapshot: Snapshot, config: MachineConfig) -> CustomConfig | None:
@@ -86,7 +85,14 @@ def has_old_names(snapshot: Snapshot) -> bool:
 
 
 def base_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
-    return f"99-{pool.name}-{pool.uid if has_old_names(snapshot) else 'generated'}-{subject}"
+    return _old_name(snapshot, pool, subject) if has_old_names(snapshot) else f"99-{pool.name}-generated-{subject}"
+
+
+def _old_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
+    """Where a dump has lost the pool's UID, the names of its configs still hold it."""
+    names = (config.generated for config in snapshot.source_configs)
+    uid = pool.uid or next((name.pool_uid for name in names if name and name.pool == pool.name and name.old_style), "")
+    return f"99-{pool.name}-{uid}-{subject}"
 
 
 def suffix_of(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> int:
@@ -117,7 +123,7 @@ def config_name(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
 def config_of(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> MachineConfig | None:
     """The config under that name, whoever wrote it last; or the one that an earlier release named otherwise."""
     config = snapshot.machine_configs.get(config_name(snapshot, owner, pool))
-    return config or snapshot.machine_configs.get(f"99-{pool.name}-{pool.uid}-{owner.subject}")
+    return config or snapshot.machine_configs.get(_old_name(snapshot, pool, owner.subject))
 
 
 def edited_at(owner: CustomConfig) -> datetime | None:
@@ -139,6 +145,11 @@ def is_pending(snapshot: Snapshot, owner: CustomConfig) -> bool:
     return bool(edited and handled and edited > handled)
 
 
+def was_just_edited(snapshot: Snapshot, owner: CustomConfig) -> bool:
+    """Whether what it once wrote is about to be written anew. One with no status has had it trimmed, or is new."""
+    return owner.outcome is not None and is_pending(snapshot, owner)
+
+
 def orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     """Generated configs that are in force, and that nothing will write again."""
     found = []
@@ -146,7 +157,7 @@ def orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
         pool, owner = snapshot.pools.get(name.pool), owner_of(snapshot, config)
         if not pool or not (config.controller_hash or config.owners) or not pool.consumes(config):
             continue
-        if owner and (owner.deleting or is_pending(snapshot, owner)):
+        if owner and (owner.deleting or was_just_edited(snapshot, owner)):
             continue
         writers = [item for item in owners_for(snapshot, pool, subject) if config_of(snapshot, item, pool) is config]
         if not any(writer is owner or is_pending(snapshot, writer) for writer in writers):

@@ -7,7 +7,7 @@ from typing import Callable
 from . import kinds
 from .controller_build import is_outdated, running_build
 from .ignition import DEFAULT_MODE, encode_source
-from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig
+from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
 from .objects import Json, dig_list, dig_map
 from .registry_files import (
     ACCEPT,
@@ -51,6 +51,12 @@ def generator_error(snapshot: Snapshot) -> str:
         for entry in filter(is_refused, entries(sources, name)):
             return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
     return "only one of AllowedRegistries or BlockedRegistries may be specified" if has_both_lists(sources) else ""
+
+
+def is_held_up_by_image(snapshot: Snapshot, config: str) -> bool:
+    """Whether that is the name of a registries config, which the controller cannot write while it refuses the Image."""
+    name = parse_generated_name(config)
+    return name is not None and name.subject == REGISTRIES and bool(generator_error(snapshot))
 
 
 def fatal_registries(config: MachineConfig) -> bool:

@@ -14,7 +14,8 @@ from .snapshot import Snapshot
 
 def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     """Those that still exist, and those that can still be saved."""
-    gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if snapshot.since(4, 7))
+    can_tell = snapshot.since(4, 7) and MACHINE_CONFIG in snapshot.complete
+    gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
     return [*orphans(snapshot, subject), *filter(None, gone)]
 
 

@@ -7,11 +7,14 @@ from collections.abc import Iterable
 
 from . import kinds
 from .nodes import Node
-from .objects import dig_list, dig_text
+from .objects import dig_list, dig_map, dig_text
 from .pools import Pool
 from .snapshot import Snapshot, remembered
 from .text import listing
 
+ARO, ROSA_OR_OSD = "ARO", "ROSA or OSD"
+
+_ARO_CONFIG = re.compile(r"99-(?:master|worker)-aro-(?:dns|etc-hosts-gateway-domains)")
 _SMALL_TOPOLOGIES = ("SingleReplica", "DualReplica", "HighlyAvailableArbiter")
 _LAYERING_LABEL = kinds.MCO_PREFIX + "layering-enabled"
 
@@ -23,14 +26,21 @@ def _topology(snapshot: Snapshot) -> str:
     return next(filter(None, (node.mco_annotation("controlPlaneTopology") for node in snapshot.nodes.values())), "")
 
 
+@remembered
 def run_by_others(snapshot: Snapshot) -> str:
     """The name of the service that runs this cluster's nodes, or "" where the operator does."""
     if _topology(snapshot) == "External":
         return "HyperShift"
-    status = snapshot.infrastructure.status if snapshot.infrastructure else {}
-    tags = dig_list(status, "platformStatus", "aws", "resourceTags")
-    tagged = any((dig_text(tag, "key"), dig_text(tag, "value")) == ("red-hat-managed", "true") for tag in tags)
-    return snapshot.managed_service or ("ROSA or OSD" if tagged else "")
+    if snapshot.get(kinds.CLUSTER_OPERATOR, "aro") or any(map(_ARO_CONFIG.fullmatch, snapshot.machine_configs)):
+        return ARO
+    platforms = dig_map(snapshot.infrastructure.status, "platformStatus") if snapshot.infrastructure else {}
+    tags = {
+        dig_text(tag, "key"): dig_text(tag, "value")
+        for platform in platforms.values()
+        for tag in dig_list(platform, "resourceTags") + dig_list(platform, "resourceLabels")
+    }
+    unnamed = ROSA_OR_OSD if tags.get("red-hat-managed") == "true" else snapshot.managed_service
+    return {"rosa": "ROSA", "osd": "OSD"}.get(tags.get("red-hat-clustertype", ""), unnamed)
 
 
 def too_small_to_reboot(snapshot: Snapshot) -> bool:

@@ -9,7 +9,7 @@ from .._model.custom_configs import KIND_OF_SUBJECT
 from .._model.ownership import owners_for
 from .._model.pools import Pool
 from .._model.text import listing
-from .._rules.custom_configs import CONFLICT_RULES
+from .._rules.custom_configs import CONFLICT_RULES, FAILED
 from .._rules.findings import INFO
 from .consolidation import consolidate, linked_pools
 from .repair import CONFIG, Hold, Repair, Situation
@@ -28,12 +28,14 @@ def plan_merges(situation: Situation) -> Iterator[Repair]:
             pools = [snapshot.pools[name] for name in group]
             owners = sorted({owner.name for pool in pools for owner in owners_for(snapshot, pool, subject)})
             target = f"pool {group[0]}" if len(group) == 1 else f"each of the pools {listing(group)}"
+            cured = [conflicts[name].id for name in group if name in conflicts]
+            cured += [item.id for item in situation.diagnosis.of(FAILED) if not set(cured).isdisjoint(item.caused_by)]
             blank = Repair(
                 ROLE,
                 f"{subject}/{'+'.join(group)}",
                 CONFIG,
                 f"merge {listing(owners)} into one {KIND_OF_SUBJECT[subject].name} for {target}",
-                findings=tuple(conflicts[name].id for name in group if name in conflicts),
+                findings=tuple(cured),
             )
             repair = consolidate(snapshot, situation.options, blank, subject, pools)
             yield replace(repair, holds=(*repair.holds, *_left_out(situation, subject, pools)))

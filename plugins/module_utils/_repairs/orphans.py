@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .._model.custom_configs import KIND_OF_SUBJECT
 from .._model.generation import swept
+from .._model.kinds import MACHINE_CONFIG
 from .._model.ownership import (
     Orphan,
     all_owners,
@@ -46,7 +47,8 @@ def _repair(situation: Situation, subject: str, group: list[Orphan]) -> Repair:
         f"give the settings of {listing(item.config.name for item in adopted)} an owner" if adopted else "",
         f"delete {listing(item.config.name for item in dropped)}, settings and all" if dropped else "",
     ]
-    cured = tuple(finding.id for finding in situation.diagnosis.of(ORPHANED, STALE) if finding.key in names)
+    candidates = situation.diagnosis.of(ORPHANED, STALE, FINALIZER)
+    cured = tuple(finding.id for finding in candidates if set(finding.names(MACHINE_CONFIG.name)) <= set(names))
     blank = Repair(ROLE, "+".join(names), CONFIG, "; ".join(filter(None, aims)), findings=cured)
     pools = [orphan.pool for orphan in group if orphan in adopted or _is_claimed(snapshot, orphan)]
     return consolidate(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from .._model.objects import Condition, KubeObject
 from .._model.options import Options
 from .._model.pools import Pool
 from .._model.progress import changed_at, making_progress, newest, older_than
+from .._model.registries import is_held_up_by_image
 from .._model.snapshot import Snapshot
 from .findings import CRITICAL, INFO, Finding
 from .node_findings import CONTROLLER_LOG, config_refs
@@ -108,10 +110,8 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
 
 
 def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
-    # With the nodes at hand, NodeDegraded only repeats them, or lags behind them.
-    names = _POOL_FAULTS if kinds.NODE in snapshot.complete else (*_POOL_FAULTS, "NodeDegraded")
     for fault in pool.conditions:
-        if fault.type not in names or fault.status != "True":
+        if fault.status != "True" or not (fault.type in _POOL_FAULTS or _tells_of_unseen_nodes(snapshot, fault)):
             continue
         message = classify(fault.message)
         if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
@@ -133,9 +133,17 @@ def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[F
         )
 
 
+def _tells_of_unseen_nodes(snapshot: Snapshot, fault: Condition) -> bool:
+    """With the nodes at hand, NodeDegraded only repeats them, or lags behind them."""
+    if fault.type != "NodeDegraded":
+        return False
+    absent = set(re.findall(r"Node (\S+) is reporting", fault.message)) - snapshot.nodes.keys()
+    return kinds.NODE not in snapshot.complete or (bool(absent) and not snapshot.live)
+
+
 def _is_regenerating(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> bool:
     settled = _is_regenerated(snapshot, message) or _is_gone(snapshot, message.subject)
-    return settled or _is_recent(snapshot, fault, options)
+    return settled or (_is_recent(snapshot, fault, options) and not is_held_up_by_image(snapshot, message.subject))
 
 
 def _is_recent(snapshot: Snapshot, fault: Condition, options: Options) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 
 from .._model import kinds
 from .._model.controller_build import CATCH_UP_SECONDS
-from .._model.custom_configs import CustomConfig
+from .._model.custom_configs import KIND_OF_SUBJECT, CustomConfig
 from .._model.generation import feeds, frozen_by
 from .._model.generators import GENERATORS
 from .._model.in_force import consumers, is_readable, lost_settings, shadowed_settings, source_of
@@ -32,18 +32,19 @@ from .._model.snapshot import CONTROLLER, Snapshot
 from .._model.text import listing
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .generated_configs import collected_subjects
-from .rule import Rule
+from .rule import Rule, Skipped
 
 CONFLICT_RULES = {KUBELET: "kubelet_config_conflict", RUNTIME: "runtime_config_conflict"}
 NOT_INHERITED, FAILED = "kubelet_config_not_inherited", "custom_config_failed"
 
 
 def find_conflicts(subject: str, snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    for pool in snapshot.pools.values():
-        owners = owners_for(snapshot, pool, subject)
-        if len(owners) < 2:
-            continue
-        pools = consumers(snapshot, pool)
+    contested = [pool for pool in snapshot.pools.values() if len(owners_for(snapshot, pool, subject)) > 1]
+    # Two on one pool clash, however many more were not collected.
+    if not contested and KIND_OF_SUBJECT[subject] not in snapshot.complete:
+        raise Skipped(snapshot.why_incomplete(KIND_OF_SUBJECT[subject]))
+    for pool in contested:
+        owners, pools = owners_for(snapshot, pool, subject), consumers(snapshot, pool)
         shared = len({config_name(snapshot, owner, pool) for owner in owners}) < len(owners)
         kind = owners[0].ref.kind
         # Each runtime setting has a file of its own, so several owners can live side by side.
@@ -176,7 +177,7 @@ def find_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             CRITICAL if frozen else WARNING,
             (owner.ref, *(pool.ref for pool in pools)),
             f"{owner.ref} selects no pool" if adrift else f"the controller refuses {owner.ref}",
-            f"Correct its {'machineConfigPoolSelector, or label the pool' if adrift else 'settings'}, or delete it.",
+            _failure_advice(owner, adrift),
             (message or "no pool has the labels that its machineConfigPoolSelector asks for",),
             impact=f"no change is rendered for {listing(pool.name for pool in frozen)}, and no pool condition says so"
             if frozen
@@ -186,16 +187,25 @@ def find_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         )
 
 
+def _failure_advice(owner: CustomConfig, adrift: bool) -> str:
+    if adrift:
+        return "Correct its machineConfigPoolSelector, or label the pool, or delete it."
+    if owner.over_limit:
+        return f"Merge the pool's {owner.ref.kind}s into one. Deleting an earlier one makes no room."
+    return "Correct its settings, or delete it."
+
+
 def _selects_nothing(snapshot: Snapshot, owner: CustomConfig) -> bool:
     """A new object gets a moment, as its pool may be next in the same `oc apply`."""
     if kinds.POOL not in snapshot.complete or not snapshot.pools or pools_of(snapshot, owner):
         return False
-    return not is_pending(snapshot, owner) or older_than(snapshot, edited_at(owner) or owner.created, CATCH_UP_SECONDS)
+    written = edited_at(owner) or owner.created
+    return not is_pending(snapshot, owner) or written is None or older_than(snapshot, written, CATCH_UP_SECONDS)
 
 
 RULES = (
-    Rule(CONFLICT_RULES[KUBELET], partial(find_conflicts, KUBELET), (kinds.POOL, kinds.KUBELET_CONFIG)),
-    Rule(CONFLICT_RULES[RUNTIME], partial(find_conflicts, RUNTIME), (kinds.POOL, kinds.RUNTIME_CONFIG)),
+    Rule(CONFLICT_RULES[KUBELET], partial(find_conflicts, KUBELET), (kinds.POOL,)),
+    Rule(CONFLICT_RULES[RUNTIME], partial(find_conflicts, RUNTIME), (kinds.POOL,)),
     Rule(NOT_INHERITED, find_not_inherited, (kinds.POOL, kinds.KUBELET_CONFIG, kinds.MACHINE_CONFIG)),
     Rule(FAILED, find_failed),
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._model import kinds
+from .._model.messages import STALE_SOURCE, classify
 from .._model.options import Options
 from .._model.progress import rollout_pending
 from .._model.snapshot import Snapshot
@@ -84,11 +85,18 @@ def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[st
 
 
 def _under_way(snapshot: Snapshot) -> bool:
-    if snapshot.operator and snapshot.operator.is_true("Progressing"):
+    if (snapshot.operator and snapshot.operator.is_true("Progressing")) or _is_regenerating(snapshot):
         return True
     for pool in snapshot.pools.values():
-        if not pool.target or any(node.updating or not node.current for node in snapshot.nodes_of(pool)):
+        unrendered = not pool.target and (snapshot.live or not pool.current)
+        if unrendered or any(node.updating or not node.current for node in snapshot.nodes_of(pool)):
             return True
         if not pool.paused and rollout_pending(snapshot, pool):
             return True
     return False
+
+
+def _is_regenerating(snapshot: Snapshot) -> bool:
+    """The first moments of an upgrade, before any pool has a new target."""
+    refusals = (pool.condition("RenderDegraded") for pool in snapshot.pools.values())
+    return any(found and found.status == "True" and classify(found.message).kind == STALE_SOURCE for found in refusals)

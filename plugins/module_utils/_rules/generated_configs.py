@@ -14,7 +14,7 @@ from .._model.leftovers import complaints, missing_configs, stale_configs, why_n
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Ref, dig_text
 from .._model.options import Options
-from .._model.ownership import Orphan, all_owners, is_pending, owner_of, stale_finalizers
+from .._model.ownership import Orphan, all_owners, owner_of, stale_finalizers, was_just_edited
 from .._model.pools import Pool
 from .._model.settings import spelled, stated
 from .._model.snapshot import CONTROLLER, Snapshot
@@ -36,7 +36,14 @@ def collected_subjects(snapshot: Snapshot) -> list[str]:
     return subjects
 
 
+def _need_sources(snapshot: Snapshot) -> None:
+    """A config that is there can be judged without the others."""
+    if not snapshot.source_configs and kinds.MACHINE_CONFIG not in snapshot.complete:
+        raise Skipped(snapshot.gaps.get(kinds.MACHINE_CONFIG.name) or "the dump has no source MachineConfigs")
+
+
 def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    _need_sources(snapshot)
     for subject in collected_subjects(snapshot):
         for orphan in all_orphans(snapshot, subject):
             config, pools = orphan.config, consumers(snapshot, orphan.pool)
@@ -83,8 +90,7 @@ def _blocks(snapshot: Snapshot, pools: list[Pool]) -> bool:
 
 
 def find_stale(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    if not snapshot.source_configs and kinds.MACHINE_CONFIG not in snapshot.complete:
-        raise Skipped(snapshot.gaps.get(kinds.MACHINE_CONFIG.name) or "the dump has no source MachineConfigs")
+    _need_sources(snapshot)
     for config in stale_configs(snapshot, options.stuck_after):
         pools = [pool for pool in snapshot.pools.values() if pool.consumes(config)]
         reason, blocks = why_not_regenerated(snapshot, config), _blocks(snapshot, pools)
@@ -128,7 +134,7 @@ def find_missing(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 def find_stale_finalizers(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     for owner in all_owners(snapshot, *collected_subjects(snapshot)):
-        names = [] if is_pending(snapshot, owner) else sorted(set(stale_finalizers(snapshot, owner).values()))
+        names = [] if was_just_edited(snapshot, owner) else sorted(set(stale_finalizers(snapshot, owner).values()))
         if names:
             yield Finding(
                 FINALIZER,
@@ -157,7 +163,7 @@ def _fate(snapshot: Snapshot, name: str) -> str:
 
 
 RULES = (
-    Rule(ORPHANED, find_orphans, (kinds.POOL, kinds.MACHINE_CONFIG)),
+    Rule(ORPHANED, find_orphans, (kinds.POOL,)),
     Rule(STALE, find_stale, (kinds.POOL,)),
     Rule(MISSING, find_missing, (kinds.POOL, kinds.MACHINE_CONFIG)),
     Rule(FINALIZER, find_stale_finalizers, (kinds.POOL,)),

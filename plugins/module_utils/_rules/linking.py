@@ -11,9 +11,9 @@ from functools import cache
 from typing import Callable
 
 from .._model import kinds, messages
-from .._model.machine_configs import REGISTRIES, parse_generated_name
+from .._model.custom_configs import CustomConfig
 from .._model.messages import classify, quote
-from .._model.registries import generator_error
+from .._model.registries import is_held_up_by_image
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
 from .cluster_operator import OPERATOR, operator_fault
 from .drains import UNCORDON_PENDING
@@ -57,8 +57,12 @@ def _key_is(*keys: str) -> Test:
 
 
 def _stale_registries(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
-    parsed = map(parse_generated_name, symptom.names(kinds.MACHINE_CONFIG.name))
-    return any(name and name.subject == REGISTRIES for name in parsed) and bool(generator_error(snapshot))
+    return any(is_held_up_by_image(snapshot, name) for name in symptom.names(kinds.MACHINE_CONFIG.name))
+
+
+def _crowded_out(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    owner = snapshot.objects.get(symptom.objects[0])
+    return isinstance(owner, CustomConfig) and owner.over_limit and owner.ref in cause.refs
 
 
 def _owner_failed(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
@@ -94,6 +98,8 @@ _LINKS: tuple[tuple[str, tuple[str, ...], Test], ...] = (
     ("generated_config_stale", ("generated_config_orphaned",), _SAME_CONFIG),
     ("generated_config_stale", ("custom_config_failed",), _owner_failed),
     ("generated_config_stale", ("daemon_not_ready",), _controller_down()),
+    ("finalizer_stale", ("generated_config_orphaned",), _SAME_CONFIG),
+    ("custom_config_failed", ("kubelet_config_conflict", "runtime_config_conflict"), _crowded_out),
     ("rendered_config_missing", _RENDER_FAULTS, _target_not_rendered),
     ("bootstrap_config_mismatch", _RENDER_FAULTS, _target_not_rendered),
     ("node_image_pull_failed", ("daemon_proxy_stale",), _key_is("other", *messages.PROXY_CAN_CAUSE)),
@@ -154,13 +160,18 @@ def _without_echoes(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fin
 
 def _explains(snapshot: Snapshot, echo: Finding, finding: Finding) -> bool:
     fault = operator_fault(snapshot)
+    message = classify(fault.message if echo.key == OPERATOR and fault else echo.evidence[0])
+    # Without the config itself in the dump, no finding on it leads from the complaint to the Image.
+    unseen = message.kind == messages.STALE_SOURCE and message.subject not in snapshot.machine_configs
+    if unseen and finding.rule in _IMAGE_FAULTS:
+        return is_held_up_by_image(snapshot, message.subject)
     if echo.key == OPERATOR and fault:
-        return _explains_operator(classify(fault.message), finding)
+        return _explains_operator(message, finding)
     faults = {"RenderDegraded": _RENDER_FAULTS, "NodeDegraded": _NODE_FAULTS}.get(echo.key.rpartition("/")[2], ())
     if finding.rule not in faults or echo.pools[0] not in finding.pools:
         return False
     # An orphan, or a stale config of an old release, may well exist beside the real fault.
-    about_stale = classify(echo.evidence[0]).kind == messages.STALE_SOURCE
+    about_stale = message.kind == messages.STALE_SOURCE
     return faults is _NODE_FAULTS or about_stale == (finding.rule != "machine_config_invalid")
 
 

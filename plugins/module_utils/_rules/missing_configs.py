@@ -72,7 +72,11 @@ def _by_missing_config(snapshot: Snapshot, options: Options, at_install: bool) -
 
 def _at_install(snapshot: Snapshot, node: Node) -> bool:
     says_so = node.degraded and messages.classify(node.reason).kind == messages.BOOTSTRAP
-    return says_so or installing(snapshot.pool_of(node))
+    pool = snapshot.pool_of(node)
+    # Where no pool has a status, it may have been trimmed from the dump, and then the nodes tell.
+    trimmed = not any(other.status for other in snapshot.pools.values())
+    running = trimmed and pool is not None and any(other.done for other in snapshot.nodes_of(pool))
+    return says_so or (installing(pool) and not running)
 
 
 def _severity(snapshot: Snapshot, config: str, nodes: list[Node]) -> str:

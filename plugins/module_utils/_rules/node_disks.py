@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,7 +25,7 @@ _DIFFERENCES = {
 }
 _RESTORE = (
     "The daemon names only the first difference; node_drift_info lists them all. The role recover_nodes restores the "
-    "files, with no reboot. To keep an edit, put it into a MachineConfig afterwards."
+    "files and units, with no reboot. To keep an edit, put it into a MachineConfig afterwards."
 )
 
 
@@ -64,7 +63,6 @@ def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tup
         }
     advice = {
         messages.KERNEL_ARGUMENTS: "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it.",
-        messages.UNIT_STATE: f"Put the unit back as the config has it: see `systemctl status {shlex.quote(path)}`.",
         messages.VALIDATION: f"The daemon's log names it: {daemon_log(snapshot, nodes[0])}. It can be the OS image.",
     }
     return {"summary": summary, "do_not": NO_FORGED_STATE, "advice": advice.get(message.kind, _RESTORE)}

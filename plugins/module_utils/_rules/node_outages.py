@@ -13,7 +13,7 @@ from .._model.progress import last_progress, older_than
 from .._model.snapshot import Snapshot
 from .findings import Finding
 from .node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
-from .node_states import has_no_slot, is_fatal, is_passed_over, is_stuck, slot_holders
+from .node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
 from .rule import Rule
 
 # The key of the finding for all nodes on a config that stops CRI-O, whatever their pool.
@@ -23,7 +23,7 @@ FATAL_REGISTRIES = "registries"
 def down_in_update(snapshot: Snapshot, node: Node, options: Options) -> bool:
     if node.ready:
         return False
-    if is_fatal(snapshot, node.disk_config):
+    if is_down_for_good(snapshot, node):
         return True
     mid_update = node.updating or node.failing
     return mid_update and older_than(snapshot, last_progress(snapshot, node), options.stuck_after)

@@ -15,6 +15,7 @@ from .._model.options import Options
 from .._model.pools import Pool
 from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
 from .._model.registries import fatal_registries
+from .._model.registry_files import REGISTRIES_CONF
 from .._model.registry_sources import INSECURE, entries, sources_in
 from .._model.snapshot import Snapshot, remembered
 
@@ -54,11 +55,21 @@ def missing_configs(snapshot: Snapshot, node: Node) -> list[str]:
 def is_fatal(snapshot: Snapshot, config: str) -> bool:
     """Whether a node that takes this config is known to lose CRI-O."""
     body = snapshot.body_of(config)
-    if body:
+    if body and (snapshot.live or body.text_of(REGISTRIES_CONF) is not None):
         return _stops_crio(body)
     # Without its contents: before 4.9 the controller renders an empty entry into every pool's next target.
     rolling_out = any(pool.target == config != pool.current for pool in snapshot.pools.values())
     return rolling_out and not snapshot.since(4, 9) and "" in entries(sources_in(snapshot), INSECURE)
+
+
+def is_down_for_good(snapshot: Snapshot, node: Node) -> bool:
+    """Whether a NotReady node needs no waiting for: its config is fatal, or was revoked and the dump has no clock."""
+    if node.ready:
+        return False
+    pool = snapshot.pool_of(node)
+    revoked = pool is not None and node.current == pool.target != node.desired and node.updating
+    untimed = node.condition("Ready") is not None and last_progress(snapshot, node) is None
+    return is_fatal(snapshot, node.disk_config) or (revoked and untimed)
 
 
 def installing(pool: Pool | None) -> bool:
@@ -114,7 +125,7 @@ def is_stuck(snapshot: Snapshot, node: Node, options: Options) -> bool:
     """Whether the node is out of order and cannot be expected to come right by itself."""
     if node.degraded:
         return not awaits_first_render(snapshot, node, options)
-    if not node.ready and is_fatal(snapshot, node.disk_config):
+    if is_down_for_good(snapshot, node):
         return True
     if node.updating:
         return not making_progress(snapshot, node, options.stuck_after) or _lacks_a_config(snapshot, node, options)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .._model import kinds
+from .._model.custom_configs import KIND_OF_SUBJECT
 from .._model.forecast import forecast
 from .._model.impact import Impact, impact
 from .._model.manifests import Manifest, apply_manifests, why_not_judged
@@ -44,9 +45,12 @@ def judge_change(
 ) -> Verdict:
     not_judged = tuple((item, why) for item in manifests if (why := why_not_judged(snapshot, item)))
     judged = [item for item in manifests if not why_not_judged(snapshot, item)]
-    applied, baseline = apply_manifests(snapshot, judged, last_applied), forecast(snapshot, snapshot)
+    (earlier_state, applied), baseline = _apply_in_turn(snapshot, judged, last_applied), forecast(snapshot, snapshot)
     changed = [ref for ref in dict.fromkeys(item.ref for item in judged) if _differs(snapshot, applied, ref)]
-    predicted = forecast(snapshot, applied)
+    predicted = forecast(earlier_state, applied)
+    if predicted.image:
+        # What a manifest says of the Image can be judged, even if the dump lacks the rest of it.
+        predicted = replace(predicted, complete=predicted.complete | {kinds.IMAGE})
 
     found = diagnose(predicted, options)
     found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
@@ -59,6 +63,20 @@ def judge_change(
     doubt = f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
     counted = conclude(predicted, options, list(new.values()), found)
     return Verdict(predicted, diagnosis, counted, impact(predicted, baseline, doubt), not_judged)
+
+
+def _apply_in_turn(
+    snapshot: Snapshot, manifests: Sequence[Manifest], last_applied: Mapping[Ref, Json]
+) -> tuple[Snapshot, Snapshot]:
+    """The cluster before and after the last writes. Where an owner's name is reused, the controller acts in between."""
+    written: dict[Ref, Json] = {}
+    for position, item in enumerate(manifests):
+        if item.ref in written and item.kind in KIND_OF_SUBJECT.values():
+            between = forecast(snapshot, apply_manifests(snapshot, manifests[:position], last_applied))
+            return _apply_in_turn(between, manifests[position:], {**last_applied, **written})
+        if not item.delete:
+            written[item.ref] = item.raw
+    return snapshot, apply_manifests(snapshot, manifests, last_applied)
 
 
 def _differs(before: Snapshot, after: Snapshot, ref: Ref) -> bool:

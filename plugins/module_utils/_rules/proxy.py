@@ -10,13 +10,15 @@ from .._model.ignition import UNIT_FOLDER
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Ref
 from .._model.options import Options
+from .._model.pools import Pool
 from .._model.proxy import cluster_proxy, controller_proxy, daemon_proxy, differing, masked
-from .._model.rendering import unrendered
+from .._model.rendering import sources_of, writer_of
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .findings import CRITICAL, WARNING, Finding
 from .rule import Rule, Skipped
 
+_PROXY_ENV = "/etc/mco/proxy.env"
 _LOADS_PROXY = re.compile(r"(?m)^[ \t]*Environment(File=-?/etc/mco/proxy\.env|=.*\bHTTPS?_PROXY=)")
 
 
@@ -64,7 +66,7 @@ def _runtime_proxy_missing(snapshot: Snapshot, options: Options) -> Iterator[Fin
         for pool in snapshot.pools.values()
         if (target := snapshot.body_of(pool.target))
         and (units := _units_without_proxy(target))
-        and not unrendered(snapshot, pool).changes
+        and not _proxy_is_on_its_way(snapshot, pool, target)
     }
     if missing:
         units = sorted({unit for target, names in missing.values() for unit in names})
@@ -86,6 +88,21 @@ def _runtime_proxy_missing(snapshot: Snapshot, options: Options) -> Iterator[Fin
             do_not="edit the drop-in on the nodes: the daemon reports that as drift",
             pools=tuple(missing),
         )
+
+
+def _proxy_is_on_its_way(snapshot: Snapshot, pool: Pool, target: MachineConfig) -> bool:
+    """Whether the templates have the proxy, and the pool has yet to be rendered from them."""
+    template = writer_of(snapshot, pool, _PROXY_ENV)
+    if template:
+        return _sets_proxy(template) and not _sets_proxy(target)
+    # Up to 4.6 the variables stand in the units.
+    return any(map(_sets_proxy, sources_of(snapshot, pool))) and not _sets_proxy(target)
+
+
+def _sets_proxy(config: MachineConfig) -> bool:
+    dropins = [text for unit in config.units.values() for text in unit.dropins.values()]
+    texts = [config.text_of(_PROXY_ENV)] if _PROXY_ENV in config.files else dropins
+    return any(re.search(r"\bHTTPS?_PROXY=", text or "") for text in texts)
 
 
 def _units_without_proxy(config: MachineConfig) -> list[str]:

@@ -10,7 +10,8 @@ from .._model.controller_build import is_outdated
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Ref
 from .._model.options import Options
-from .._model.registries import fatal_registries, generated_registries, generator_error
+from .._model.progress import oldest
+from .._model.registries import generated_registries, generator_error
 from .._model.registry_files import REGISTRIES_CONF, parse_conf, stops_crio
 from .._model.registry_sources import (
     ALLOWED,
@@ -25,6 +26,7 @@ from .._model.registry_sources import (
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .findings import CRITICAL, WARNING, Finding
+from .node_states import is_fatal
 from .rule import Rule
 
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
@@ -55,14 +57,13 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         return
     refused = "invalid entry" in generator_error(snapshot)
     fatal = _fatal_configs(snapshot, {entry.value for entry in bad})
-    names = {config.name for config in fatal}
     exposed = [node for node in snapshot.nodes.values() if snapshot.pool_of(node) and (not node.done or not node.ready)]
     targeted = [
         pool
         for pool in snapshot.pools.values()
-        if pool.target in names and not pool.paused and pool.current != pool.target
+        if pool.target in fatal and not pool.paused and pool.current != pool.target
     ]
-    spreading = bool(targeted) or any(node.desired in names for node in exposed)
+    spreading = bool(targeted) or any(node.desired in fatal for node in exposed)
     stale = _stale_configs(snapshot) if refused else []
     effect = "CRI-O cannot start" if fatal else "the controller refuses all registry settings" if refused else ""
     yield Finding(
@@ -73,7 +74,7 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         summary=f"Image/cluster: {listing(bad, most=3)}" + (f", so {effect}" if effect else ""),
         advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
         evidence=(
-            *map(_fatal_evidence, fatal[:1]),
+            *(_fatal_evidence(snapshot, name) for name in fatal[:1]),
             *(f"{entry.list_name}[{entry.position}] is {json.dumps(entry.value[:200])}" for entry in bad[:5]),
         ),
         impact="every node that takes this config goes down"
@@ -83,8 +84,8 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         else "the entry matches no registry",
         do_not="raise maxUnavailable, or mark a node Done: either sends the config to more nodes" if fatal else "",
         pools=tuple(snapshot.pools),
-        bad_configs=tuple(sorted(names)),
-        since=min(filter(None, (config.created for config in fatal)), default=None),
+        bad_configs=tuple(fatal),
+        since=oldest(config.created for config in map(snapshot.machine_configs.get, fatal) if config),
     )
 
 
@@ -127,24 +128,23 @@ def _refusal_impact(stale: list[MachineConfig]) -> str:
     return "changes to registries and mirrors are not applied, and the next upgrade will stop"
 
 
-def _fatal_configs(snapshot: Snapshot, values: set[str]) -> list[MachineConfig]:
+def _fatal_configs(snapshot: Snapshot, values: set[str]) -> list[str]:
     """The rendered configs in use that one of these entries has made fatal."""
     names = {pool.target for pool in snapshot.pools.values()} | {node.desired for node in snapshot.nodes.values()}
-    configs = [config for config in map(snapshot.body_of, sorted(names)) if config and fatal_registries(config)]
-    return [config for config in configs if values.intersection(_fatal_scopes(config))]
+    fatal = [name for name in sorted(names) if is_fatal(snapshot, name)]
+    return [name for name in fatal if values.intersection(_fatal_scopes(snapshot, name))]
 
 
-def _fatal_scopes(config: MachineConfig) -> list[str]:
-    return [
-        registry.scope
-        for registry in parse_conf(config.text_of(REGISTRIES_CONF) or "").registries
-        if stops_crio(registry)
-    ]
+def _fatal_scopes(snapshot: Snapshot, fatal: str) -> list[str]:
+    """Where the file cannot be read, only an empty entry makes a config count as fatal."""
+    body = snapshot.body_of(fatal)
+    registries = parse_conf((body.text_of(REGISTRIES_CONF) if body else "") or "").registries
+    return [registry.scope for registry in registries if stops_crio(registry)] or [""]
 
 
-def _fatal_evidence(config: MachineConfig) -> str:
-    fault = "a URL for its location" if _fatal_scopes(config)[0] else "no location"
-    return f"registries.conf in {config.name} has a registry with {fault}"
+def _fatal_evidence(snapshot: Snapshot, fatal: str) -> str:
+    fault = "a URL for its location" if _fatal_scopes(snapshot, fatal)[0] else "no location"
+    return f"registries.conf in {fatal} has a registry with {fault}"
 
 
 RULES = (

@@ -20,7 +20,6 @@ from .completeness import judge, related_kinds
 from .insights import settle_insights
 from .logs import logs_by_owner
 from .loose import DATA_NAME, read_loose
-from .managed import service_of_objects
 from .merging import merge, merge_images
 from .times import EPOCH, latest, newest_time, time_in_name
 from .trees import Scan
@@ -50,7 +49,7 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         complete=complete,
         logs=logs_by_owner(capture),
         gaps=gaps,
-        managed_service=service_of_objects(capture) or managed_service,
+        managed_service=managed_service,
     )
 
 

@@ -51,7 +51,7 @@ def merge(parts: Sequence[Capture]) -> Capture:
 
 def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
     """The parts to use, and the names of the others."""
-    unwanted = [part for part in parts if _is_manifest(part)] if any(map(_is_stored, parts)) else []
+    unwanted = [part for part in parts if _is_manifest(part)] if any(map(_has_server_fields, parts)) else []
     whole = [part for part in parts if part.shows_cluster]
     main = [part for part in whole if posixpath.basename(part.name).partition(".")[0] == "objects"]
     if len(main) == 1:
@@ -60,8 +60,14 @@ def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
     return [part for part in parts if part not in unwanted], {part.name for part in unwanted}
 
 
+def _has_server_fields(part: Capture) -> bool:
+    """Where all files have had them trimmed, their absence tells nothing."""
+    return any(item.metadata.get(key) for item in part.objects.values() for key in _SET_BY_SERVER)
+
+
 def _is_stored(part: Capture) -> bool:
-    return any(item.status or any(map(item.metadata.get, _SET_BY_SERVER)) for item in part.objects.values())
+    made_by_controller = any(config.rendered or config.owners for config in part.all(kinds.MACHINE_CONFIG))
+    return made_by_controller or _has_server_fields(part) or any(item.status for item in part.objects.values())
 
 
 def _is_manifest(part: Capture) -> bool:

@@ -249,6 +249,21 @@ def test_a_dump_without_the_sources_still_rejects_what_no_node_can_take():
     assert "without Image/cluster" in judge(cluster, MIRRORS).counted.error
 
 
+@pytest.mark.parametrize("version", RELEASES)
+def test_one_name_for_two_pools_in_one_change_is_rejected(version):
+    twins = [kubelet_config("burst", name, kubeAPIBurst=7000) for name in ("master", "worker")]
+    assert "generated_config_orphaned" in alarms(judge(settled(version), *twins))
+    assert alarms(judge(settled(version), twins[0], twins[0])) == set()
+
+
+def test_a_change_that_is_wrong_in_itself_is_named_on_any_dump():
+    whole = settled()
+    unseen = {kinds.KUBELET_CONFIG, kinds.IMAGE}
+    cluster = replace(whole.changed(remove=[whole.image.ref]), live=False, complete=whole.complete - unseen)
+    verdict = judge(cluster, LOGS, kubelet_config("more", "worker", maxPods=9), registries(insecureRegistries=[""]))
+    assert {item.rule for item in verdict.counted.findings} >= {"kubelet_config_conflict", "registry_entry_invalid"}
+
+
 def test_a_dump_without_the_siblings_cannot_pass_a_kubelet_config():
     cluster = settled()
     verdict = judge(replace(cluster, live=False, complete=cluster.complete - {kinds.KUBELET_CONFIG}), LOGS)

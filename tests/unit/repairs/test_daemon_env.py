@@ -88,3 +88,8 @@ def test_a_drop_in_that_loses_the_proxy_is_found():
     broken = rolled_out(after(proxied, machine_config("50-crio", "infra", units=[unit])))
     (finding,) = diagnose(broken, Options()).of("runtime_proxy_missing")
     assert (finding.pools, "crio.service" in finding.summary, "kubelet" in finding.summary) == (("infra",), True, False)
+
+    other_change = broken.changed([machine_config("60-motd", "infra", {"/etc/motd": "hello"})])
+    assert diagnose(other_change, Options()).of("runtime_proxy_missing")
+    not_yet_rendered = proxied.changed(item.raw for item in (*before.pools.values(), *before.nodes.values()))
+    assert not diagnose(not_yet_rendered, Options()).of("runtime_proxy_missing")

@@ -6,6 +6,7 @@ import pytest
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.errors import InputError
 from plugins.module_utils._model.snapshot import CONTROLLER
+from plugins.module_utils._model.topology import run_by_others
 from plugins.module_utils._sources import limits
 from plugins.module_utils._sources.dump import read_dump
 from tests.unit.builders import NOW, machine_config, node, obj, pool
@@ -166,7 +167,7 @@ WEBHOOKS = "cluster-scoped-resources/admissionregistration.k8s.io/validatingwebh
     ],
 )
 def test_managed_services(read, files, service):
-    assert read(tree(cluster()) | files).managed_service == service
+    assert run_by_others(read(tree(cluster()) | files)) == service
 
 
 def test_insights_keeps_names_but_nothing_that_it_stripped_or_anonymised(read):
