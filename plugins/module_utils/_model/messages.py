@@ -41,7 +41,7 @@ _NAME = r"[\w.-]*\w"
 # The first match wins. Outer messages quote inner ones, so the most specific come first.
 _CATALOGUE = (
     (BOOTSTRAP, rf"bootstrap generated MC (?P<subject>{_NAME})"),
-    (MISSING_CONFIG, rf'machineconfig\.machineconfiguration\.openshift\.io "(?P<subject>{_NAME})" not found'),
+    (MISSING_CONFIG, r'machineconfig\.machineconfiguration\.openshift\.io "(?P<subject>[^"\n]{1,253})" not found'),
     (MISSING_CONFIG, rf"missing MachineConfig (?P<subject>{_NAME})"),
     (OS_MISMATCH, r'expected target osImageURL "?(?P<subject>[^\s",]*)"?(?:, have "(?P<detail>[^"]*)")?'),
     (OS_MISMATCH, r"opendir\(/srv/repo\)"),

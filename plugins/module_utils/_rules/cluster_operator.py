@@ -111,7 +111,7 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
 
 def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
     for fault in pool.conditions:
-        if fault.status != "True" or not (fault.type in _POOL_FAULTS or _tells_of_unseen_nodes(snapshot, fault)):
+        if fault.status != "True" or not _is_news(snapshot, pool, fault, options):
             continue
         message = classify(fault.message)
         if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
@@ -133,12 +133,18 @@ def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[F
         )
 
 
-def _tells_of_unseen_nodes(snapshot: Snapshot, fault: Condition) -> bool:
-    """With the nodes at hand, NodeDegraded only repeats them, or lags behind them."""
-    if fault.type != "NodeDegraded":
-        return False
-    absent = set(re.findall(r"Node (\S+) is reporting", fault.message)) - snapshot.nodes.keys()
-    return kinds.NODE not in snapshot.complete or (bool(absent) and not snapshot.live)
+def _is_news(snapshot: Snapshot, pool: Pool, fault: Condition, options: Options) -> bool:
+    if fault.type == "NodeDegraded":
+        # With the nodes at hand it only repeats them, or lags behind them.
+        absent = set(re.findall(r"Node (\S+) is reporting", fault.message)) - snapshot.nodes.keys()
+        return kinds.NODE not in snapshot.complete or (bool(absent) and not snapshot.live)
+    if fault.type == "Degraded":
+        # It sums up the others, a moment after they change. A later release may have more of them.
+        parts = [part for part in pool.conditions if part.type in (*_POOL_FAULTS, "NodeDegraded")]
+        cleared = [part for part in parts if part.since and fault.since and part.since > fault.since]
+        lags = any(_is_recent(snapshot, part, options) for part in cleared)
+        return not lags and not any(part.status == "True" for part in parts)
+    return fault.type in _POOL_FAULTS
 
 
 def _is_regenerating(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> bool:

@@ -8,12 +8,14 @@ from datetime import datetime
 
 from .._model import kinds
 from .._model.kinds import MCO_NAMESPACE
-from .._model.messages import quote
+from .._model.messages import DAEMON_ROLLOUT, classify, quote
 from .._model.nodes import Node
 from .._model.objects import Json, KubeObject, dig, dig_list, dig_text
 from .._model.options import Options
 from .._model.progress import changed_at, making_progress, newest, older_than, oldest
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
+from .._model.text import count
+from .cluster_operator import operator_fault
 from .findings import CRITICAL, Finding
 from .node_findings import daemon_pods, names, node_finding
 from .rule import Rule, Skipped
@@ -66,11 +68,11 @@ def _patience(options: Options) -> int:
 
 def _is_down(snapshot: Snapshot, pod: KubeObject, options: Options) -> bool:
     running = pod.is_true("Ready") if pod.condition("Ready") else pod.status.get("phase") == "Running"
-    if running or pod.deleting:
+    failing = _failing_container(pod)
+    if (running and not failing) or pod.deleting:
         return False
     node = snapshot.nodes.get(dig_text(pod.spec, "nodeName"))
     booted = changed_at(node, "Ready") if node else None
-    failing = _failing_container(pod)
     if failing and (failing.get("restartCount") or 0) >= 3:
         # A crash loop resets the pod's own clock each time round.
         return booted is None or older_than(snapshot, booted, min(options.stuck_after, _CRASH_SECONDS))
@@ -107,6 +109,7 @@ def _advice(app: str, pods: list[KubeObject]) -> str:
 def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     down = nodes_without_daemon(snapshot, options)
     if not down:
+        yield from _unseen_daemons_down(snapshot)
         return
     nodes, pods = [snapshot.nodes[name] for name in down], [pod for pod in down.values() if pod]
     yield node_finding(
@@ -121,6 +124,27 @@ def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         advice=_advice(DAEMON, pods),
         since=oldest(map(_down_since, pods)),
     )
+
+
+def _unseen_daemons_down(snapshot: Snapshot) -> Iterator[Finding]:
+    """Without the pods: the operator has given up waiting for more of them than the nodes' state accounts for."""
+    daemon_set, fault = snapshot.daemon_set, operator_fault(snapshot)
+    if not daemon_set or snapshot.mco_pods(DAEMON) or not fault or classify(fault.message).kind != DAEMON_ROLLOUT:
+        return
+    unavailable = daemon_set.status.get("numberUnavailable") or 0
+    if unavailable > sum(not node.ready or node.updating for node in snapshot.nodes.values()):
+        yield Finding(
+            "daemon_not_ready",
+            DAEMON,
+            CRITICAL,
+            (daemon_set.ref,),
+            f"the {DAEMON} does not run on {count(unavailable, 'node')}",
+            _advice(DAEMON, []),
+            evidence=(quote(fault.message),),
+            impact="those nodes take no update, and an upgrade cannot finish",
+            do_not=_NO_RESTARTS,
+            since=fault.since,
+        )
 
 
 def _controller_down(snapshot: Snapshot, deployment: KubeObject | None, options: Options) -> Iterator[Finding]:

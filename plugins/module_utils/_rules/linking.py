@@ -167,6 +167,8 @@ def _explains(snapshot: Snapshot, echo: Finding, finding: Finding) -> bool:
         return is_held_up_by_image(snapshot, message.subject)
     if echo.key == OPERATOR and fault:
         return _explains_operator(message, finding)
+    if echo.key.endswith("/Degraded"):
+        return finding.severity == CRITICAL and echo.pools[0] in finding.pools
     faults = {"RenderDegraded": _RENDER_FAULTS, "NodeDegraded": _NODE_FAULTS}.get(echo.key.rpartition("/")[2], ())
     if finding.rule not in faults or echo.pools[0] not in finding.pools:
         return False
