@@ -16,6 +16,8 @@ _CORDON_TAINT = "node.kubernetes.io/unschedulable"
 _UPDATE_FIELDS = frozenset(
     f"f:{MCO_PREFIX}{key}" for key in ("state", "currentConfig", "desiredConfig", "desiredDrain", "lastAppliedDrain")
 )
+_CERTIFICATE_SYNC = f"f:{MCO_PREFIX}lastSyncedControllerConfigResourceVersion"
+_SYNC_SECONDS = 30
 # Without it, asking about every node of a pool would take quadratic time.
 _POOL_ACTIVITY: WeakKeyDictionary[Snapshot, dict[str, datetime | None]] = WeakKeyDictionary()
 
@@ -43,13 +45,25 @@ def cordoned_at(node: Node) -> datetime | None:
     return newest(parse_time(taint.get("timeAdded")) for taint in taints) if node.cordoned else None
 
 
-def annotated_at(node: Node) -> datetime | None:
-    """When the daemon or a controller last wrote to the node, by the API server's record."""
-    return newest(
-        parse_time(dig(entry, "time"))
-        for entry in dig_list(node.metadata, "managedFields")
-        if not _UPDATE_FIELDS.isdisjoint(dig_map(entry, "fieldsV1", "f:metadata", "f:annotations"))
-    )
+def annotated_at(snapshot: Snapshot, node: Node) -> datetime | None:
+    """When the daemon or a controller last wrote to the node for an update, by the API server's record."""
+    times = []
+    for entry in dig_list(node.metadata, "managedFields"):
+        fields, moment = dig_map(entry, "fieldsV1", "f:metadata", "f:annotations"), parse_time(dig(entry, "time"))
+        if _CERTIFICATE_SYNC in fields and _is_certificate_sync(snapshot, moment):
+            # That has overwritten the time of the daemon's last step, which came no earlier than the rollout.
+            pool = snapshot.pool_of(node)
+            moment = changed_at(pool, "Updating") if pool else None
+        if not _UPDATE_FIELDS.isdisjoint(fields):
+            times.append(moment)
+    return newest(times)
+
+
+def _is_certificate_sync(snapshot: Snapshot, moment: datetime | None) -> bool:
+    """From 4.13 every daemon notes each change of the ControllerConfig on its node, stuck or not."""
+    config = snapshot.controller_config
+    changed = changed_at(config, "TemplateControllerCompleted") if config else None
+    return bool(moment and changed and abs((moment - changed).total_seconds()) <= _SYNC_SECONDS)
 
 
 def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
@@ -59,7 +73,7 @@ def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
         times = [_created(snapshot, pool.target), changed_at(pool, "Updating"), changed_at(pool, "Updated")]
         for node in snapshot.nodes_of(pool):
             if node.desired == pool.target:
-                times += [annotated_at(node), cordoned_at(node), changed_at(node, "Ready")]
+                times += [annotated_at(snapshot, node), cordoned_at(node), changed_at(node, "Ready")]
         known[pool.name] = newest([*times, _unseen_work(snapshot, pool, newest(times[:3]))])
     return known[pool.name]
 
@@ -67,7 +81,8 @@ def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
 def _unseen_work(snapshot: Snapshot, pool: Pool, start: datetime | None) -> datetime | None:
     """An update with neither drain nor reboot leaves no time in a dump, so each finished one is allowed a minute."""
     finished = [node for node in snapshot.nodes_of(pool) if node.done and node.current == pool.target]
-    if not start or not finished or pool.current == pool.target or any(map(annotated_at, finished)):
+    recorded = any(annotated_at(snapshot, node) for node in finished)
+    if not start or not finished or pool.current == pool.target or recorded:
         return None
     return min(snapshot.now, start + timedelta(minutes=len(finished)))
 
@@ -96,7 +111,7 @@ def last_progress(snapshot: Snapshot, node: Node) -> datetime | None:
     if readiness and not node.ready:
         # A node that is down takes no step, whatever others write to it.
         return readiness
-    own = newest([annotated_at(node), cordoned_at(node)])
+    own = newest([annotated_at(snapshot, node), cordoned_at(node)])
     pool = snapshot.pool_of(node)
     if own is None:
         # The node may have waited days for its turn, so its old Ready time alone proves nothing.

@@ -1,7 +1,8 @@
 import pytest
 
+from plugins.module_utils._model import kinds
 from plugins.module_utils._model.progress import making_progress, rollout_pending
-from tests.unit.builders import machine_config, node
+from tests.unit.builders import condition, machine_config, node, obj
 from tests.unit.rules.clusters import HOURS, NEW, OLD, born, cluster, degraded, rolling, tainted, working, written
 
 
@@ -40,6 +41,16 @@ def test_any_recent_sign_counts(evidence):
 )
 def test_no_progress(evidence):
     assert not moving(rolling(), *evidence)
+
+
+@pytest.mark.parametrize(("synced", "started", "progress"), [(61, HOURS, False), (600, HOURS, True), (61, 300, True)])
+def test_a_certificate_sync_is_no_progress(synced, started, progress):
+    stalled = written(tainted(working(), HOURS), 60)
+    fields = stalled["metadata"]["managedFields"][0]["fieldsV1"]["f:metadata"]["f:annotations"]
+    fields[f"f:{kinds.MCO_PREFIX}lastSyncedControllerConfigResourceVersion"] = {}
+    status = {"conditions": [condition("TemplateControllerCompleted", age=synced)]}
+    controller = obj(kinds.CONTROLLER_CONFIG, "machine-config-controller", status=status)
+    assert moving(rolling(age=started), stalled, controller) is progress
 
 
 def test_with_no_time_at_all_a_node_gets_the_benefit_of_the_doubt():
