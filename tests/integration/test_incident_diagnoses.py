@@ -12,14 +12,13 @@ from tests.lab.scenarios import SCENARIOS
 A = {
     "registry_sources_conflict": "Image/cluster",
     "generated_config_orphaned": "KubeletConfig/master-burst-qps",
-    "finalizer_stale": "KubeletConfig/master-burst-qps",
 }
 
 # By scenario: the status, each root cause with an object that it must name, and the symptoms that must be linked.
 EXPECTED = {
     "healthy": ("healthy", {}, set()),
-    "incident_a": ("stuck", A, {"generated_config_stale"}),
-    "incident_a_old_names": ("stuck", A, {"generated_config_stale"}),
+    "incident_a": ("stuck", A, {"generated_config_stale", "finalizer_stale"}),
+    "incident_a_old_names": ("stuck", A, {"generated_config_stale", "finalizer_stale"}),
     "incident_b": (
         "stuck",
         {"daemon_proxy_stale": "DaemonSet/openshift-machine-config-operator/machine-config-daemon"},
@@ -53,7 +52,8 @@ def test_diagnosis(lab, tmp_path, scenario, flavour):
     status, causes, symptoms = EXPECTED[scenario]
     if (scenario, flavour) == ("incident_a", "4.20"):
         # The new controller deletes the orphan by itself, and leaves its finalizer.
-        causes = {rule: culprit for rule, culprit in A.items() if rule != "generated_config_orphaned"}
+        causes = {"registry_sources_conflict": "Image/cluster", "finalizer_stale": "KubeletConfig/master-burst-qps"}
+        symptoms = symptoms - {"finalizer_stale"}
     lab.load(scenario, flavour)
 
     live = live_diagnosis(lab)

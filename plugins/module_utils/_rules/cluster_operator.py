@@ -141,7 +141,7 @@ def _is_news(snapshot: Snapshot, pool: Pool, fault: Condition, options: Options)
     if fault.type == "Degraded":
         # It sums up the others, a moment after they change. A later release may have more of them.
         parts = [part for part in pool.conditions if part.type in (*_POOL_FAULTS, "NodeDegraded")]
-        cleared = [part for part in parts if part.since and fault.since and part.since > fault.since]
+        cleared = [part for part in parts if part.since and fault.since and part.since >= fault.since]
         lags = any(_is_recent(snapshot, part, options) for part in cleared)
         return not lags and not any(part.status == "True" for part in parts)
     return fault.type in _POOL_FAULTS

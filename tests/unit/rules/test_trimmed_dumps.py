@@ -127,7 +127,7 @@ def test_the_daemon_set_tells_of_pods_that_the_dump_lacks(judge):
     ("others", "found"),
     [
         ([], ["operator_degraded:worker/Degraded"]),
-        ([condition("RenderDegraded", "False")], ["operator_degraded:worker/Degraded"]),
+        ([condition("RenderDegraded", "False", age=900)], ["operator_degraded:worker/Degraded"]),
         ([condition("RenderDegraded", "False", age=3)], []),
     ],
 )
