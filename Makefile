@@ -4,8 +4,11 @@ BIN := $(CURDIR)/$(VENV)/bin
 COLLECTION := .build/collections/ansible_collections/unstick/mco
 SCENARIOS ?= $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
 JOBS ?= 2
+# A lab test spends half its time waiting, so more of them than there are cores run at once.
+LABS ?= 4
 SCENARIO ?= incident_e
-COMPAT_TESTS ?= tests/unit tests/integration/test_secrets.py tests/integration/test_playbooks.py tests/integration/test_unreadable_clusters.py
+COMPAT_TESTS ?= tests/unit $(addprefix tests/integration/,test_secrets.py test_playbooks.py test_unreadable_clusters.py \
+	test_large_answers.py nodes/test_drift.py fleet/test_checking.py)
 
 export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build/collections
@@ -51,16 +54,16 @@ unit: setup
 	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
 
 integration: lab-tools
-	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/integration </dev/null
+	$(BIN)/pytest -q -n $(LABS) -m "not thorough" tests/integration </dev/null
 
 molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@mkdir -p .build/logs
-	@printf '%s\n' $(SCENARIOS) | xargs -P $(JOBS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
+	@printf '%s\n' $(SCENARIOS) | xargs -P $(LABS) -I NAME sh -c 'log=.build/logs/molecule-NAME.log; \
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
 
 thorough: lab-tools ## The long forms of the checks that CI samples, but for the proof
-	$(BIN)/pytest -q -n $(JOBS) -m thorough --ignore tests/integration/proof </dev/null
+	$(BIN)/pytest -q -n $(LABS) -m thorough --ignore tests/integration/proof </dev/null
 
 proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts
 	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \

@@ -50,10 +50,6 @@ def case(scenario, flavour):
 )
 def test_diagnosis(lab, tmp_path, scenario, flavour):
     status, causes, symptoms = EXPECTED[scenario]
-    if (scenario, flavour) == ("incident_a", "4.20"):
-        # The new controller deletes the orphan by itself, and leaves its finalizer.
-        causes = {"registry_sources_conflict": "Image/cluster", "finalizer_stale": "KubeletConfig/master-burst-qps"}
-        symptoms = symptoms - {"finalizer_stale"}
     lab.load(scenario, flavour)
 
     live = live_diagnosis(lab)
