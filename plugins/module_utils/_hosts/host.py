@@ -12,7 +12,7 @@ from .pod_exec import PodExec
 from .shell import CommandFailed, HostError, Route, run_script
 from .ssh import Ssh
 
-AUTO, EXEC, SSH = "auto", "exec", "ssh"
+EXEC, SSH = "exec", "ssh"
 
 
 def daemon_pod(snapshot: Snapshot, node: Node) -> KubeObject | None:

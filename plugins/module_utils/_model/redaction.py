@@ -22,7 +22,7 @@ _PATTERNS = (
     (re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.DOTALL), MASK),
     (re.compile(rf"(?i)\b((?:{_SECRET_KEYS})(?:\\*\"\s*:\s*\\*\"|=))[^\s\"\\&]+"), rf"\1{MASK}"),
     (re.compile(r"(?i)\b(token: +)[\w+/=~.-]{8,}"), rf"\1{MASK}"),
-    (re.compile(r"(?i)\b((?:password|client-key-data): +)[^\s\"]+"), rf"\1{MASK}"),
+    (re.compile(r"(?i)\b(?<!username/)((?:password|client-key-data): +)[^\s\"]+"), rf"\1{MASK}"),
     (re.compile(r"\b(Bearer|Basic) [\w+/=~.-]{12,}"), rf"\1 {MASK}"),
     (re.compile(r"\bsha256~[\w-]{20,}|\beyJ[\w+/=.-]{20,}"), MASK),
     (re.compile(r"\b(data:[\w/;=+-]{0,80},)[^\s\"]+"), rf"\1{MASK}"),

@@ -27,11 +27,8 @@ from .repair import CONFIG, Hold, Repair, Situation
 from .steps import Check, Patch
 
 ROLE = "clean_registry_sources"
-CONFLICT, INVALID, SHUT_OUT = RULES = (
-    "registry_sources_conflict",
-    "registry_entry_invalid",
-    "registry_policy_blocks_release",
-)
+CONFLICT, INVALID = "registry_sources_conflict", "registry_entry_invalid"
+RULES = (CONFLICT, INVALID, "registry_policy_blocks_release")
 _LIST_OF = {"allowed": ALLOWED, "blocked": BLOCKED}
 
 

@@ -21,7 +21,7 @@ from .._model.redaction import MASK, scrub_text
 from .connection import from_environment, layer, load_configuration
 from .deadline import within
 
-JSON, MERGE_PATCH, JSON_PATCH = "application/json", "application/merge-patch+json", "application/json-patch+json"
+JSON, JSON_PATCH = "application/json", "application/json-patch+json"
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _TRANSIENT = (429, 500, 502, 503, 504)
 _ATTEMPTS = 5

@@ -89,6 +89,11 @@ def test_ports_and_digests_are_not_passwords(text):
     assert scrub_text(text) == text
 
 
+def test_a_short_password_is_masked_but_not_a_registrys_complaint():
+    assert scrub_text("password: abc") == "password: ****"
+    assert scrub_text("invalid username/password: unauthorized").endswith("unauthorized")
+
+
 @pytest.mark.parametrize("reader", READERS)
 def test_a_sample_of_the_fuzzing_run(reader):
     tally = fuzz(reader, seed=1, count=150)

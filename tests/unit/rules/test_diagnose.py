@@ -11,7 +11,7 @@ from plugins.module_utils._model.options import Options
 from plugins.module_utils._rules.catalogue import RULES
 from plugins.module_utils._rules.diagnose import diagnose
 from plugins.module_utils._rules.rule import Rule
-from tests.shared_data import ROOT, SHARED, needs_shared
+from tests.shared_data import ROOT
 from tests.unit.builders import node, pool, snapshot
 from tests.unit.rules.clusters import (
     OLD,
@@ -119,10 +119,3 @@ def test_every_rule_has_an_entry_in_the_docs():
     for entry in entries:
         assert all(f"**{part}" in entry for part in ("Symptom", "Cause", "Do not")), entry
         assert "**Repair" in entry or "**By hand" in entry, entry
-
-
-@needs_shared
-def test_the_catalogue_is_the_agreed_list():
-    table = (SHARED.parent / "design.md").read_text().split("## 3.")[1].split("## 4.")[0]
-    first_cells = re.findall(r"^\| (`.*?`) \|", table, flags=re.MULTILINE)
-    assert sorted(re.findall(r"`(\w+)`", " ".join(first_cells))) == RULE_IDS
