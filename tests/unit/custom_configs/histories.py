@@ -111,6 +111,11 @@ def plan_of(cluster, planners=PLANNERS, **options):
     return make_plan(cluster, diagnose(cluster, chosen), chosen, planners)
 
 
+def only_repair(cluster, planners=PLANNERS, **options):
+    (repair,) = plan_of(cluster, planners, **options).repairs
+    return repair
+
+
 def repaired(cluster, planners=PLANNERS, **options):
     plan = plan_of(cluster, planners, **options)
     assert plan.repairs

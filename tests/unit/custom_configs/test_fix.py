@@ -1,6 +1,7 @@
 """The plans of fix_generated_configs."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -21,6 +22,7 @@ from tests.unit.custom_configs.histories import (
     beside,
     history,
     in_force,
+    only_repair,
     orphaned,
     plan_of,
     problems,
@@ -35,15 +37,11 @@ from tests.unit.custom_configs.histories import (
 from tests.unit.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
 
 FIX = (plan_orphans, plan_finalizers, plan_rewrites)
+fix_of = partial(only_repair, planners=FIX)
 MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
 UID = "0b1f4e2a-7c1d-4f6e-9a3b-5d8c2e1f0a9b"
 REGISTRIES = "99-master-generated-registries"
 CONTROLLER = obj(kinds.POD, "controller-1", namespace=MCO_NAMESPACE, labels={"k8s-app": "machine-config-controller"})
-
-
-def only_repair(cluster, **options):
-    (repair,) = plan_of(cluster, FIX, **options).repairs
-    return repair
 
 
 def without(cluster, name):
@@ -53,7 +51,7 @@ def without(cluster, name):
 @pytest.mark.parametrize("version", ["4.7.9", *BOTH])
 def test_adoption_keeps_the_config_and_needs_no_consent(version):
     cluster = selector_moved(version)
-    repair = only_repair(cluster, max_reboots=0, allow_control_plane=False)
+    repair = fix_of(cluster, max_reboots=0, allow_control_plane=False)
     result = repaired(cluster)
     assert (repair.holds, repair.reboots, repair.pools) == ((), (), ("master",))
     assert not any(ref.kind == "MachineConfig" for step in repair.steps for ref in step.touches())
@@ -75,7 +73,7 @@ def test_settings_are_recovered_exactly(config):
     cluster = orphaned(history(NEW, config), "gone")
     (owner,) = all_owners(repaired(cluster))
     assert owner.spec == config["spec"]
-    assert only_repair(cluster).reboots == ()
+    assert fix_of(cluster).reboots == ()
 
 
 def test_old_defaults_and_forbidden_fields_are_not_recovered():
@@ -96,7 +94,7 @@ def test_old_defaults_and_forbidden_fields_are_not_recovered():
 
 def test_an_unreadable_orphan_is_held():
     orphan = machine_config(WORKER_CONFIG, "worker", {KUBELET_CONF: "{ broken"}, built_by=BUILD)
-    repair = only_repair(history(NEW, orphan))
+    repair = fix_of(history(NEW, orphan))
     assert (repair.steps, repair.holds[0].variable) == ((), "mco_orphans")
 
 
@@ -129,7 +127,7 @@ def test_an_orphan_joins_the_pools_other_owner(version):
 
 def test_deletion_states_its_cost():
     cluster = selector_moved(NEW)
-    repair = only_repair(cluster, orphans="delete", max_reboots=0)
+    repair = fix_of(cluster, orphans="delete", max_reboots=0)
     assert "pool master: kubeAPIBurst 7000 -> (default)" in repair.notes
     assert [hold.values for hold in repair.holds] == [(3,)]
     result = repaired(cluster, orphans="delete")
@@ -150,7 +148,7 @@ def test_outdated_configs_that_one_sync_would_sweep_go_together():
     cluster = orphaned(history(NEW, MAX_PODS, *others), "max-pods", "masters")
     cluster = upgraded(cluster, WORKER_CONFIG, MASTER_CONFIG, "99-infra-generated-kubelet")
     result = repaired(cluster)
-    assert only_repair(cluster).pools == ("infra", "master", "worker")
+    assert fix_of(cluster).pools == ("infra", "master", "worker")
     assert [in_force(result, pool)["maxPods"] for pool in ("worker", "infra")] == [300, 111]
     assert (in_force(result, "master")["systemReserved.memory"], problems(result)) == ("5Gi", [])
 
@@ -158,7 +156,7 @@ def test_outdated_configs_that_one_sync_would_sweep_go_together():
 @pytest.mark.parametrize("version", BOTH)
 def test_a_stale_finalizer_alone_pauses_nothing(version):
     cluster = after(selector_moved(version), kubelet_config("masters", "master", kubeAPIBurst=7000))
-    repair = only_repair(cluster)
+    repair = fix_of(cluster)
     assert ([step.diff() for step in repair.steps], repair.pools) == (
         [([MASTER_CONFIG, WORKER_CONFIG], [WORKER_CONFIG])],
         (),
@@ -169,7 +167,7 @@ def test_a_stale_finalizer_alone_pauses_nothing(version):
 def test_a_missing_config_is_written_again_without_a_restart(version):
     cluster = without(history(version, MAX_PODS), WORKER_CONFIG).changed([CONTROLLER])
     result = repaired(cluster)
-    assert len(only_repair(cluster).reboots) == 5
+    assert len(fix_of(cluster).reboots) == 5
     assert [owner.spec for owner in all_owners(result)] == [MAX_PODS["spec"]]
     assert (in_force(result, "infra")["maxPods"], len(result.all(kinds.POD)), problems(result)) == (300, 1, [])
 
@@ -182,7 +180,7 @@ def test_a_rewrite_that_would_pick_a_winner_waits_for_the_merge():
 
 def test_a_restart_keeps_the_log_first():
     cluster = upgraded(history(NEW, MAX_PODS, CONTROLLER), REGISTRIES)
-    repair = only_repair(cluster)
+    repair = fix_of(cluster)
     assert [step.op for step in repair.steps] == ["keep_log", "restart_controller", "await_rewritten"]
     assert (repair.pools, repair.reboots) == (("infra", "master", "worker"), ())
     assert problems(repaired(cluster)) == []
@@ -190,7 +188,7 @@ def test_a_restart_keeps_the_log_first():
 
 def test_no_restart_where_pools_would_flap():
     cluster = upgraded(history(OLD, MAX_PODS, kubelet_config("logs", "worker", **LOGS), CONTROLLER), REGISTRIES)
-    repair = only_repair(cluster)
+    repair = fix_of(cluster)
     assert (repair.steps, "would flap" in repair.holds[0].reason) == ((), True)
     assert problems(repaired(cluster)) == []
 
@@ -198,7 +196,7 @@ def test_no_restart_where_pools_would_flap():
 def test_a_failing_generator_comes_first():
     cluster = upgraded(history(OLD, CONTROLLER), REGISTRIES)
     lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
-    repair = only_repair(rewritten(cluster, kinds.IMAGE, "cluster", ["spec", "registrySources"], lists))
+    repair = fix_of(rewritten(cluster, kinds.IMAGE, "cluster", ["spec", "registrySources"], lists))
     assert (repair.steps, "clean_registry_sources" in repair.holds[0].reason) == ((), True)
 
 

@@ -1,6 +1,7 @@
 """The plans of merge_kubelet_configs."""
 
 import json
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -26,6 +27,7 @@ from tests.unit.custom_configs.histories import (
     history,
     in_force,
     incident_c,
+    only_repair,
     orphaned,
     plan_of,
     problems,
@@ -41,11 +43,7 @@ from tests.unit.render.clusters import after, kubelet_config, rolled_out
 
 VERSIONS = ["4.3.13", OLD, "4.7.9", "4.8.2", "4.12.0", NEW]
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=40)
-
-
-def merge_of(cluster, **options):
-    (repair,) = plan_of(cluster, [plan_merges], **options).repairs
-    return repair
+merge_of = partial(only_repair, planners=[plan_merges])
 
 
 def workers(version, *all_settings):

@@ -23,6 +23,7 @@ from tests.unit.custom_configs.histories import (
     history,
     in_force,
     incident_c,
+    only_repair,
     orphaned,
     plan_of,
     problems,
@@ -38,7 +39,7 @@ MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
 
 def run(cluster, stop_after=None, **options):
     """The cluster after its plan's one repair, or that many of its steps, and the planners that undo it."""
-    (repair,) = plan_of(cluster, **options).repairs
+    repair = only_repair(cluster, **options)
     steps, deeds = repair.steps[:stop_after], []
     for position, step in enumerate(steps):
         current = after_steps(cluster, steps[:position]).objects[step.ref] if isinstance(step, Delete) else None
