@@ -15,16 +15,14 @@ from .._model.text import listing
 from .._model.topology import run_by_others
 from .._sources.api import Api, ApiError
 from .._sources.live import read_pools_and_nodes, read_whole_cluster
+from .admission import require_cluster
 from .lease import Lease
 
 
 def survey(api: Api, options: Options, keep: int) -> list[MachineConfig]:
     """The configs that can go, or a refusal."""
     snapshot = read_whole_cluster(api)
-    if options.cluster_id and options.cluster_id != snapshot.cluster_id:
-        raise Refusal(
-            f"mco_cluster_id is {options.cluster_id}, but this cluster's id is {snapshot.cluster_id or 'unknown'}"
-        )
+    require_cluster(options, snapshot)
     unknown = [name for name in options.pools if name not in snapshot.pools]
     if unknown:
         raise InputError(f"there is no pool {listing(unknown)}")
