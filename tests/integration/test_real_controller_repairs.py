@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.integration import harder_cases
 from tests.integration.config_cases import CASES, run_case
 from tests.lab.real import Upstream
 
@@ -18,3 +19,14 @@ def test_the_reboots_predicted_are_the_updates_seen(lab, name, capsys):
     with capsys.disabled():
         for label, predicted, seen in rows:
             print(f"\n| {lab.flavour} | {label} | {predicted} | {seen} | settings kept | second run idle |")
+
+
+@pytest.mark.parametrize("name", harder_cases.CASES)
+def test_the_consent_that_health_check_asks_for_is_enough(lab, name, capsys):
+    flavour = lab.controller.flavour
+    if flavour not in harder_cases.CASES[name].flavours:
+        pytest.skip(f"{name} does not arise on {flavour}")
+    predicted, seen = harder_cases.run_case(lab, name, flavour)
+    assert predicted == seen
+    with capsys.disabled():
+        print(f"\n| {flavour} | {name} | {predicted} | {seen} | settings kept | second run idle |")
