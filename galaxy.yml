@@ -9,7 +9,7 @@ description: Diagnose, repair and prevent stuck MachineConfigPools on OpenShift 
 license:
   - GPL-3.0-or-later
 tags: [infrastructure, monitoring, openshift, okd, kubernetes]
-repository: https://github.com/unstick/mco
+repository: https://git.example.com/unstick/mco  # a placeholder until the collection is published
 build_ignore:
   - ".*"
   - "*.tar.gz"

@@ -1,5 +1,5 @@
 ---
 collections:
-  - name: https://github.com/unstick/mco.git
+  - name: https://git.example.com/ops/unstick-mco.git  # your clone of this collection
     type: git
     version: main
