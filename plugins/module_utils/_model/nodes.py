@@ -27,7 +27,7 @@ class Node(KubeObject):
     def ready(self) -> bool:
         return self.is_true("Ready")
 
-    @property
+    @cached_property
     def boot_id(self) -> str:
         return dig_text(self.status, "nodeInfo", "bootID")
 

@@ -10,7 +10,7 @@ from .ignition_merge import append_all, merge_all, spec_version
 from .machine_configs import ROLE_LABEL, MachineConfig
 from .objects import dig_list, dig_text
 from .pools import Pool
-from .snapshot import Snapshot
+from .snapshot import Snapshot, remembered
 from .text import listing
 
 
@@ -101,6 +101,7 @@ def _is_lag(change: Change) -> bool:
     return change.how != RESPELLED and not (change.kind == OS_IMAGE and not change.new)
 
 
+@remembered
 def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     """Why the pool's target is not yet, by content, the merge of its sources. Empty once it is."""
     if not pool.target:

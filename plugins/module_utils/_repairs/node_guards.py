@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 from .._model import messages, topology
 from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
 from .._model.forecast import nodes_to_update
+from .._model.machine_configs import MachineConfig
 from .._model.nodes import Node
 from .._model.objects import dig_text
 from .._model.pools import Pool
 from .._model.progress import making_progress
 from .._model.rendering import render_lag, sources_of
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, remembered
 from .._model.text import listing
 from .._model.validation import unreconcilable_reason
 from .._rules.drains import stuck_in_drain
@@ -85,7 +86,7 @@ def update_holds(situation: Situation, node: Node, pool: Pool, destination: str)
     """What forbids setting off an update of this node now."""
     snapshot = situation.snapshot
     old, new = snapshot.body_of(node.disk_config), snapshot.body_of(destination)
-    refusal = unreconcilable_reason(old, new, snapshot.release) if old and new else ""
+    refusal = _refusal(snapshot, old, new) if old and new else ""
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
     if node.applied_drain == f"drain-{destination}" and (not node.cordoned or workloads(snapshot, node)):
@@ -96,16 +97,26 @@ def update_holds(situation: Situation, node: Node, pool: Pool, destination: str)
     yield from _capacity_holds(situation, node, pool)
 
 
+@remembered
+def _refusal(snapshot: Snapshot, old: MachineConfig, new: MachineConfig) -> str:
+    return unreconcilable_reason(old, new, snapshot.release)
+
+
 def _capacity_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
     """A node that is out of service already costs nothing more. One that is only Degraded still serves."""
     snapshot, members = situation.snapshot, situation.snapshot.nodes_of(pool)
-    out = [other.name for other in members if other is not node and _out_of_service(other)]
+    out = _all_out_of_service(snapshot, pool)
     if not _out_of_service(node) and len(out) >= pool.max_unavailable(len(members)):
         yield Hold(f"pool {pool.name} may have no further node unavailable beside {listing(out)}")
     peers = [other for other in topology.control_plane(snapshot) if node.control_plane and other is not node]
     busy = [other.name for other in peers if making_progress(snapshot, other, situation.options.stuck_after)]
     if busy:
         yield Hold(f"control-plane nodes go one at a time, and {listing(busy)} is being updated")
+
+
+@remembered
+def _all_out_of_service(snapshot: Snapshot, pool: Pool) -> list[str]:
+    return [node.name for node in snapshot.nodes_of(pool) if _out_of_service(node)]
 
 
 def _out_of_service(node: Node) -> bool:
