@@ -113,9 +113,7 @@ def mirrors_and_rivals(lab):
     lab.api.create(new("ImageContentSourcePolicy", "mirrors", spec={"repositoryDigestMirrors": mirrors}))
     sources = {"insecureRegistries": ["$PRIVATE_REGISTRY", MIRROR], "blockedRegistries": ["blocked.example.com"]}
     if lab.release.is_new:
-        tags = [
-            {"source": "tags.example.com", "mirrors": [f"{MIRROR}/tags"], "mirrorSourcePolicy": "NeverContactSource"}
-        ]
+        tags = {"source": "tags.example.com", "mirrors": [f"{MIRROR}/tags"], "mirrorSourcePolicy": "NeverContactSource"}
         lab.api.create(new("ImageTagMirrorSet", "tags", spec={"imageTagMirrors": [tags]}))
         sources["containerRuntimeSearchRegistries"] = ["search.example.com"]
     scenarios.set_registry_sources(lab, sources)
