@@ -61,6 +61,7 @@ def both_registry_lists(lab):
 def selector_overwritten(lab):
     for pool in ("master", "worker"):
         label_pool(lab, pool, {"custom-type": pool})
+    lab.settle()  # The real 4.6 waits a minute if it sees the KubeletConfig before the labels.
     create(
         lab, kubelet_config("master-burst-qps", {"custom-type": "master"}, {"kubeAPIBurst": 7000, "kubeAPIQPS": 4000})
     )

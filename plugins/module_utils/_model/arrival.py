@@ -12,12 +12,12 @@ from .machine_configs import MachineConfig
 from .manifests import Manifest
 from .nodes import Node
 from .objects import KubeObject, dig_map
-from .ownership import all_owners, is_pending, pools_of
+from .ownership import all_owners, is_pending, owner_of, pools_of
 from .pools import Pool
 from .proxy_propagation import proxy_lag
 from .registries import generator_error, registries_lag
 from .render_errors import stated_render_error
-from .rendering import render_lag
+from .rendering import render_lag, sources_of
 from .snapshot import Snapshot
 
 
@@ -62,7 +62,7 @@ def pools_reached(snapshot: Snapshot, change: Sequence[Manifest]) -> list[Pool]:
 
 def _reaches(snapshot: Snapshot, item: KubeObject | None, pool: Pool) -> bool:
     if isinstance(item, MachineConfig):
-        return pool.consumes(item) or item.name in pool.target_sources
+        return pool.consumes(item) or item.name in (*pool.target_sources, *pool.current_sources)
     if isinstance(item, CustomConfig):
         return any(feeds(selected, pool) for selected in pools_of(snapshot, item))
     if isinstance(item, Node):
@@ -81,7 +81,7 @@ def refusals(snapshot: Snapshot, pools: Sequence[Pool], change: Sequence[Manifes
         if owner.outcome and owner.failed and not is_pending(snapshot, owner) and (ours or owner.ref in frozen):
             reasons.append(f"{owner.ref} has failed: {owner.outcome.message}")
     if _involves(change, IMAGE, *MIRROR_KINDS) and generator_error(snapshot):
-        reasons.append(f"the controller refuses Image/cluster: {generator_error(snapshot)}")
+        reasons.append(f"the controller refuses the registry settings: {generator_error(snapshot)}")
     for item in map(snapshot.objects.get, sorted(refs)):
         if isinstance(item, MachineConfig) and not any(pool.consumes(item) for pool in snapshot.pools.values()):
             reasons.append(f"no pool selects {item.ref}")
@@ -92,12 +92,18 @@ def not_rendered(snapshot: Snapshot, pool: Pool, change: Sequence[Manifest]) -> 
     """Why the pool's target does not hold everything that is applied."""
     reasons = proxy_lag(snapshot) if _involves(change, PROXY) else []
     reasons += registries_lag(snapshot) if _involves(change, IMAGE, *MIRROR_KINDS) else []
-    reasons += [*_template_lag(snapshot), *generation_lag(snapshot, pool), *render_lag(snapshot, pool)]
+    reasons += [*_template_lag(snapshot), *_deletion_lag(snapshot, pool)]
+    reasons += [*generation_lag(snapshot, pool), *render_lag(snapshot, pool)]
     return [*reasons, f"pool {pool.name} is RenderDegraded"] if stated_render_error(pool) else reasons
 
 
 def _involves(change: Sequence[Manifest], *kinds: Kind) -> bool:
     return not change or any(item.kind in kinds for item in change)
+
+
+def _deletion_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
+    owners = [owner_of(snapshot, config) for config in sources_of(snapshot, pool)]
+    return [f"the config of {owner.ref} is not deleted yet" for owner in owners if owner and owner.deleting]
 
 
 def _template_lag(snapshot: Snapshot) -> list[str]:

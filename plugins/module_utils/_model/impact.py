@@ -35,7 +35,7 @@ class Impact(NamedTuple):
 def impact(predicted: Snapshot, baseline: Snapshot | None = None, doubt: str = "") -> list[Impact]:
     """One entry for each pool, or several where its nodes differ in cost.
 
-    Nodes that `baseline`, the forecast without the change, sends to the same config are left out.
+    Nodes that `baseline`, the forecast without the change, sends to the same config as freely are left out.
     With a `doubt`, every node is assumed to reboot.
     """
     found = []
@@ -73,7 +73,11 @@ def _moves(baseline: Snapshot | None, node: Node, pool: Pool) -> bool:
     if not pool.target or node.disk_config in ("", pool.target):
         return False
     earlier = baseline.pool_of(node) if baseline else None
-    return earlier is None or earlier.target != pool.target
+    if baseline is None or earlier is None or earlier.target != pool.target:
+        return True
+    # The change may release a rollout that was waiting.
+    size = len(baseline.nodes_of(earlier))
+    return not pool.paused and (earlier.paused or pool.max_unavailable(size) > earlier.max_unavailable(size))
 
 
 def _why_idle(predicted: Snapshot, pool: Pool) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from .settings import Key, Settings, name_of, quantity, shown
 from .snapshot import Snapshot
@@ -22,6 +23,19 @@ _WHOLE_NUMBERS = (
     "podPidsLimit",
     "podsPerCore",
 )
+_DURATIONS = (
+    "cpuCFSQuotaPeriod",
+    "cpuManagerReconcilePeriod",
+    "evictionPressureTransitionPeriod",
+    "imageMaximumGCAge",
+    "imageMinimumGCAge",
+    "nodeStatusReportFrequency",
+    "nodeStatusUpdateFrequency",
+    "runtimeRequestTimeout",
+    "streamingConnectionIdleTimeout",
+    "syncFrequency",
+)
+_DURATION = re.compile(r"[+-]?(0|((\d+(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)")
 
 
 def forbidden_fields(snapshot: Snapshot) -> list[str]:
@@ -67,6 +81,8 @@ def _wrong_type(key: Key, value: object) -> str:
         return "" if isinstance(value, str) else "a string"
     if len(key) == 2 and key[1] in _WHOLE_NUMBERS:
         return "" if isinstance(value, int) and not isinstance(value, bool) else "a whole number"
+    if len(key) == 2 and key[1] in _DURATIONS:
+        return "" if isinstance(value, str) and _DURATION.fullmatch(value) else 'a duration such as "5s"'
     return "a string" if key[1] == "containerLogMaxSize" and not isinstance(value, str) else ""
 
 

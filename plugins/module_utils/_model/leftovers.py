@@ -51,7 +51,7 @@ def why_not_regenerated(snapshot: Snapshot, config: MachineConfig) -> str:
     if name.subject == REGISTRIES:
         error = generator_error(snapshot)
         if error:
-            return f"the controller refuses Image/cluster: {error}"
+            return f"the controller refuses the registry settings: {error}"
         successor = successor_of(snapshot, config)
         return f"{successor.name} has taken its place" if successor else ""
     if KIND_OF_SUBJECT[name.subject] not in snapshot.complete:

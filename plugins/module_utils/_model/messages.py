@@ -64,13 +64,13 @@ _CATALOGUE = (
         r"(?:error running chcon|opendir\()[^\n]{0,80}/run/mco-machine-os-content|error extracting|oc image extract",
     ),
     (PULL, r"proxyconnect|pinging (?:container|docker) registry|(?:reading|fetching) manifest|manifest unknown"),
+    (UNIT_FAILED, r"error (?:en|dis)abling units?(?:.{0,60}?Unit (?:file )?(?P<subject>\S+) does not exist)?"),
+    (WRITE_FAILED, r'failed to (?:create directory|write file|set file \w+ for file) "(?P<subject>[^"]+)"'),
     (OS_UPDATE, r"failed to update OS(?: to (?P<subject>\S+))?|failed to remove rollback|rpm-ostree|ostree-finalize"),
     (OS_UPDATE, r"No packages in transaction|failed to run pivot|machine-config-daemon-host\.service"),
     (NO_CONTROLLER_CONFIG, r"could not get ControllerConfig"),
     (DISK_RECORD, r"could not get on-disk config|error reading config from disk"),
     (RUNTIME_RELOAD, r"reloading crio configuration failed"),
-    (WRITE_FAILED, r'failed to (?:create directory|write file|set file \w+ for file) "(?P<subject>[^"]+)"'),
-    (UNIT_FAILED, r"error (?:en|dis)abling units?(?:.{0,60}?Unit (?:file )?(?P<subject>\S+) does not exist)?"),
     (STALE_SOURCE, rf"controller version mismatch for (?!rendered-)(?P<subject>{_NAME}) expected (?P<detail>\w+)"),
     (POOL_PAUSED, rf"(?:pool (?P<subject>{_NAME}) )?is paused and cannot sync"),
     (POOL_WAIT, rf"pool (?P<subject>{_NAME}) (?:is not ready|has not progressed)"),
@@ -95,6 +95,8 @@ _PULL_CAUSES = (
     (NETWORK, r"i/o timeout|connection re(?:fused|set)|unreachable|no route to host"),
     (EXTRACTION, r"/run/mco-machine-os-content[^\n]*no such file"),
 )
+
+_REMOTE = re.compile(r"(?:dial|read|write) (?:tcp|udp)|https?://|OpenImage|GetBlob")
 
 # What any client of the API meets now and then, above all while a control-plane node reboots.
 _HICCUP = re.compile(
@@ -126,7 +128,10 @@ def classify(text: str) -> Message:
 def _with_cause(message: Message, text: str) -> Message:
     cause = next((name for name, pattern in _PULL_CAUSES if re.search(pattern, text, re.IGNORECASE)), "")
     # From 4.12 rpm-ostree pulls the OS itself, so its failures include those of a pull.
-    pulling = message.kind == PULL or cause not in ("", DISK_FULL)
+    # A refused connection may as well be the one to rpm-ostreed.
+    if message.kind == OS_UPDATE and cause == NETWORK and not _REMOTE.search(text):
+        cause = ""
+    pulling = message.kind == PULL or cause not in ("", DISK_FULL) or (not cause and "OpenImage" in text)
     return Message(PULL if pulling else OS_UPDATE, message.subject, cause)
 
 

@@ -8,6 +8,7 @@ from . import kinds
 from .controller_build import is_outdated, running_build
 from .ignition import DEFAULT_MODE, encode_source
 from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
+from .mirror_sets import BadMirror, bad_mirrors, mirrored
 from .objects import Json, dig_list, dig_map
 from .registry_files import (
     ACCEPT,
@@ -19,9 +20,11 @@ from .registry_files import (
     RegistriesConf,
     Registry,
     covers,
+    fatal_locations,
+    is_refused,
+    locations,
     parse_conf,
     parse_policy,
-    stops_crio,
     write_conf,
     write_policy,
 )
@@ -33,35 +36,44 @@ from .registry_sources import (
     entries,
     has_both_lists,
     has_open_mirror,
-    is_refused,
-    mirrored,
     release_repository,
     sources_in,
 )
 from .snapshot import Snapshot
+from .text import listing
 
 _DEFAULT_SEARCH = ("registry.access.redhat.com", "docker.io")
 _HASH = kinds.MCO_PREFIX + "generated-by-controller-version"
 
 
 def generator_error(snapshot: Snapshot) -> str:
-    """Why the controller refuses the Image config, in the words of its log; "" where it does not."""
+    """Why the controller writes no registry settings, or "". For the Image config, in the words of its log."""
     sources = sources_in(snapshot)
     for name in (INSECURE, BLOCKED, ALLOWED) if snapshot.since(4, 9) else ():
         for entry in filter(is_refused, entries(sources, name)):
             return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
-    return "only one of AllowedRegistries or BlockedRegistries may be specified" if has_both_lists(sources) else ""
+    if has_both_lists(sources):
+        return "only one of AllowedRegistries or BlockedRegistries may be specified"
+    return next((f"{listing(bad.refs)}: {bad.fault}" for bad in refused_mirrors(snapshot)), "")
+
+
+def refused_mirrors(snapshot: Snapshot) -> list[BadMirror]:
+    """An early z-stream can lack a check. What the running controller has written, it has not refused."""
+    refused = [bad for bad in bad_mirrors(snapshot) if bad.refused]
+    current = [config for config in generated_registries(snapshot) if refused and not is_outdated(snapshot, config)]
+    written = {name for config in current for name in locations(config.text_of(REGISTRIES_CONF) or "")}
+    return [bad for bad in refused if bad.value not in written]
 
 
 def is_held_up_by_image(snapshot: Snapshot, config: str) -> bool:
-    """Whether that is the name of a registries config, which the controller cannot write while it refuses the Image."""
+    """Whether that is the name of a registries config, which the controller cannot write while it refuses its input."""
     name = parse_generated_name(config)
     return name is not None and name.subject == REGISTRIES and bool(generator_error(snapshot))
 
 
 def fatal_registries(config: MachineConfig) -> bool:
     """Whether CRI-O cannot start with this config's registries.conf."""
-    return any(map(stops_crio, parse_conf(config.text_of(REGISTRIES_CONF) or "").registries))
+    return bool(fatal_locations(config.text_of(REGISTRIES_CONF) or ""))
 
 
 def generated_registries(snapshot: Snapshot) -> list[MachineConfig]:
@@ -192,9 +204,9 @@ def _conf_agrees(snapshot: Snapshot, text: str) -> bool:
     mirrors_known = all(kind in snapshot.complete or snapshot.live for kind in kinds.MIRROR_KINDS)
     for scope in {*found, *wanted}:
         has, wants = found.get(scope, Registry(scope)), wanted.get(scope, Registry(scope))
-        if has.insecure != wants.insecure or not {m.location for m in wants.mirrors} - {scope} <= {
-            m.location for m in has.mirrors
-        }:
+        present, asked = ({item for item in side.mirrors if item.location != scope} for side in (has, wants))
+        # A scope with no mirrors of its own takes over those of a scope that covers it.
+        if has.insecure != wants.insecure or asked - present or (asked and mirrors_known and present - asked):
             return False
         if has.mirrors and not mirrors_known:
             continue

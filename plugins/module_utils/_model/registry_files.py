@@ -45,6 +45,25 @@ def covers(scope: str, repository: str) -> bool:
     return repository == scope or repository.startswith(scope + "/")
 
 
+def fault_of(entry: str) -> str:
+    if not entry.strip():
+        return "is empty"
+    if any(sign in entry for sign in ("$", "{{", "`")):
+        return "is an unexpanded variable"
+    if "://" in entry:
+        return "is a URL"
+    if entry != entry.strip():
+        return "has spaces around it"
+    if re.search(r"[\s,\"']", entry):
+        return "is not one registry"
+    return "has a misplaced wildcard" if is_refused(entry) else ""
+
+
+def is_refused(entry: str) -> bool:
+    """The only entries that the controller itself checks for, from 4.9."""
+    return not entry or ("*" in entry and not (entry.startswith("*.") and not set(entry[2:]) & set("/@:*")))
+
+
 def parse_conf(text: str) -> RegistriesConf:
     """Python 3.9 has no TOML parser; this reads the subset that the controller writes."""
     head, *tables = re.split(r"(?m)^[ \t]*\[\[registry\]\]", text)
@@ -84,9 +103,14 @@ def write_conf(conf: RegistriesConf) -> str:
     return "\n".join(lines) + "\n"
 
 
-def stops_crio(registry: Registry) -> bool:
-    """CRI-O does not start while a registry has no location, or a URL for one."""
-    return not registry.scope.rstrip("/") or registry.scope.startswith(("http://", "https://"))
+def fatal_locations(text: str) -> list[str]:
+    """CRI-O does not start while a registry or mirror in registries.conf has no location, or a URL for one."""
+    return [name for name in locations(text) if not name.rstrip("/") or name.startswith(("http://", "https://"))]
+
+
+def locations(text: str) -> list[str]:
+    registries = parse_conf(text).registries
+    return [name for item in registries for name in (item.scope, *(mirror.location for mirror in item.mirrors))]
 
 
 def parse_policy(text: str) -> Policy | None:

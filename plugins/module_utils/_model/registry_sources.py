@@ -7,19 +7,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from . import kinds
+from .mirror_sets import mirrored
 from .objects import Json, dig_list, dig_map, dig_text
-from .registry_files import Mirror, Registry, covers
+from .registry_files import covers, fault_of
 from .snapshot import Snapshot
 
 ALLOWED, BLOCKED, INSECURE = "allowedRegistries", "blockedRegistries", "insecureRegistries"
 SEARCH = "containerRuntimeSearchRegistries"
 LISTS = (INSECURE, ALLOWED, BLOCKED, SEARCH)
-_MIRROR_LISTS = (
-    (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),
-    (kinds.DIGEST_MIRROR_SET, "imageDigestMirrors"),
-    (kinds.TAG_MIRROR_SET, "imageTagMirrors"),
-)
 _PLAIN_SCOPE = re.compile(r"\*(\.[\w-]+)+|([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[\w.:@-]+)*")
 
 
@@ -45,25 +40,6 @@ def has_both_lists(sources: Json) -> bool:
     return bool(entries(sources, ALLOWED) and entries(sources, BLOCKED))
 
 
-def fault_of(entry: str) -> str:
-    if not entry.strip():
-        return "is empty"
-    if any(sign in entry for sign in ("$", "{{", "`")):
-        return "is an unexpanded variable"
-    if "://" in entry:
-        return "is a URL"
-    if entry != entry.strip():
-        return "has spaces around it"
-    if re.search(r"[\s,\"']", entry):
-        return "is not one registry"
-    return "has a misplaced wildcard" if is_refused(entry) else ""
-
-
-def is_refused(entry: str) -> bool:
-    """The only entries that the controller itself checks for, from 4.9."""
-    return not entry or ("*" in entry and not (entry.startswith("*.") and not set(entry[2:]) & set("/@:*")))
-
-
 def bad_entries(sources: Json) -> list[BadEntry]:
     listed = ((name, position, entry) for name in LISTS for position, entry in enumerate(entries(sources, name)))
     return [BadEntry(name, position, entry, fault_of(entry)) for name, position, entry in listed if fault_of(entry)]
@@ -77,20 +53,6 @@ def plain_meaning(entry: str) -> str:
     # /v2 is the registry's API, not a namespace in it.
     meant = re.sub(r"^([^/]+)/v2$", r"\1", meant)
     return meant if _PLAIN_SCOPE.fullmatch(meant) else ""
-
-
-def mirrored(snapshot: Snapshot) -> list[Registry]:
-    """What the mirror sets ask for, by source."""
-    found: dict[str, Registry] = {}
-    for kind, key in _MIRROR_LISTS:
-        for rule in (rule for item in snapshot.all(kind) for rule in dig_list(item.spec, key)):
-            source = dig_text(rule, "source")
-            known = found.get(source, Registry(source))
-            mirrors = [Mirror(str(name), kind != kinds.TAG_MIRROR_SET) for name in dig_list(rule, "mirrors")]
-            if any(mirror.location != source for mirror in mirrors):
-                blocked = known.blocked or dig_text(rule, "mirrorSourcePolicy") == "NeverContactSource"
-                found[source] = Registry(source, False, blocked, tuple(dict.fromkeys((*known.mirrors, *mirrors))))
-    return [found[source] for source in sorted(found)]
 
 
 def release_repository(snapshot: Snapshot) -> str:

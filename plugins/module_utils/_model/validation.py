@@ -103,6 +103,10 @@ def _list_faults(ignition: object) -> Iterator[str]:
         yield from (f'path "{path}" is not fully simplified' for path in unclean)
         names = [*paths, *(dig_text(unit, "name") for unit in entries(ignition, "systemd", "units"))]
         yield from (f"{name} is defined twice" for name, times in Counter(names).items() if times > 1)
+        for user in entries(ignition, "passwd", "users"):
+            keys = list(map(str, dig_list(user, "sshAuthorizedKeys")))
+            if len(set(keys)) < len(keys):
+                yield f"user {dig_text(user, 'name')} has the same SSH key twice"
 
 
 def _file_faults(entry: Json, version: str, release: Release | None) -> Iterator[str]:

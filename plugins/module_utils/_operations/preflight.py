@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.errors import describe_error
+from .._model.errors import InputError, describe_error
 from .._model.manifests import Manifest
 from .._model.objects import Json, Ref
 from .._model.options import Options
@@ -28,6 +28,20 @@ CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
 
 
 def _preflight(call: Call) -> Json:
+    try:
+        return _judge(call)
+    except InputError as error:
+        # With a report, or that of an earlier run would be taken for this one's.
+        return _not_judged(call, error, always_fail=True)
+
+
+def _not_judged(call: Call, error: Exception, always_fail: bool = False) -> Json:
+    report = unknown_report(cluster_name(call.params), describe_error(error), live=not call.params["source"])
+    failure = report["error"] if always_fail else failure_of(report, call.params["fail_on"])
+    return {**judged({**report, "impact": []}, failure), "impact": []}
+
+
+def _judge(call: Call) -> Json:
     options, name = options_of(call.params), cluster_name(call.params)
     manifests = read_change(call.params["manifests"], call.params["deletions"])
     try:
@@ -36,8 +50,7 @@ def _preflight(call: Call) -> Json:
             raise snapshot.error
         last_applied = _last_applied(call, snapshot, manifests)
     except Exception as error:
-        report = unknown_report(name, describe_error(error), live=not call.params["source"])
-        return {**judged({**report, "impact": []}, failure_of(report, call.params["fail_on"])), "impact": []}
+        return _not_judged(call, error)
     if manifests:
         report = preflight_report(name, judge_change(snapshot, manifests, last_applied, options), Plan(), manifests)
     else:

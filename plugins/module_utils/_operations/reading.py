@@ -7,7 +7,7 @@ from typing import Any
 
 from .._model.errors import InputError
 from .._model.options import NOT_GIVEN, Options
-from .._model.registry_sources import fault_of
+from .._model.registry_files import fault_of
 from .._model.snapshot import Snapshot
 from .._rules.catalogue import RULES
 from .._sources.api import Api

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from .._model import kinds
 from .._model.objects import Json, KubeObject
 from .._model.options import Options
 from .._model.registries import generator_error, policy_in_force, registries_lag
@@ -46,7 +47,8 @@ class RegistriesGenerated(Check):
 
 def plan_registry_sources(situation: Situation) -> Iterator[Repair]:
     snapshot, options = situation.snapshot, situation.options
-    findings = situation.diagnosis.of(*RULES)
+    # A faulty mirror set is left to its author.
+    findings = [item for item in situation.diagnosis.of(*RULES) if item.names(kinds.IMAGE.name)]
     if not findings or not snapshot.image:
         return
     rules = {finding.rule for finding in findings}
@@ -94,7 +96,7 @@ def _with_write(repair: Repair, snapshot: Snapshot, image: KubeObject, wanted: J
     refusal = generator_error(step.apply(snapshot))
     if refusal:
         holds += (
-            Hold(f"the controller would still refuse the Image config ({refusal}), and that is left out of this run"),
+            Hold(f"the controller would still refuse the settings ({refusal}), and that is left out of this run"),
         )
     return replace(repair, steps=(step,), checks=(RegistriesGenerated(),), holds=holds, notes=tuple(notes))
 

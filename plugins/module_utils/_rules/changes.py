@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.machine_configs import ROLE_LABEL, MachineConfig
+from .._model.custom_configs import CustomConfig
+from .._model.kubelet_checks import unworkable_reason
+from .._model.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from .._model.objects import Ref
+from .._model.ownership import pools_of
 from .._model.pools import Pool
+from .._model.registries import fatal_registries
 from .._model.rendering import is_template, missing_inputs, sources_of
+from .._model.settings import stated
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .._model.validation import invalid_reason, unreconcilable_changes, unwritable_changes
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .machine_configs import RULE
+from .node_states import is_fatal
 
 _SEVERITIES = (INFO, WARNING, CRITICAL)
+# These have one finding for an object, whatever is wrong with it.
+_FAULT_IN_SUMMARY = ("registry_entry_invalid", "registry_policy_blocks_release", "custom_config_failed", RULE)
 _SPEC_FIELDS = {
     "baseOSExtensionsContainerImage",
     "config",
@@ -58,9 +67,13 @@ def _covers(old: Finding, new: Finding, changed: Collection[Ref]) -> bool:
         return False
     if any(ref in changed and ref not in old.objects for ref in new.objects):
         return False
-    # One finding tells of all the bad entries of the Image.
-    image_changed = any(ref in changed and ref.kind == kinds.IMAGE.name for ref in new.objects[:1])
-    return not (image_changed and new.rule == "registry_entry_invalid" and new.summary != old.summary)
+    edited = new.rule in _FAULT_IN_SUMMARY and any(ref in changed for ref in new.objects)
+    return not (edited and _words(new.summary) - _words(old.summary))
+
+
+def _words(summary: str) -> Counter[str]:
+    """Without positions in a list, which shift when another entry is corrected."""
+    return Counter(re.findall(r"\w+", re.sub(r"\[\d+\]", "", summary)))
 
 
 def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
@@ -69,6 +82,9 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
+            yield from _stops_crio(predicted, item)
+        elif isinstance(item, CustomConfig) and item.subject == KUBELET and not item.failed:
+            yield from _stops_kubelet(predicted, item)
         elif isinstance(item, Pool):
             yield from _pool_without_base(predicted, item)
 
@@ -113,6 +129,35 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
             summary=f"MachineConfig {config.name} cannot be applied to a running node: {refused[0][1]}",
             advice="Leave that part out. Only reprovisioning changes disks, FIPS or users other than core.",
             pools=tuple(pool.name for pool in pools),
+        )
+
+
+def _stops_crio(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
+    pools = [pool for pool in snapshot.pools.values() if pool.consumes(config) and is_fatal(snapshot, pool.target)]
+    if pools and fatal_registries(config):
+        yield Finding(
+            rule=RULE,
+            key=f"{config.name}:registries",
+            severity=CRITICAL,
+            objects=(config.ref, *(pool.ref for pool in pools)),
+            summary=f"CRI-O cannot start with the registries.conf of MachineConfig {config.name}",
+            advice="Give every registry and mirror a location, without a scheme.",
+            pools=tuple(pool.name for pool in pools),
+        )
+
+
+def _stops_kubelet(snapshot: Snapshot, owner: CustomConfig) -> Iterator[Finding]:
+    reason = unworkable_reason(stated(owner.settings))
+    if reason:
+        yield Finding(
+            rule="custom_config_failed",
+            key=f"{owner.name}:kubelet",
+            severity=CRITICAL,
+            objects=(owner.ref,),
+            summary=f"the kubelet cannot start with {owner.ref}: {reason}",
+            impact="the controller renders it, and the first node of each pool stays NotReady",
+            advice="Correct the setting. One that is left out has the kubelet's default.",
+            pools=tuple(pool.name for pool in pools_of(snapshot, owner)),
         )
 
 

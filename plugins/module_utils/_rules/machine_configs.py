@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._model import kinds
+from .._model.machine_configs import MachineConfig
 from .._model.objects import Ref, dig_map
 from .._model.options import Options
 from .._model.pools import Pool
@@ -95,12 +96,17 @@ def _unexplained(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
             return
     elif NO_SOURCES in stated and sources and not missing_inputs(snapshot, pool):
         return
-    elif not render_lag(snapshot, pool) and not any(source.metadata.get("generation", 1) > 1 for source in sources):
+    elif not render_lag(snapshot, pool) and not any(map(_was_edited, sources)):
         # The cause is gone, and the condition waits for the controller's next attempt.
         return
     named = [source for source in sources if f'"{source.name}"' in stated]
-    suspects = named or [source for source in sources if source.name not in pool.target_sources]
-    yield _stated_finding(pool.name, stated, [source.ref for source in suspects], pool)
+    added = [source for source in sources if source.name not in pool.target_sources]
+    edited = [source for source in sources if _was_edited(source) and not source.controller_hash]
+    yield _stated_finding(pool.name, stated, [source.ref for source in named or added or edited], pool)
+
+
+def _was_edited(source: MachineConfig) -> bool:
+    return bool(source.metadata.get("generation", 1) > 1)
 
 
 def _stated_by_operator(snapshot: Snapshot) -> Iterator[Finding]:
@@ -115,7 +121,7 @@ def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | No
     if NO_SOURCES in stated:
         cause, advice = "its machineConfigSelector matches no MachineConfig", "Correct the selector."
     elif suspects:
-        cause = f"the sources that it has not rendered yet are {listing(ref.name for ref in suspects)}"
+        cause = f"its new or edited sources are {listing(ref.name for ref in suspects)}"
         advice = "Compare them with the controller's message, then correct or delete the one at fault."
     else:
         cause = "which of its MachineConfigs is at fault cannot be told"

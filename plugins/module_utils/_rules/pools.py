@@ -6,10 +6,13 @@ import shlex
 from collections.abc import Iterator
 
 from .._model import kinds
+from .._model.generation import frozen_by
 from .._model.nodes import Node
 from .._model.options import Options
 from .._model.pools import Pool
 from .._model.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
+from .._model.render_errors import render_faults
+from .._model.rendering import missing_inputs, sources_of
 from .._model.snapshot import Snapshot
 from .._model.text import count, listing
 from .findings import CRITICAL, INFO, WARNING, Finding
@@ -61,6 +64,7 @@ def _run_option(run: str) -> str:
 
 def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     for pool in snapshot.pools.values():
+        yield from _unrendered(snapshot, pool, options)
         waiting = [] if pool.paused else _waiting(snapshot, pool)
         if not waiting:
             continue
@@ -73,6 +77,34 @@ def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             yield _blocked(snapshot, pool, waiting, waiting)
         elif older_than(snapshot, idle_since(snapshot, pool), options.stuck_after):
             yield _unattended(snapshot, pool, waiting)
+
+
+def _unrendered(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
+    """A MachineConfig that came after the target, and that the controller has passed over without a word."""
+    target = snapshot.machine_configs.get(pool.target)
+    if not (target and target.created and pool.target_sources and snapshot.since(4, 6) and pool.observed):
+        return
+    late = [
+        source
+        for source in sources_of(snapshot, pool)
+        if source.name not in pool.target_sources and source.created and source.created > target.created
+        if older_than(snapshot, source.created, options.stuck_after)
+    ]
+    if not late or pool.is_true("RenderDegraded") or missing_inputs(snapshot, pool):
+        return
+    if not frozen_by(snapshot, pool) and not render_faults(snapshot, pool):
+        yield Finding(
+            "pool_blocked",
+            f"{pool.name}:unrendered",
+            WARNING,
+            (pool.ref, *(source.ref for source in late)),
+            f"{pool.ref} reports no error, but has not rendered {listing(source.name for source in late)}",
+            f"Read the controller's log: {CONTROLLER_LOG}.",
+            evidence=(f"its target is still {pool.target}, which does not list {late[0].name}",),
+            impact="the change reaches no node",
+            pools=(pool.name,),
+            since=oldest(source.created for source in late),
+        )
 
 
 def _waiting(snapshot: Snapshot, pool: Pool) -> list[Node]:
@@ -139,6 +171,32 @@ def node_pool_ambiguous(snapshot: Snapshot, options: Options) -> Iterator[Findin
             do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
             advice="Remove the label that one of the pools selects, or narrow that pool's nodeSelector.",
             pools=tuple(pool.name for pool in pools),
+            since=None,
+        )
+    yield from _in_no_pool(snapshot)
+
+
+def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
+    """Only where the pool that the node's config came from is at hand: else that one may still select it."""
+    known = tuple(f"rendered-{pool.name}" for pool in snapshot.pools.values() if pool.spec.get("nodeSelector"))
+    nodes = [
+        node
+        for node in snapshot.nodes.values()
+        if node.labels and not node.windows and node.current.rpartition("-")[0] in known
+        if not snapshot.pools_selecting(node)
+    ]
+    if nodes and kinds.POOL in snapshot.complete:
+        yield node_finding(
+            snapshot,
+            "node_pool_ambiguous",
+            "none",
+            nodes,
+            severity=WARNING,
+            summary=f"{they(nodes, 'matches', 'match')} no pool",
+            evidence=[f"{nodes[0].name} runs {nodes[0].current}"],
+            impact="no pool counts or updates them, while every pool says Updated",
+            do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
+            advice="Put back the role label that its pool selects, or correct that pool's nodeSelector.",
             since=None,
         )
 

@@ -36,6 +36,9 @@ class Verdict:
 
 
 def judge_upgrade(snapshot: Snapshot, found: Diagnosis, options: Options) -> Verdict:
+    if kinds.DISRUPTION_BUDGET not in snapshot.complete:
+        why = f"budgets that allow no disruption may be missed: {snapshot.why_incomplete(kinds.DISRUPTION_BUDGET)}"
+        found = replace(found, skipped=(*found.skipped, ("node_drain_blocked", why)))
     diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, found.findings), found)
     return Verdict(snapshot, diagnosis, diagnosis, impact(forecast(snapshot, snapshot)))
 

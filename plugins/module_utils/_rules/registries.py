@@ -1,18 +1,20 @@
-"""Rules on the registry lists of the cluster's Image config."""
+"""Rules on the registry lists of the cluster's Image config, and on the mirror sets."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .._model import kinds
 from .._model.controller_build import is_outdated
 from .._model.machine_configs import MachineConfig
+from .._model.mirror_sets import bad_mirrors
 from .._model.objects import Ref
 from .._model.options import Options
 from .._model.progress import oldest
-from .._model.registries import generated_registries, generator_error
-from .._model.registry_files import REGISTRIES_CONF, parse_conf, stops_crio
+from .._model.registries import generated_registries, generator_error, refused_mirrors
+from .._model.registry_files import REGISTRIES_CONF, fatal_locations, fault_of
 from .._model.registry_sources import (
     ALLOWED,
     BLOCKED,
@@ -53,10 +55,42 @@ def _lists_conflict(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     bad = bad_entries(sources_in(snapshot))
+    if bad:
+        stated = Finding(
+            "registry_entry_invalid",
+            "cluster",
+            WARNING,
+            _IMAGE,
+            summary=f"Image/cluster: {listing(bad, most=3)}",
+            advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
+            evidence=tuple(f"{item.list_name}[{item.position}] is {json.dumps(item.value[:200])}" for item in bad[:5]),
+        )
+        refused = "invalid entry" in generator_error(snapshot)
+        yield _with_effect(snapshot, stated, {entry.value for entry in bad}, refused)
+    yield from _mirrors_invalid(snapshot)
+
+
+def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
+    refused = refused_mirrors(snapshot)
+    bad = [item for item in bad_mirrors(snapshot) if item in refused or fault_of(item.value or "")]
     if not bad:
         return
-    refused = "invalid entry" in generator_error(snapshot)
-    fatal = _fatal_configs(snapshot, {entry.value for entry in bad})
+    refs = tuple(dict.fromkeys(ref for item in bad for ref in item.refs))
+    stated = Finding(
+        "registry_entry_invalid",
+        "mirrors",
+        WARNING,
+        refs,
+        summary=f"{listing(refs, most=3)}: {listing(dict.fromkeys(item.fault for item in bad), most=3)}",
+        advice="Correct the mirror set by hand, at its source. The controller then goes on by itself.",
+        evidence=tuple(f"{item.refs[0]} has {json.dumps(item.value[:200])}" for item in bad[:5] if item.value),
+    )
+    yield _with_effect(snapshot, stated, {item.value for item in bad if item.value is not None}, bool(refused))
+
+
+def _with_effect(snapshot: Snapshot, stated: Finding, values: set[str], refused: bool) -> Finding:
+    """What faulty entries have come to: a config that stops CRI-O, a controller that writes nothing, or neither."""
+    fatal = _fatal_configs(snapshot, values)
     exposed = [node for node in snapshot.nodes.values() if snapshot.pool_of(node) and (not node.done or not node.ready)]
     targeted = [
         pool
@@ -66,17 +100,11 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     spreading = bool(targeted) or any(node.desired in fatal for node in exposed)
     stale = _stale_configs(snapshot) if refused else []
     effect = "CRI-O cannot start" if fatal else "the controller refuses all registry settings" if refused else ""
-    yield Finding(
-        "registry_entry_invalid",
-        "cluster",
-        CRITICAL if spreading or stale else WARNING,
-        _IMAGE,
-        summary=f"Image/cluster: {listing(bad, most=3)}" + (f", so {effect}" if effect else ""),
-        advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
-        evidence=(
-            *(_fatal_evidence(snapshot, name) for name in fatal[:1]),
-            *(f"{entry.list_name}[{entry.position}] is {json.dumps(entry.value[:200])}" for entry in bad[:5]),
-        ),
+    return replace(
+        stated,
+        severity=CRITICAL if spreading or stale else WARNING,
+        summary=stated.summary + (f", so {effect}" if effect else ""),
+        evidence=(*(_fatal_evidence(snapshot, name) for name in fatal[:1]), *stated.evidence),
         impact="every node that takes this config goes down"
         if fatal
         else _refusal_impact(stale)
@@ -138,8 +166,7 @@ def _fatal_configs(snapshot: Snapshot, values: set[str]) -> list[str]:
 def _fatal_scopes(snapshot: Snapshot, fatal: str) -> list[str]:
     """Where the file cannot be read, only an empty entry makes a config count as fatal."""
     body = snapshot.body_of(fatal)
-    registries = parse_conf((body.text_of(REGISTRIES_CONF) if body else "") or "").registries
-    return [registry.scope for registry in registries if stops_crio(registry)] or [""]
+    return fatal_locations((body.text_of(REGISTRIES_CONF) if body else "") or "") or [""]
 
 
 def _fatal_evidence(snapshot: Snapshot, fatal: str) -> str:

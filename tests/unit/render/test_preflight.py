@@ -9,12 +9,23 @@ from plugins.module_utils._model.errors import InputError
 from plugins.module_utils._model.manifests import apply_manifests
 from plugins.module_utils._model.objects import Ref
 from plugins.module_utils._model.options import Options
+from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._rules.diagnose import diagnose
 from plugins.module_utils._rules.preflight import judge_change, judge_upgrade
 from plugins.module_utils._sources.manifest_files import read_manifests
+from tests.integration.calls import params_for
 from tests.shared_data import needs_shared
 from tests.unit.builders import POOL_LABEL, condition, node, obj, pool
-from tests.unit.render.clusters import after, edited, ignition, kubelet_config, rolled_out, settled, with_file
+from tests.unit.render.clusters import (
+    REGISTRIES_CONF,
+    after,
+    edited,
+    ignition,
+    kubelet_config,
+    rolled_out,
+    settled,
+    with_file,
+)
 from tests.unit.render.recorded import load
 
 RELEASES = ["4.6.40", "4.20.2"]
@@ -61,8 +72,15 @@ REJECTED = [
     (ignition("50-x", passwd={"users": [{"name": "alice"}]}), "machine_config_invalid"),
     (with_file("50-x", role="wroker"), "machine_config_invalid"),
     (ignition("50-x", spec={"kernelArgument": ["quiet"]}), "machine_config_invalid"),
+    (kubelet_config("gc", "master", imageGCHighThresholdPercent=70), "custom_config_failed"),
+    (kubelet_config("soft", "master", evictionSoft={"memory.available": "1Gi"}), "custom_config_failed"),
+    (kubelet_config("period", "master", cpuManagerReconcilePeriod=5), "custom_config_failed"),
+    (patch(kinds.POOL, "master", nodeSelector={"matchLabels": {"mastr": ""}}), "node_pool_ambiguous"),
+    (ignition("50-x", passwd={"users": [{"name": "core", "sshAuthorizedKeys": ["a", "a"]}]}), "machine_config_invalid"),
+    (with_file("99-z", REGISTRIES_CONF, "data:,%5B%5Bregistry%5D%5D%0Ainsecure=true"), "machine_config_invalid"),
 ]
 PASSED = [
+    kubelet_config("period", "master", cpuManagerReconcilePeriod="1m0.5s", imageGCHighThresholdPercent=90),
     with_file("50-x"),
     ignition("50-x", "master", spec={"kernelArguments": ["quiet"]}),
     kubelet_config("logs", "worker", containerLogMaxFiles=9),
@@ -343,3 +361,42 @@ def test_readiness_to_upgrade(extra, expected):
 def test_a_paused_pool_would_hold_up_an_upgrade():
     cluster = settled()
     assert upgrade_alarms(cluster.changed([edited(cluster.pools["infra"], paused=True)])) == {"pool_paused"}
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "expected"),
+    [
+        ({"paused": True}, {"paused": False}, {"worker": (3, "reboot")}),
+        ({}, {"maxUnavailable": 2}, {"worker": (3, "reboot")}),
+        ({"paused": True}, {"maxUnavailable": 2}, {}),
+        ({}, {"paused": True}, {}),
+    ],
+)
+def test_a_change_that_releases_a_pending_rollout_costs_its_reboots(before, change, expected):
+    pending = after(settled(), with_file("50-x"))
+    cluster = pending.changed([edited(pending.pools["worker"], **before)])
+    assert costs(judge(cluster, patch(kinds.POOL, "worker", **change))) == expected
+
+
+def test_another_fault_in_an_object_that_already_has_one_is_new_and_one_fewer_is_not():
+    cluster = settled("4.20.2", registries(insecureRegistries=["$A", "$B"]))
+    assert alarms(judge(cluster, registries(insecureRegistries=["ok.example", "$B"]))) == set()
+    assert alarms(judge(cluster, registries(insecureRegistries=["$A", "$B", "$C"]))) == {"registry_entry_invalid"}
+    idle = settled("4.6.40", kubelet_config("x", "wroker", maxPods=300))
+    assert alarms(judge(idle, kubelet_config("x", "worker", clusterDomain="x"))) == {"custom_config_failed"}
+
+
+def test_readiness_says_when_the_budgets_were_not_collected():
+    whole = settled()
+    partial = replace(whole, complete=whole.complete - {kinds.DISRUPTION_BUDGET})
+    skipped = [
+        dict(judge_upgrade(each, diagnose(each, Options()), Options()).diagnosis.skipped) for each in (whole, partial)
+    ]
+    assert ["node_drain_blocked" in each for each in skipped] == [False, True]
+
+
+def test_an_error_in_the_manifests_fails_with_a_report(tmp_path):
+    result = PREFLIGHT(
+        params_for(PREFLIGHT, manifests=str(tmp_path / "absent.yaml"), fail_on="never"), False, False, print
+    )
+    assert (result["failed"], result["report"]["status"]) == (True, "unknown") and "absent.yaml" in result["msg"]

@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.config_diff import diff_configs
 from plugins.module_utils._model.machine_configs import MachineConfig
+from plugins.module_utils._model.options import Options
 from plugins.module_utils._model.rendering import merge_sources, render_lag, sources_of, writer_of
 from plugins.module_utils._model.validation import invalid_reason
+from plugins.module_utils._rules.diagnose import diagnose
+from tests.unit.builders import ago
 from tests.unit.render.clusters import OS, edited, ignition, settled, with_file
 
 
@@ -200,3 +203,12 @@ def test_no_shape_of_config_breaks_the_model(file, unit, user, version):
 
 
 _CLUSTER = settled()
+
+
+@pytest.mark.parametrize(("age", "rules"), [(60, []), (7200, ["pool_blocked"])])
+def test_a_config_that_stays_unrendered_without_an_error_surfaces(age, rules):
+    cluster, late = settled(), with_file("50-x", role="master")
+    target = cluster.machine_configs[cluster.pools["master"].target]
+    late["metadata"]["creationTimestamp"] = ago(age)
+    cluster = cluster.changed([late, {**target.raw, "metadata": {**target.metadata, "creationTimestamp": ago(9000)}}])
+    assert [finding.rule for finding in diagnose(cluster, Options()).findings] == rules

@@ -129,6 +129,14 @@ def test_an_unknown_error_surfaces_with_its_suspects_once_it_has_lasted():
     assert (finding.objects[0].name, finding.evidence) == ("50-x", ("something new",))
 
 
+def test_a_source_that_was_edited_in_place_is_the_suspect():
+    cluster = settled()
+    source = cluster.machine_configs["99-master-ssh"]
+    cluster = cluster.changed([{**source.raw, "metadata": {**source.metadata, "generation": 2}}])
+    (finding,) = findings(degraded(cluster, "invalid ignition V3 config found", age=900))
+    assert finding.objects[0] == source.ref
+
+
 def test_a_condition_that_outlives_its_cause_is_no_finding_unless_the_sources_are_unknown():
     cluster = degraded(settled(), "parsing Ignition config failed: unknown version", age=900)
     assert findings(cluster) == ()

@@ -5,7 +5,7 @@ from plugins.module_utils._execution.waiting import PoolWait, Stuck
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._sources.manifest_files import read_manifests
-from tests.unit.builders import node, obj
+from tests.unit.builders import ago, node, obj
 from tests.unit.render.clusters import after, kubelet_config, rolled_out, settled, with_file
 
 CLUSTER = settled()
@@ -84,7 +84,7 @@ def test_a_refused_image_stops_only_a_wait_that_concerns_it(waited):
     lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
     cluster = rolled_out(RENDERED).changed([obj(kinds.IMAGE, "cluster", {"registrySources": lists})])
     assert waited(cluster, change=[CHANGE]) == [""]
-    with pytest.raises(Stuck, match="refuses Image/cluster"):
+    with pytest.raises(Stuck, match="refuses the registry settings: only one of"):
         waited(cluster)
 
 
@@ -95,3 +95,17 @@ def test_a_degraded_node_ends_the_wait_only_if_it_lasts_and_only_for_its_pool(wa
     assert waited(degraded, pools=("master",)) == [""]
     with pytest.raises(Stuck, match="node_config_drift"):
         waited(degraded, degraded, grace=60)
+
+
+def test_a_kubelet_config_on_its_way_out_is_waited_for(waited):
+    owner = kubelet_config("pods", "worker", maxPods=300)
+    cluster = settled("4.20.2", owner)
+    present = cluster.get(kinds.KUBELET_CONFIG, "pods")
+    leaving = cluster.changed([{**present.raw, "metadata": {**present.metadata, "deletionTimestamp": ago(1)}}])
+    assert waited(leaving, pools=("worker",)) == ["the config of KubeletConfig/pods is not deleted yet"]
+
+
+def test_the_pool_that_a_config_has_left_is_waited_for_too(waited):
+    moved = with_file("50-x", role="master")
+    (seen,) = waited(after(rolled_out(RENDERED), moved), change=[moved])
+    assert "master 0/3" in seen and "worker 0/3" in seen

@@ -1,0 +1,91 @@
+"""The three kinds of mirror set: what they ask for, and which of their entries are faulty."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import kinds
+from .objects import Ref, dig_list, dig_text
+from .registry_files import Mirror, Registry, fault_of
+from .snapshot import Snapshot
+
+_LISTS = (
+    (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),
+    (kinds.DIGEST_MIRROR_SET, "imageDigestMirrors"),
+    (kinds.TAG_MIRROR_SET, "imageTagMirrors"),
+)
+_LABEL = r"[A-Za-z0-9]+(-+[A-Za-z0-9]+)*"
+_REPOSITORY = re.compile(rf"{_LABEL}(\.{_LABEL})*(:\d+)?(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*", re.ASCII)
+_WILDCARD = re.compile(rf"\*(\.{_LABEL})+")
+
+
+class _Rule(NamedTuple):
+    ref: Ref
+    source: str
+    mirrors: list[str]
+    never_contact: bool
+
+
+class BadMirror(NamedTuple):
+    refs: tuple[Ref, ...]
+    fault: str
+    # Whether the controller refuses it, and with it every other registry setting.
+    refused: bool
+    # The source or mirror at fault. None where the fault is in the policy.
+    value: str | None = None
+
+
+def _rules(snapshot: Snapshot) -> Iterator[_Rule]:
+    for kind, key in _LISTS:
+        for item in snapshot.all(kind):
+            for rule in dig_list(item.spec, key):
+                mirrors = ["" if name is None else str(name) for name in dig_list(rule, "mirrors")]
+                never_contact = dig_text(rule, "mirrorSourcePolicy") == "NeverContactSource"
+                yield _Rule(item.ref, dig_text(rule, "source"), mirrors, never_contact)
+
+
+def mirrored(snapshot: Snapshot) -> list[Registry]:
+    """What the mirror sets ask for, by source."""
+    found: dict[str, Registry] = {}
+    for rule in _rules(snapshot):
+        known = found.get(rule.source, Registry(rule.source))
+        mirrors = [Mirror(name, rule.ref.kind != kinds.TAG_MIRROR_SET.name) for name in rule.mirrors]
+        if any(name != rule.source for name in rule.mirrors):
+            merged = tuple(dict.fromkeys((*known.mirrors, *mirrors)))
+            found[rule.source] = Registry(rule.source, False, known.blocked or rule.never_contact, merged)
+    return [found[source] for source in sorted(found)]
+
+
+def bad_mirrors(snapshot: Snapshot) -> list[BadMirror]:
+    rules = list(_rules(snapshot))
+    found = [bad for rule in rules for bad in _bad_entries(snapshot, rule)]
+    return list(dict.fromkeys([*found, *_bad_policies(snapshot, rules)]))
+
+
+def _bad_entries(snapshot: Snapshot, rule: _Rule) -> Iterator[BadMirror]:
+    for role, value in (("source", rule.source), *(("mirror", name) for name in rule.mirrors)):
+        refused = _is_refused(snapshot, value, role == "source")
+        fault = fault_of(value) or ("is not a repository's name" if refused else "")
+        if fault:
+            yield BadMirror((rule.ref,), f"a {role} {fault}", refused, value)
+
+
+def _is_refused(snapshot: Snapshot, value: str, is_source: bool) -> bool:
+    if snapshot.since(4, 16):
+        return not (_REPOSITORY.fullmatch(value) or (is_source and _WILDCARD.fullmatch(value)))
+    return ("*" in value and snapshot.since(4, 9)) or (not value and snapshot.since(4, 11))
+
+
+def _bad_policies(snapshot: Snapshot, rules: list[_Rule]) -> Iterator[BadMirror]:
+    first: dict[str, _Rule] = {}
+    for rule in rules:
+        if rule.ref.kind == kinds.CONTENT_SOURCE_POLICY.name and not snapshot.since(4, 15):
+            continue
+        other = first.setdefault(rule.source, rule)
+        if other.never_contact != rule.never_contact:
+            refs = tuple(dict.fromkeys((other.ref, rule.ref)))
+            yield BadMirror(refs, f"{rule.source} has two different values of mirrorSourcePolicy", True)
+        if rule.never_contact and rule.source in rule.mirrors:
+            yield BadMirror((rule.ref,), f"{rule.source} is its own mirror under NeverContactSource", True)
