@@ -30,11 +30,19 @@ def resolve_arguments(spec: Json, task_args: Mapping[str, Any], variable: Callab
 def _tidy(spec: Json, values: Mapping[str, Any]) -> Json:
     # The round trip sheds Ansible's own string and container types, which libraries reject.
     plain = json.loads(json.dumps(dict(values), default=str))
-    given = {name: value for name, value in plain.items() if value is not None and str(value).strip()}
+    given = {
+        name: [item for item in value if _is_given(item)] if isinstance(value, list) else value
+        for name, value in plain.items()
+        if _is_given(value)
+    }
     return {
         name: _from_text(name, spec.get(name, {}), value) if isinstance(value, str) else value
         for name, value in given.items()
     }
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and bool(str(value).strip())
 
 
 def _from_text(name: str, option: Json, text: str) -> Any:

@@ -145,3 +145,13 @@ def test_an_approval_covers_what_its_first_run_left_for_want_of_consent(lab):
     first, second = call(REMEDIATE, lab, **approved), call(REMEDIATE, lab, **approved, max_reboots=1)
     roles = [[repair["role"] for repair in result["report"]["run"]["repairs"]] for result in (first, second)]
     assert roles == [["clean_daemon_env"], ["merge_kubelet_configs"]]
+
+
+def test_the_daemons_restart_only_after_the_rollout_that_the_run_released(lab, proxy):
+    lab.load(Scenario(TWO_CONFIGS.configure, scenarios.stale_daemon_proxy), "4.6", NODES)
+    earlier, seen = lab.machines["worker-0"].annotation("currentConfig"), []
+    proxy.once(
+        "PATCH", "/daemonsets/", lambda exchange: seen.append(lab.machines["worker-0"].annotation("currentConfig"))
+    )
+    result = call(REMEDIATE, lab, **proxy.connection, max_reboots=1)
+    assert (result["status"], len(seen), earlier in seen) == ("healthy", 1, False)

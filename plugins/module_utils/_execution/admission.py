@@ -1,4 +1,4 @@
-"""Refuses a cluster or a plan other than the one that the operator named."""
+"""Refuses a cluster, a scope or a plan other than the one that the operator named."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 from .._model.errors import Refusal
 from .._model.options import NOT_GIVEN, Options
 from .._model.snapshot import Snapshot
+from .._model.text import listing
 from .._repairs.plan import Plan
 from .._sources.api import ApiError
 from .journal import CLOSED, Journal
@@ -20,6 +21,13 @@ def require_cluster(options: Options, snapshot: Snapshot) -> None:
     if options.cluster_id and options.cluster_id != snapshot.cluster_id:
         found = snapshot.cluster_id or "unknown"
         raise Refusal(f"mco_cluster_id is {options.cluster_id}, but this cluster's id is {found}; nothing was written")
+
+
+def require_scope(options: Options, snapshot: Snapshot) -> None:
+    """One known name is enough, so that a fleet can share a list."""
+    for noun, given, known in (("pool", options.pools, snapshot.pools), ("node", options.nodes, snapshot.nodes)):
+        if given and set(given).isdisjoint(known):
+            raise Refusal(f"mco_{noun}s names no {noun} of this cluster: {listing(given)}; it has {listing(known)}")
 
 
 def approved_repairs(options: Options, plan: Plan, unfinished: Journal | None, store: JournalStore) -> list[str] | None:

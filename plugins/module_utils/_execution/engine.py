@@ -14,12 +14,12 @@ from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._repairs.budget import Budget
 from .._repairs.plan import Plan, make_plan
-from .._repairs.repair import CONFIG, STAGES, Hold, Planner, Repair
+from .._repairs.repair import CONFIG, DAEMON, STAGES, Hold, Planner, Repair
 from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL, Diagnosis
 from .._sources.api import Api, ApiError
 from . import performers  # noqa: F401
-from .admission import approved_repairs, require_cluster
+from .admission import approved_repairs, require_cluster, require_scope
 from .batches import ask_consent, new_batch, run_batch
 from .journal import CLOSED, OPEN, Batch, Journal
 from .journal_store import JournalStore
@@ -130,6 +130,8 @@ class Engine:
 
     def _admit(self, unfinished: Journal | None) -> None:
         require_cluster(self.options, self.outcome.snapshot)
+        if not self.outcome.diagnosis.error:
+            require_scope(self.options, self.outcome.snapshot)
         self._approved = approved_repairs(self.options, self.outcome.plan, unfinished, self.store)
         self.outcome.plan = self._with_run_holds(self.outcome.plan)
 
@@ -208,7 +210,8 @@ class Engine:
         rolled_out = False
         while True:
             repairs = _next_repairs(self.outcome.plan)
-            if repairs:
+            # A restart must not catch a daemon that is about to begin an update that this run has released.
+            if repairs and not (repairs[0].stage == DAEMON and pools and not rolled_out):
                 if self._start(run, repairs):
                     pools.update(name for repair in repairs for name in repair.pools)
                     rolled_out = False

@@ -12,7 +12,7 @@ SECTION = "kubeletConfig"
 LOG_LEVEL: Key = ("logLevel",)
 AUTO_SIZING: Key = ("autoSizingReserved",)
 
-_MAPS_OF_STRINGS = ("systemReserved", "kubeReserved", "evictionHard", "evictionSoft", "evictionSoftGracePeriod")
+MAPS_OF_STRINGS = ("systemReserved", "kubeReserved", "evictionHard", "evictionSoft", "evictionSoftGracePeriod")
 _WHOLE_NUMBERS = (
     "containerLogMaxFiles",
     "imageGCHighThresholdPercent",
@@ -77,7 +77,9 @@ def _wrong_type(key: Key, value: object) -> str:
     """What the value should have been. It knows the fields that people set most."""
     if key[0] != SECTION or len(key) < 2:
         return ""
-    if len(key) == 3 and key[1] in _MAPS_OF_STRINGS:
+    if len(key) == 2 and key[1] in MAPS_OF_STRINGS:
+        return "a map"
+    if len(key) == 3 and key[1] in MAPS_OF_STRINGS:
         return "" if isinstance(value, str) else "a string"
     if len(key) == 2 and key[1] in _WHOLE_NUMBERS:
         return "" if isinstance(value, int) and not isinstance(value, bool) else "a whole number"

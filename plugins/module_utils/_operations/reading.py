@@ -38,9 +38,10 @@ def options_of(params: Mapping[str, Any]) -> Options:
         if resolved.get(name) is not None:
             resolved[name] = str(resolved[name]).strip()
     options = Options.from_params(resolved)
-    unknown = [name for name in options.only if name.partition(":")[0] not in {rule.id for rule in RULES}]
-    if unknown:
-        raise InputError(f"mco_only names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
+    known = {rule.id for rule in RULES}
+    for name in ("only", "ignore"):
+        if unknown := [item for item in getattr(options, name) if item.partition(":")[0] not in known]:
+            raise InputError(f"mco_{name} names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
     for entry in filter(fault_of, options.registry_allow):
         raise InputError(f"mco_registry_allow: '{entry}' {fault_of(entry)}")
     for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout"):

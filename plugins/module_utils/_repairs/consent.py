@@ -9,7 +9,8 @@ from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._model.text import count, listing
 from .budget import Budget
-from .repair import CONFIG, Hold, Repair
+from .node_steps import UNCORDON
+from .repair import CONFIG, DAEMON, Hold, Repair
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
 OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
@@ -48,19 +49,30 @@ def _cluster_holds(repair: Repair, snapshot: Snapshot) -> Iterator[Hold]:
         yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
         return
     released = set(repair.reboots) - set(repair.nodes) if repair.stage != CONFIG else set(repair.reboots)
-    risk = topology.quorum_risk(snapshot, repair.nodes) or topology.rollout_quorum_risk(snapshot, released)
+    risk = topology.quorum_risk(snapshot, _at_stake(repair, snapshot)) or topology.rollout_quorum_risk(
+        snapshot, released
+    )
     if risk:
         yield Hold(risk)
 
 
+def _at_stake(repair: Repair, snapshot: Snapshot) -> list[str]:
+    """An uncordon takes no member down, and a lone member has no other that could be waited for."""
+    harmless = repair.role == UNCORDON or len(topology.control_plane(snapshot)) == 1
+    return [name for name in repair.nodes if name in repair.reboots or not harmless]
+
+
 def _scope_holds(repair: Repair, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
-    nodes = [snapshot.nodes[name] for name in repair.reboots if name in snapshot.nodes]
+    verb, reached = (
+        ("restarts the daemon on", snapshot.nodes) if repair.stage == DAEMON else ("reboots", repair.reboots)
+    )
+    nodes = [snapshot.nodes[name] for name in reached if name in snapshot.nodes]
     pools = sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool} - set(options.pools))
     if options.pools and pools:
-        reason = f"it also reboots nodes of {listing(pools)}, which mco_pools leaves out"
+        reason = f"it also {verb} nodes of {listing(pools)}, which mco_pools leaves out"
         yield Hold(reason, "mco_pools", ([*options.pools, *pools],))
     # A node repair may release its pool's waiting rollout, which is the controller's doing and counts in the budget.
     others = sorted({node.name for node in nodes} - set(options.nodes)) if not repair.nodes else []
     if options.nodes and others:
-        reason = f"it also reboots {listing(others)}, which mco_nodes leaves out"
+        reason = f"it also {verb} {listing(others)}, which mco_nodes leaves out"
         yield Hold(reason, "mco_nodes", ([*options.nodes, *others],))

@@ -104,6 +104,9 @@ class _Consolidation:
             for pool in pools
         ]
         self.names: set[str] = set()
+        given = options.kubelet_overrides
+        if self.shares and given and given.keys().isdisjoint(snapshot.pools):
+            self.holds.append(Hold(f"{OVERRIDES} names no pool of this cluster: {listing(given)}", OVERRIDES))
         for share in self.shares:
             self._choose_owner(share, self._merge(share))
         kept = [share.kept for share in self.shares]
@@ -232,6 +235,7 @@ class _Consolidation:
         snapshot = self.snapshot
         present = [orphan for orphan in self.orphans if not orphan.gone]
         steps: list[Step] = [Remember.orphan(orphan.config) for orphan in present]
+        steps += [Remember(item.config.ref, {}) for share in self.shares for item in share.orphans if item.gone]
         steps += [record for share in self.shares for record in self._winners(share)]
         steps += self.labelling
         names = [orphan.config.name for orphan in self.orphans]

@@ -134,6 +134,10 @@ class RestoreFiles(NodeStep):
     def retargets(self) -> bool:
         return self.retarget
 
+    def intent(self) -> Json:
+        # The restore is the same whether or not an earlier repair moves the pool's target.
+        return {key: value for key, value in self.to_json().items() if key != "retarget"}
+
     def summary(self) -> str:
         return f"Restore the drifted files of {self.ref.name}"
 

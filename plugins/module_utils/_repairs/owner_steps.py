@@ -69,6 +69,11 @@ class Remember(Check):
     def orphan(cls, config: MachineConfig) -> Remember:
         return cls(config.ref, manifest_of(config, "ownerReferences"))
 
+    @property
+    def swept(self) -> bool:
+        """It stands for an orphan that was adopted from the nodes' config, and so cannot be put back."""
+        return not self.manifest and not self.winner
+
     def describe(self) -> str:
         return f"the journal's record of {self.ref}"
 

@@ -9,12 +9,14 @@ from .._model import kinds
 from .._model.forecast import forecast
 from .._model.objects import Json
 from .._model.options import Options
+from .._model.ownership import Orphan
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .._rules.diagnose import diagnose
 from .._rules.findings import INFO, Diagnosis, Finding
 from .budget import Budget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
+from .last_copies import last_copy_holds, unsaved_orphans
 from .repair import CONFIG, NODE, Hold, Planner, Repair, Situation, digest_of
 
 
@@ -45,11 +47,18 @@ def make_plan(
 ) -> Plan:
     """The repairs are first worked out as if all had consent, so that consent never changes the digest."""
     budget = budget or Budget()
-    whole = _Draft(snapshot, diagnosis, options, budget, ask_consent=False).follow(planners)
+
+    def draft(ask_consent: bool) -> _Draft:
+        # Only a finished draft tells whether some repair of it adopts a swept orphan.
+        first = _Draft(snapshot, diagnosis, options, budget, ask_consent).follow(planners)
+        unsaved = unsaved_orphans(snapshot, first.snapshot) if first.repairs and options.orphans == "adopt" else []
+        return _Draft(snapshot, diagnosis, options, budget, ask_consent, unsaved).follow(planners) if unsaved else first
+
+    whole = draft(ask_consent=False)
     if not whole.repairs:
         return Plan()
-    allowed = _Draft(snapshot, diagnosis, options, budget, ask_consent=True).follow(planners)
-    repairs = tuple(_with_consent(repair, allowed.repairs) for repair in whole.repairs)
+    allowed = draft(ask_consent=True)
+    repairs = tuple(_with_consent(repair, allowed) for repair in whole.repairs)
     needed = whole.budget.after(snapshot, (name for repair in whole.repairs for name in repair.reboots)).spent
     consent: Json = {MAX_REBOOTS: needed} if needed else {}
     if any(control_plane_nodes(repair, snapshot) for repair in whole.repairs):
@@ -66,28 +75,38 @@ def after_repairs(snapshot: Snapshot, repairs: Iterable[Repair]) -> Snapshot:
     return forecast(snapshot, written)
 
 
-def _with_consent(repair: Repair, allowed: Sequence[Repair]) -> Repair:
-    twin = next((other for other in allowed if other.id == repair.id), None)
-    earlier = [other.id for other in allowed if other.holds and other.stage != NODE and other.id != repair.id]
+def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
+    twin = next((other for other in allowed.repairs if other.id == repair.id), None)
+    earlier = [other.id for other in allowed.repairs if other.holds and other.stage != NODE and other.id != repair.id]
     if twin and twin.fingerprint == repair.fingerprint:
         # Holds that only arise because an earlier repair is held go with that one, so they are not spelled out.
         consequential = [hold for hold in twin.holds if not hold.variable and hold not in repair.holds]
         if not (earlier and consequential and twin.stage == NODE):
             return replace(repair, holds=twin.holds) if twin.holds else twin
-    return replace(repair, holds=(*repair.holds, Hold(f"it builds on what is held: {listing(earlier)}")))
+    # What no consent lifts is always said, or the operator would give consent in vain.
+    asked = consent_holds(repair, allowed.start, allowed.options, allowed.budget)
+    final = [hold for hold in asked if not hold.variable]
+    return replace(repair, holds=(*repair.holds, *final, Hold(f"it builds on what is held: {listing(earlier)}")))
 
 
 class _Draft:
     """Asks each planner in turn, showing it the cluster as the repairs accepted so far will leave it."""
 
     def __init__(
-        self, snapshot: Snapshot, diagnosis: Diagnosis, options: Options, budget: Budget, ask_consent: bool
+        self,
+        snapshot: Snapshot,
+        diagnosis: Diagnosis,
+        options: Options,
+        budget: Budget,
+        ask_consent: bool,
+        unsaved: Sequence[Orphan] = (),
     ) -> None:
         self.start = self.snapshot = snapshot
         self.diagnosis = diagnosis
         self.options = options
         self.budget = budget
         self.ask_consent = ask_consent
+        self.unsaved = unsaved
         self.repairs: list[Repair] = []
 
     def follow(self, planners: Sequence[Planner]) -> _Draft:
@@ -124,6 +143,8 @@ class _Draft:
             repair = replace(
                 repair, holds=(*repair.holds, *consent_holds(repair, self.start, self.options, self.budget))
             )
+        if repair.steps and not repair.holds:
+            repair = replace(repair, holds=tuple(last_copy_holds(self.start, self.unsaved, repair, result)))
         self.repairs.append(repair)
         if not repair.holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)

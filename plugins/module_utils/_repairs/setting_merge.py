@@ -54,11 +54,11 @@ def disagreement(key: Key, values: Mapping[str, Any]) -> str:
 
 def overrides_for(all_pools: Json, pool: str, subject: str, written: Mapping[str, Settings]) -> Settings:
     """A pool's overrides: nested as in the spec, with or without the section, or named as the plan names them."""
+    for name in (name for name, value in all_pools.items() if not isinstance(value or {}, dict)):
+        raise InputError(f"{OVERRIDES}: {name} must be a pool and hold a map, as in {{worker: {{maxPods: 300}}}}")
     given = all_pools.get(pool) or {}
-    if not isinstance(given, dict):
-        raise InputError(f"{OVERRIDES}: the value for pool {pool} must be a map of settings, such as {{maxPods: 300}}")
     known = {name_of(key): key for settings in written.values() for key in settings}
-    keyed = ((_full_key(key, value), value) for key, value in flatten(given).items())
+    keyed = ((_undotted(_full_key(key, value)), value) for key, value in flatten(given).items())
     return {
         known.get(name_of(key), key): value
         for key, value in keyed
@@ -73,6 +73,12 @@ def _full_key(key: Key, value: Any) -> Key:
     if key[0] in runtime_files.SETTINGS and (key != kubelet_checks.LOG_LEVEL or isinstance(value, str)):
         return (runtime_files.SECTION, *key)
     return key if key in _BESIDE_SECTION else (kubelet_checks.SECTION, *key)
+
+
+def _undotted(key: Key) -> Key:
+    """Only a map's own name ends at the first dot: its keys may have dots, as memory.available does."""
+    name, dot, rest = key[-1].partition(".")
+    return (key[0], name, rest) if len(key) == 2 and dot and name in kubelet_checks.MAPS_OF_STRINGS else key
 
 
 def suggestions(all_pools: Json, pool: str, undecided: Mapping[Key, Mapping[str, Any]]) -> tuple[Json, ...]:

@@ -16,10 +16,11 @@ from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL
 from .daemon_env import daemon_restart_holds
 from .force_steps import ForceUpdate, RemoveForceFile
+from .owner_steps import Remember
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
-from .steps import Check, Patch, Step
+from .steps import Check, Delete, Patch, Step
 from .trail import Deed, Trail, net_patches
 from .undo_owners import concerns_owners, restore_owners
 
@@ -33,10 +34,9 @@ _FLAPPING = (
 
 
 def plan_undo(trail: Trail, situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
     of_owners = [deed for deed in trail.deeds if deed.repair.stage == CONFIG and concerns_owners(deed)]
     others = [deed for deed in trail.deeds if deed not in of_owners]
-    repairs = [_owners(snapshot, of_owners)] if of_owners else []
+    repairs = [_owners(situation, of_owners)] if of_owners else []
     for name in reversed(dict.fromkeys(deed.repair.id for deed in others)):
         repairs.append(_inverse(situation, [deed for deed in others if deed.repair.id == name]))
     repairs = [repair for repair in repairs if repair.steps or repair.holds]
@@ -86,13 +86,17 @@ def _blank(key: str, deeds: Sequence[Deed]) -> Repair:
     )
 
 
-def _owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> Repair:
-    repair = _blank("configs", deeds)
+def _owners(situation: Situation, deeds: Sequence[Deed]) -> Repair:
+    snapshot, repair = situation.snapshot, _blank("configs", deeds)
     try:
         steps = restore_owners(snapshot, deeds)
     except Conflict as conflict:
         return replace(repair, holds=(Hold(f"{CHANGED}: {conflict}"),))
     repair = guarded(snapshot, replace(repair, steps=tuple(steps)))
+    swept = [deed.step.ref.name for deed in deeds if isinstance(deed.step, Remember) and deed.step.swept]
+    if not situation.options.undo_unsafe and any(isinstance(step, Delete) for step in steps) and swept:
+        reason = f"the nodes would lose the settings of {listing(swept)}: the controller had deleted it before the run"
+        repair = replace(repair, holds=(*repair.holds, Hold(reason, UNSAFE, (True,))))
     touched, result = {ref for step in steps for ref in step.touches()}, after_steps(snapshot, steps)
     if any(owner.ref in touched and has_rivals(result, owner) for owner in all_owners(result)):
         repair = replace(repair, notes=(_FLAPPING,))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugins.module_utils._execution.nodes import files
 from plugins.module_utils._hosts.host import Host
 from plugins.module_utils._hosts.shell import HostError
 from tests.integration.calls import CONSENT
@@ -9,14 +10,19 @@ from tests.integration.nodes.operate import (
     SMALL,
     assert_healthy,
     await_reason,
+    change,
     drift,
     rebooted,
     refused,
     run,
     succeeds,
 )
+from tests.lab.nodes.disk import REGISTRIES
 from tests.lab.nodes.faults import PIVOT_DROPIN
+from tests.lab.objects import name_of
 from tests.lab.scenarios import set_registry_sources
+
+POLICY = "/etc/containers/policy.json"
 
 
 def test_a_revival_that_was_cut_is_finished_although_no_node_has_proven_the_target(lab, monkeypatch):
@@ -76,3 +82,29 @@ def test_incident_d_on_every_node_of_the_rollout(lab):
     assert succeeds("remediate", lab, **{**CONSENT, "max_reboots": 2})["status"] == "healthy"
     assert_healthy(lab, {"master-1": 1, "master-2": 1})
     assert not any(machine.disk.exists(PIVOT_DROPIN) for machine in lab.machines)
+
+
+def test_a_file_whose_drift_is_ignored_is_not_overwritten_along_with_another(lab):
+    lab.load("healthy", "4.20", nodes=SMALL)
+    machine = drift(lab, "worker-0")
+    with lab.lock:
+        machine.disk.write(POLICY, "{}")
+        machine.restart_daemon()
+    lab.settle()
+    other = POLICY if REGISTRIES in machine.annotation("reason") else REGISTRIES
+    refused("recover_nodes", lab, f"would overwrite {other}", ignore=[f"node_config_drift:{other}"])
+
+
+def test_a_restored_node_may_reboot_for_an_update_while_it_is_checked_again(lab, monkeypatch):
+    lab.load("healthy", "4.20", nodes={"master": 0, "worker": 1})
+    machine = drift(lab, "worker-0")
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        change(lab, {"/etc/motd": "Welcome\n"})
+        lab.wait_for(lambda: machine.annotation("desiredConfig") == name_of(lab.target("worker")), 60)
+        raise HostError("the stream was cut")
+
+    monkeypatch.setattr(files, "read_host", overtaken)
+    succeeds("recover_nodes", lab)
+    assert_healthy(lab, {"worker-0": 1})

@@ -96,6 +96,12 @@ def upgraded(cluster, *left_behind, age=3600):
     return cluster.changed([*put, with_value(cluster.controller_config.raw, ["status", "conditions"], conditions)])
 
 
+def swept_by_an_upgrade():
+    """The masters still run a config whose source the new controller has deleted."""
+    cluster = upgraded(selector_moved(NEW))
+    return cluster.changed(remove=[cluster.machine_configs[MASTER_CONFIG].ref])
+
+
 def findings(cluster, **options):
     diagnosis = diagnose(cluster, Options(**options), (*custom_configs.RULES, *generated_configs.RULES))
     assert not diagnosis.error

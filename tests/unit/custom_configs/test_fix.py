@@ -9,6 +9,7 @@ from plugins.module_utils._model import kinds
 from plugins.module_utils._model.kinds import MCO_NAMESPACE
 from plugins.module_utils._model.ownership import all_owners
 from plugins.module_utils._repairs.orphans import plan_finalizers, plan_orphans
+from plugins.module_utils._repairs.planners import PLANNERS
 from plugins.module_utils._repairs.rewrites import plan_rewrites
 from plugins.module_utils._repairs.steps import with_value
 from tests.unit.builders import machine_config, obj
@@ -32,6 +33,7 @@ from tests.unit.custom_configs.histories import (
     runtime_config,
     selector_moved,
     specs,
+    swept_by_an_upgrade,
     upgraded,
 )
 from tests.unit.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
@@ -206,10 +208,20 @@ def test_the_ownerless_defaults_are_never_touched():
 
 
 def test_an_orphan_that_the_upgrade_has_swept_is_saved_while_the_nodes_run_it():
-    cluster = upgraded(selector_moved(NEW))
-    swept = cluster.changed(remove=[cluster.machine_configs[MASTER_CONFIG].ref])
+    swept = swept_by_an_upgrade()
     assert f"generated_config_orphaned:{MASTER_CONFIG}" in problems(swept)
     result = repaired(swept)
     assert (in_force(result, "master")["kubeAPIBurst"], problems(result)) == (7000, [])
     assert list(specs(repaired(swept, orphans="delete"))) == ["burst"]
     assert problems(rolled_out(after(swept))) == ["finalizer_stale:KubeletConfig/burst"]
+
+
+@pytest.mark.parametrize("rule", ["registry_sources_conflict", "finalizer_stale"])
+def test_no_other_repair_costs_a_swept_orphan_its_settings(rule):
+    lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
+    cluster = rewritten(swept_by_an_upgrade(), kinds.IMAGE, "cluster", ["spec", "registrySources"], lists)
+    plan = partial(plan_of, cluster, PLANNERS, registry_keep="blocked")
+    (alone,) = plan(only=(rule,)).repairs
+    assert [hold.variable for hold in alone.holds] == ["mco_orphans"]
+    assert plan(only=(rule,), orphans="delete").runnable
+    assert [bool(repair.holds) for repair in plan().repairs] == [False, False]

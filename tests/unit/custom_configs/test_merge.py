@@ -118,9 +118,28 @@ def test_overrides_come_in_three_spellings(override):
     assert specs(repaired(cluster, kubelet_overrides={"worker": override})) == {"kc-0": reserving("9Gi")}
 
 
-def test_a_malformed_override_is_named():
-    with pytest.raises(InputError, match="pool worker must be a map"):
-        merge_of(workers(NEW, LOGS, LOGS), kubelet_overrides={"worker": 300})
+@pytest.mark.parametrize("name", ["worker", "maxPods"])
+def test_a_malformed_override_is_named(name):
+    with pytest.raises(InputError, match=f"{name} must be a pool and hold a map"):
+        merge_of(workers(NEW, LOGS, LOGS), kubelet_overrides={name: 300})
+
+
+@pytest.mark.parametrize(
+    ("overrides", "why"),
+    [({"workers": {"maxPods": 300}}, "names no pool"), ({"worker": {"kubeReserved": "1Gi"}}, "must be a map")],
+)
+def test_an_override_that_cannot_be_meant_holds_the_merge(overrides, why):
+    assert why in merge_of(workers(NEW, LOGS, LOGS), kubelet_overrides=overrides).holds[0].reason
+
+
+def test_a_dotted_override_may_name_a_setting_that_no_owner_has():
+    dotted = {"kubeReserved.memory": "1Gi", "evictionHard.memory.available": "5%"}
+    result = repaired(workers(NEW, LOGS, LOGS), kubelet_overrides={"worker": dotted})
+    assert specs(result)["kc-0"] == {
+        **LOGS,
+        "kubeReserved": {"memory": "1Gi"},
+        "evictionHard": {"memory.available": "5%"},
+    }
 
 
 def test_an_invalid_merge_is_held_until_a_setting_is_dropped():

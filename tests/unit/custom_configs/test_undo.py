@@ -30,6 +30,7 @@ from tests.unit.custom_configs.histories import (
     repaired,
     rewritten,
     selector_moved,
+    swept_by_an_upgrade,
     upgraded,
 )
 from tests.unit.render.clusters import after, kubelet_config, rolled_out
@@ -141,3 +142,12 @@ def test_a_rewritten_config_is_said_to_stay():
     result, planners = run(rolled_out(after(cluster, remove=[cluster.machine_configs[WORKER_CONFIG].ref])))
     assert plan_of(result, planners).repairs == ()
     assert not_undone(planners[0].args[0], result)[0] == "what the controller wrote again for KubeletConfig/max-pods"
+
+
+def test_the_owner_of_a_swept_orphan_is_taken_away_only_on_request():
+    result, planners = run(swept_by_an_upgrade())
+    (repair,) = plan_of(rolled_out(result), planners).repairs
+    assert [(hold.variable, "would lose the settings" in hold.reason) for hold in repair.holds] == [
+        ("mco_undo_unsafe", True)
+    ]
+    assert plan_of(rolled_out(result), planners, undo_unsafe=True).runnable

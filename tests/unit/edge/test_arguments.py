@@ -21,6 +21,10 @@ def test_a_survey_can_give_a_list(text):
     assert resolved({}, mco_pools=text) == {"pools": ["a", "b"]}
 
 
+def test_a_blank_item_of_a_list_is_no_item():
+    assert resolved({}, mco_pools=["a", "", " ", None]) == {"pools": ["a"]}
+
+
 def test_a_survey_can_give_a_map():
     assert resolved({}, mco_kubelet_overrides="worker:\n  maxPods: 300") == {
         "kubelet_overrides": {"worker": {"maxPods": 300}}
@@ -42,7 +46,13 @@ def test_a_host_that_a_map_of_approvals_leaves_out_is_not_approved():
 
 
 @pytest.mark.parametrize(
-    "params", [{"only": ["registry_conflict"]}, {"max_reboots": -1}, {"registry_allow": ["$REGISTRY"]}]
+    "params",
+    [
+        {"only": ["registry_conflict"]},
+        {"ignore": ["pool_pause:worker"]},
+        {"max_reboots": -1},
+        {"registry_allow": ["$REGISTRY"]},
+    ],
 )
 def test_a_value_that_cannot_be_meant_is_refused_by_name(params):
     with pytest.raises(InputError, match=f"mco_{next(iter(params))}"):

@@ -137,3 +137,16 @@ def test_the_digest_depends_neither_on_consent_nor_on_the_targets_name():
     down = [working(ready=False), machine_config(NEW, files=FATAL)]
     renamed = [pool("worker", "rendered-worker-3", OLD), machine_config("rendered-worker-3")]
     assert plan(*down).digest == plan(*down, max_reboots=0).digest == plan(*down, *renamed).digest
+
+
+def test_an_uncordon_cannot_cost_the_quorum():
+    masters = [node("m0", "master", MASTER, cordoned=True), node("m1", "master", MASTER, ready=False)]
+    assert [repair.key for repair in plan(*masters, uncordon=("m0",)).runnable] == ["m0"]
+
+
+def test_a_single_node_cluster_gets_its_files_back_but_no_reboot():
+    whole = cluster(node("m0", "master", MASTER, state="Degraded", reason=DRIFT), without=("00-master", "00-worker"))
+    single = whole.changed(remove=[item.ref for item in whole.nodes.values() if item.name != "m0"])
+    for how, runs in (("restore", True), ("force", False)):
+        chosen = Options(max_reboots=9, allow_control_plane=True, drift_repair=how)
+        assert bool(make_plan(single, diagnose(single, chosen), chosen, [plan_recovery]).runnable) == runs

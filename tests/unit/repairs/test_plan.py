@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils._execution.admission import require_scope
 from plugins.module_utils._model import kinds
+from plugins.module_utils._model.errors import Refusal
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._model.topology import quorum_risk
 from plugins.module_utils._repairs.budget import Budget
@@ -127,3 +129,32 @@ def test_no_other_repair_sends_a_fatal_config_out_again():
     cluster = after(settled("4.6.40", *configs), image)
     assert len(plan_of(cluster, **CONSENT).runnable) == 2
     assert "would still get a bad config" in reasons(plan_of(cluster, only=("kubelet_config_conflict",), **CONSENT))
+
+
+def drifted(cluster):
+    running = cluster.nodes["worker-0"].current
+    return cluster.changed(
+        [node("worker-0", "worker", running, state="Degraded", reason='content mismatch for file "/a"')]
+    )
+
+
+def test_what_no_consent_releases_is_said_for_every_repair(cluster):
+    plan = plan_of(replace(drifted(cluster), managed_service="ARO"))
+    assert [any("ARO" in hold.reason for hold in repair.holds) for repair in plan.repairs] == [True, True]
+
+
+def test_a_restore_goes_on_beside_a_held_change_of_the_target(cluster):
+    assert [repair.role for repair in plan_of(drifted(cluster)).runnable] == ["recover_nodes"]
+
+
+@pytest.mark.parametrize("options", [{"pools": ("worker",)}, {"nodes": ("worker-0",)}])
+def test_a_restart_of_every_daemon_reaches_beyond_any_scope(options):
+    (repair,) = plan_of(settled("4.7.9").changed([daemon_set(HTTP_PROXY=PROXY)]), **options).repairs
+    assert [hold.variable for hold in repair.holds] == [f"mco_{name}" for name in options]
+
+
+@pytest.mark.parametrize("options", [{"pools": ("workers",)}, {"nodes": ("worker0",)}])
+def test_a_scope_that_names_nothing_is_refused(cluster, options):
+    ((name, (typo,)),) = options.items()
+    with pytest.raises(Refusal, match=f"mco_{name} names no .*: {typo}; it has"):
+        require_scope(Options(**options), cluster)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..._hosts import edits
 from ..._hosts.probe import read_host
@@ -20,6 +19,7 @@ from ..._model.text import listing
 from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
 from ..._repairs.node_steps import PutBackFiles, RestoreFiles
 from ..._repairs.repair import NODE, Repair, digest_of
+from ..._rules.latent_drift import DRIFT_RULE
 from ..journal import Entry
 from ..run import Run, perform
 from .visit import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
@@ -62,6 +62,7 @@ def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
     destination = visit.pool.target if step.retarget else visit.node.desired
     _admit_disk(visit, found, destination)
     contents = _contents(visit, found)
+    _spare_ignored(visit, contents)
     switches = [item for item in found.drift if item.kind == drift.ENABLEMENT]
     backup = backup_of(visit, found.state, list(contents))
     script = edits.write_files(contents) + "".join(
@@ -111,6 +112,13 @@ def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
         visit.admit_drain(destination)
 
 
+def _spare_ignored(visit: Visit, paths: Iterable[str]) -> None:
+    ignore = visit.run.options.ignore
+    kept = [path for path in paths if f"{DRIFT_RULE}:{path}" in ignore or f"{DRIFT_RULE}:on-disk:{path}" in ignore]
+    if kept:
+        raise held(f"it would overwrite {listing(kept)} on {visit.node.name}, whose drift is ignored", "mco_ignore")
+
+
 def _contents(visit: Visit, found: Inspection) -> dict[str, Json]:
     wanted = drift.wanted_paths(visit.snapshot, found.config)
     contents = contents_for(
@@ -140,15 +148,24 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
         finished = at_rest(node) and (not staying or watch.past(options.recheck_after))
         overdue = staying and not at_rest(node) and watch.past(options.settle_timeout)
         if found and (finished or overdue or last_look.past(max(1, options.recheck_after))):
-            # A node that goes on to an update may reboot at any moment.
-            with contextlib.nullcontext() if staying else contextlib.suppress(HostError):
+            try:
                 _require_stayed(visit, snapshot, node, found)
+            except HostError:
+                # A node that goes on to an update may reboot at any moment, and may have set out only just now.
+                if staying and not _has_set_out(visit.node_in(visit.run.watcher.read()), found):
+                    raise
+                finished = finished and not staying
+                overdue = False
             last_look = Stopwatch()
         if overdue:
             raise visit.stopped(f"the files on {name} are restored, but {phase_of(node)}")
         return finished
 
     visit.wait(f"the daemon to accept {name}", reached, options.timeout + options.recheck_after)
+
+
+def _has_set_out(node: Node, found: Inspection) -> bool:
+    return node.desired != found.config.name or node.boot_id != found.state.boot_id or not node.ready
 
 
 def _require_stayed(visit: Visit, snapshot: Snapshot, node: Node, found: Inspection) -> None:

@@ -1,0 +1,33 @@
+"""Guards the settings of a swept orphan, whose last copy is the config that the nodes run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model.custom_configs import KIND_OF_SUBJECT
+from .._model.in_force import consumers
+from .._model.ownership import Orphan, owners_for
+from .._model.snapshot import Snapshot
+from .._model.swept import all_orphans
+from .repair import Hold, Repair
+
+
+def unsaved_orphans(start: Snapshot, end: Snapshot) -> list[Orphan]:
+    """The swept orphans of `start` that still have no owner in `end`."""
+    found = (orphan for subject in KIND_OF_SUBJECT for orphan in all_orphans(start, subject))
+    return [orphan for orphan in found if orphan.gone and not _is_saved(end, orphan)]
+
+
+def last_copy_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
+    """Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed."""
+    for orphan in unsaved:
+        name = orphan.config.name
+        nodes = {node.name for pool in consumers(start, orphan.pool) for node in start.nodes_of(pool)}
+        marked = any(item.config.name == name for item in all_orphans(result, orphan.subject))
+        if not _is_saved(result, orphan) and not (marked and nodes.isdisjoint(repair.reboots)):
+            reason = f"it would cost pool {orphan.pool.name} the settings of {name}: fix_generated_configs first"
+            yield Hold(reason, "mco_orphans")
+
+
+def _is_saved(snapshot: Snapshot, orphan: Orphan) -> bool:
+    return bool(owners_for(snapshot, snapshot.pools[orphan.pool.name], orphan.subject))
