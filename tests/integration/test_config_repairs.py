@@ -21,7 +21,7 @@ from tests.integration.config_cases import (
 from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.scenarios import LOG_ROTATION, reserving
 
-SAMPLE = {("incident_a", "4.20"), ("three_configs", "4.6"), ("adopt", "4.20"), ("missing_and_runtime", "4.6")}
+SAMPLE = {("incident_a", "4.20"), ("three_configs", "4.6"), ("missing_and_runtime", "4.6")}
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
 
 
@@ -42,6 +42,7 @@ def test_the_reboots_predicted_are_the_updates_seen(lab, name, flavour):
     assert all(predicted == seen for label, predicted, seen in run_case(lab, name, flavour))
 
 
+@pytest.mark.thorough
 def test_one_run_repairs_both_causes_of_incident_a_with_the_old_names(lab):
     lab.load("incident_a_old_names", nodes=NODES)
     result = measure(lab, REMEDIATE, **KEEP_ALLOWED)[0]
@@ -51,6 +52,7 @@ def test_one_run_repairs_both_causes_of_incident_a_with_the_old_names(lab):
     assert [hold["variable"] for hold in holds(held)] == ["mco_undo_unsafe"] * 2
 
 
+@pytest.mark.thorough
 def test_a_merge_is_held_without_consent_and_leaves_anothers_pause(lab):
     lab.load("incident_c", "4.20")
     lab.api.patch("MachineConfigPool", "infra", {"spec": {"paused": True}})
@@ -74,7 +76,8 @@ def test_a_merge_is_held_without_consent_and_leaves_anothers_pause(lab):
     assert lab.writes() == []
 
 
-@pytest.mark.parametrize("way_on", ["undo", pytest.param("resume", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("way_on", ["undo", "resume"])
 def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(lab, way_on):
     lab.load("three_kubelet_configs", "4.6", NODES)
     before = owners(lab), targets(lab)
@@ -110,6 +113,7 @@ def test_a_config_that_stays_stale_restarts_the_controller(lab):
     assert "restart the controller" in " ".join(call(UNDO, lab, run_id=result["run_id"])["not_undone"])
 
 
+@pytest.mark.thorough
 def test_a_registry_repair_is_undone(lab):
     lab.load("unexpanded_registry_entry", "4.20", NODES)
     before = lab.api.get("Image", "cluster")["spec"], targets(lab)

@@ -147,6 +147,7 @@ def test_an_approval_covers_what_its_first_run_left_for_want_of_consent(lab):
     assert roles == [["clean_daemon_env"], ["merge_kubelet_configs"]]
 
 
+@pytest.mark.thorough
 def test_the_daemons_restart_only_after_the_rollout_that_the_run_released(lab, proxy):
     lab.load(Scenario(TWO_CONFIGS.configure, scenarios.stale_daemon_proxy), "4.6", NODES)
     earlier, seen = lab.machines["worker-0"].annotation("currentConfig"), []

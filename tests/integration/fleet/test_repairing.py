@@ -56,6 +56,7 @@ def test_a_failed_canary_stops_the_waves(labs, tmp_path):
     assert labs[0].writes() == labs[1].writes() == []
 
 
+@pytest.mark.thorough
 def test_a_canary_whose_rollout_is_unfinished_stops_the_waves(lab, second_lab, tmp_path):
     lab.load("both_registry_lists", "4.6", nodes={"master": 3, "worker": 1})
     second_lab.load("stale_daemon_proxy", nodes=SMALL)
@@ -67,6 +68,7 @@ def test_a_canary_whose_rollout_is_unfinished_stops_the_waves(lab, second_lab, t
     assert (finished.returncode, second_lab.writes()) == (2, [])
 
 
+@pytest.mark.thorough
 def test_a_preview_and_a_fleet_with_nothing_due_write_nothing(labs, tmp_path):
     hosts = {"one": member(labs[0]), "out": member(labs[1], mco_allow_repairs="no")}
     finished, clusters = run("remediate", tmp_path, hosts, "--check")

@@ -72,6 +72,7 @@ def test_a_stale_finalizer_deletes_another_owners_config(lab, flavour):
     assert lab.api.get("MachineConfig", "99-master-generated-kubelet") is None
 
 
+@pytest.mark.thorough
 def test_the_suffix_limit_fails_a_config_and_that_freezes_the_pool_silently(lab):
     lab.load("ten_kubelet_configs", "4.20", nodes={})
     lab.api.delete("KubeletConfig", "max-pods-3")
@@ -151,6 +152,7 @@ def test_a_cordoned_node_holds_the_only_slot(lab, flavour):
     assert lab.reboots() == {"worker-0": 1, "worker-1": 1}
 
 
+@pytest.mark.thorough
 def test_a_budget_blocks_a_drain_and_an_uncordon_is_undone(lab):
     lab.load("blocked_drain", "4.20", nodes={"worker": 1})
     assert "violate the pod's disruption budget" in lab.controller.log()

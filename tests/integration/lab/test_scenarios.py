@@ -5,6 +5,9 @@ import pytest
 from tests.lab.objects import annotation, condition, generated_by, is_true, name_of
 from tests.lab.scenarios import SCENARIOS
 
+# CI loads the same scenarios to diagnose and repair them.
+pytestmark = pytest.mark.thorough
+
 
 def operator_complaint(lab):
     return condition(lab.api.get("ClusterOperator", "machine-config"), "Degraded")["message"]

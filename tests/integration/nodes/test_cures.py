@@ -74,6 +74,7 @@ def test_drift_is_restored_exactly_and_in_secret_and_undone_only_on_demand(lab, 
     assert rebooted(lab) == {}
 
 
+@pytest.mark.thorough
 def test_a_restore_releases_the_update_that_waited_unless_the_drift_comes_back(lab):
     lab.load("healthy", "4.20", nodes={"master": 0, "worker": 1})
     machine = drift(lab, "worker-0")
@@ -116,6 +117,7 @@ def test_force_reboots_once_and_never_an_undrained_node(lab, flavour):
     assert_healthy(lab, {"worker-0": 1})
 
 
+@pytest.mark.thorough
 def test_force_on_a_content_daemon_restarts_it(lab):
     lab.load("healthy", "4.6", nodes=SMALL)
     for name in ("worker-0", "worker-1"):
@@ -157,6 +159,7 @@ def test_done_is_written_for_a_disk_that_was_verified(lab):
     assert (machine.annotation("state"), machine.annotation("reason")) == ("Done", "")
 
 
+@pytest.mark.thorough
 def test_a_bad_config_of_any_kind_is_left_over_ssh_and_a_service_that_still_fails_leaves_no_force_file(lab):
     lab.load("healthy", "4.20", nodes=SMALL)
     machine = lab.machines["worker-0"]
@@ -253,6 +256,7 @@ def test_a_blocked_drain_is_explained_and_nothing_is_evicted(lab, flavour):
     assert lab.writes() == []
 
 
+@pytest.mark.thorough
 def test_anothers_cordon_needs_the_nodes_name_and_pays_for_the_rollout_but_needs_no_host(lab):
     lab.load("cordoned_node", "4.20", nodes=SMALL)
     refused("uncordon_nodes", lab, "someone else cordoned worker-0")
@@ -262,6 +266,7 @@ def test_anothers_cordon_needs_the_nodes_name_and_pays_for_the_rollout_but_needs
     assert not any(machine.sessions for machine in lab.machines)
 
 
+@pytest.mark.thorough
 def test_a_drained_node_is_released_only_with_a_clean_disk_and_must_stay_so(lab):
     lab.load("healthy", "4.20", nodes=SMALL)
     machine, drained = lab.machines["worker-0"], f"drain-{name_of(lab.target('worker'))}"

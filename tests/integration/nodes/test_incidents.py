@@ -22,6 +22,7 @@ def remediate_as_planned(lab):
     return plan
 
 
+@pytest.mark.thorough
 def test_e_costs_two_reboots(lab):
     lab.load("incident_e")
     refused("recover_nodes", lab, "its cause comes first")
@@ -30,7 +31,8 @@ def test_e_costs_two_reboots(lab):
     assert_healthy(lab, {"master-0": 1, "worker-0": 1})
 
 
-@pytest.mark.parametrize("flavour", ["4.6", pytest.param("4.20", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("flavour", ["4.6", "4.20"])
 def test_d_needs_no_reboot_of_its_own(lab, flavour):
     lab.load("incident_d", flavour, nodes={"master": 3})
     assert "an MCO bug" in run("health_check", lab)["report"]["findings"][0]["summary"]
@@ -47,6 +49,7 @@ def test_b_reboots_each_node_once_and_never_meets_the_missing_repository(lab):
     assert_healthy(lab, {machine.name: 1 for machine in lab.machines})
 
 
+@pytest.mark.thorough
 def test_e_half_mended_by_hand_and_by_the_recipe_with_the_wrong_quotes(lab):
     lab.load("incident_e", nodes={"master": 0, "worker": 3})
     set_registry_sources(lab, None)

@@ -25,6 +25,7 @@ from tests.lab.scenarios import set_registry_sources
 POLICY = "/etc/containers/policy.json"
 
 
+@pytest.mark.thorough
 def test_a_revival_that_was_cut_is_finished_although_no_node_has_proven_the_target(lab, monkeypatch):
     lab.load("incident_e", nodes=SMALL)
     set_registry_sources(lab, {"insecureRegistries": ["registry.example.com"]})
@@ -40,6 +41,7 @@ def test_a_revival_that_was_cut_is_finished_although_no_node_has_proven_the_targ
     assert_healthy(lab, {"worker-0": 1, "worker-1": 1})
 
 
+@pytest.mark.thorough
 def test_a_node_that_does_not_come_back_stops_the_run_before_the_next_node_but_not_later_runs(lab):
     lab.load("healthy", "4.20", nodes=SMALL)
     first, second = drift(lab, "worker-0"), drift(lab, "worker-1")
@@ -95,6 +97,7 @@ def test_a_file_whose_drift_is_ignored_is_not_overwritten_along_with_another(lab
     refused("recover_nodes", lab, f"would overwrite {other}", ignore=[f"node_config_drift:{other}"])
 
 
+@pytest.mark.thorough
 def test_a_restored_node_may_reboot_for_an_update_while_it_is_checked_again(lab, monkeypatch):
     lab.load("healthy", "4.20", nodes={"master": 0, "worker": 1})
     machine = drift(lab, "worker-0")
