@@ -90,7 +90,6 @@ def test_incident_e_takes_two_nodes_down_and_degrades_no_pool(lab):
     assert not pools_that_are(lab, "Degraded")
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "flavour"), [(name, flavour) for name, s in SCENARIOS.items() for flavour in s.flavours]
 )
