@@ -127,10 +127,10 @@ def classify(text: str) -> Message:
 
 def _with_cause(message: Message, text: str) -> Message:
     cause = next((name for name, pattern in _PULL_CAUSES if re.search(pattern, text, re.IGNORECASE)), "")
-    # From 4.12 rpm-ostree pulls the OS itself, so its failures include those of a pull.
     # A refused connection may as well be the one to rpm-ostreed.
     if message.kind == OS_UPDATE and cause == NETWORK and not _REMOTE.search(text):
         cause = ""
+    # From 4.12 rpm-ostree pulls the OS itself, so its failures include those of a pull.
     pulling = message.kind == PULL or cause not in ("", DISK_FULL) or (not cause and "OpenImage" in text)
     return Message(PULL if pulling else OS_UPDATE, message.subject, cause)
 

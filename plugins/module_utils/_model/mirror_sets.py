@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import kinds
 from .objects import Ref, dig_list, dig_text
 from .registry_files import Mirror, Registry, fault_of
-from .snapshot import Snapshot
+from .snapshot import Snapshot, remembered
 
 _LISTS = (
     (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),
@@ -58,6 +58,7 @@ def mirrored(snapshot: Snapshot) -> list[Registry]:
     return [found[source] for source in sorted(found)]
 
 
+@remembered
 def bad_mirrors(snapshot: Snapshot) -> list[BadMirror]:
     rules = list(_rules(snapshot))
     found = [bad for rule in rules for bad in _bad_entries(snapshot, rule)]

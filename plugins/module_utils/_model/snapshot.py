@@ -205,7 +205,7 @@ class Snapshot:
 
 
 def remembered(question: _Question) -> _Question:
-    """For a function of a snapshot that is costly, and is asked for each node. Callers must not change its answer."""
+    """For a function of a snapshot that is costly, and is asked many times. Callers must not change its answer."""
 
     @wraps(question)
     def ask(snapshot: Snapshot, *subjects: object) -> Any:

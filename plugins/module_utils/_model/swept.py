@@ -14,9 +14,13 @@ from .snapshot import Snapshot
 
 def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     """Those that still exist, and those that can still be saved."""
+    return [*orphans(snapshot, subject), *swept_orphans(snapshot, subject)]
+
+
+def swept_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     can_tell = snapshot.since(4, 7) and MACHINE_CONFIG in snapshot.complete
     gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
-    return [*orphans(snapshot, subject), *filter(None, gone)]
+    return list(filter(None, gone))
 
 
 def _swept_orphan(snapshot: Snapshot, pool: Pool, subject: str) -> Orphan | None:

@@ -49,9 +49,8 @@ def _cluster_holds(repair: Repair, snapshot: Snapshot) -> Iterator[Hold]:
         yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
         return
     released = set(repair.reboots) - set(repair.nodes) if repair.stage != CONFIG else set(repair.reboots)
-    risk = topology.quorum_risk(snapshot, _at_stake(repair, snapshot)) or topology.rollout_quorum_risk(
-        snapshot, released
-    )
+    at_stake = _at_stake(repair, snapshot)
+    risk = topology.quorum_risk(snapshot, at_stake) or topology.rollout_quorum_risk(snapshot, released)
     if risk:
         yield Hold(risk)
 

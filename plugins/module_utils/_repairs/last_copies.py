@@ -8,14 +8,14 @@ from .._model.custom_configs import KIND_OF_SUBJECT
 from .._model.in_force import consumers
 from .._model.ownership import Orphan, owners_for
 from .._model.snapshot import Snapshot
-from .._model.swept import all_orphans
+from .._model.swept import all_orphans, swept_orphans
 from .repair import Hold, Repair
 
 
 def unsaved_orphans(start: Snapshot, end: Snapshot) -> list[Orphan]:
     """The swept orphans of `start` that still have no owner in `end`."""
-    found = (orphan for subject in KIND_OF_SUBJECT for orphan in all_orphans(start, subject))
-    return [orphan for orphan in found if orphan.gone and not _is_saved(end, orphan)]
+    found = (orphan for subject in KIND_OF_SUBJECT for orphan in swept_orphans(start, subject))
+    return [orphan for orphan in found if not _is_saved(end, orphan)]
 
 
 def last_copy_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:

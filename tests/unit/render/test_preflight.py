@@ -10,12 +10,11 @@ from plugins.module_utils._model.manifests import apply_manifests
 from plugins.module_utils._model.objects import Ref
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._operations.preflight import PREFLIGHT
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._rules.preflight import judge_change, judge_upgrade
+from plugins.module_utils._rules.preflight import judge_change
 from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.integration.calls import params_for
 from tests.shared_data import needs_shared
-from tests.unit.builders import POOL_LABEL, condition, node, obj, pool
+from tests.unit.builders import POOL_LABEL, node, obj, pool
 from tests.unit.render.clusters import (
     REGISTRIES_CONF,
     after,
@@ -27,6 +26,7 @@ from tests.unit.render.clusters import (
     with_file,
 )
 from tests.unit.render.recorded import load
+from tests.unit.render.verdicts import alarms, patch, registries
 
 RELEASES = ["4.6.40", "4.20.2"]
 LOGS = kubelet_config("logs", "worker", containerLogMaxFiles=7)
@@ -37,22 +37,9 @@ MIRRORS = obj(
 )
 
 
-def patch(kind, name="cluster", **spec):
-    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}, "spec": spec}
-
-
-def registries(**sources):
-    return patch(kinds.IMAGE, registrySources=sources)
-
-
 def judge(cluster, *items, delete=(), last_applied=None, **options):
     manifests = [*read_manifests(delete, "deletions", delete=True), *read_manifests(items, "manifests")]
     return judge_change(cluster, manifests, last_applied or {}, Options(**options))
-
-
-def alarms(verdict):
-    assert not verdict.diagnosis.error
-    return {item.rule for item in verdict.counted.findings if item.severity != "info" and not item.ignored}
 
 
 def costs(verdict):
@@ -326,43 +313,6 @@ def test_files_and_folders(tmp_path):
             read_manifests([str(tmp_path)], "manifests")
 
 
-def upgrade_alarms(cluster):
-    return alarms(judge_upgrade(cluster, diagnose(cluster, Options()), Options()))
-
-
-def budget(healthy, needed, expected):
-    status = {"currentHealthy": healthy, "desiredHealthy": needed, "expectedPods": expected}
-    return obj(
-        kinds.DISRUPTION_BUDGET,
-        "db",
-        status={**status, "disruptionsAllowed": max(0, healthy - needed)},
-        namespace="app",
-    )
-
-
-@pytest.mark.parametrize(
-    ("extra", "expected"),
-    [
-        (budget(3, 2, 3), set()),
-        (budget(0, 1, 0), set()),
-        (budget(1, 1, 1), {"node_drain_blocked"}),
-        (budget(2, 2, 3), {"node_drain_blocked"}),
-        (registries(allowedRegistries=["quay.io"], blockedRegistries=["docker.io"]), {"registry_sources_conflict"}),
-        (
-            obj(kinds.CLUSTER_OPERATOR, "machine-config", status={"conditions": [condition("Upgradeable", "False")]}),
-            {"operator_degraded"},
-        ),
-    ],
-)
-def test_readiness_to_upgrade(extra, expected):
-    assert upgrade_alarms(settled().changed([extra])) == expected
-
-
-def test_a_paused_pool_would_hold_up_an_upgrade():
-    cluster = settled()
-    assert upgrade_alarms(cluster.changed([edited(cluster.pools["infra"], paused=True)])) == {"pool_paused"}
-
-
 @pytest.mark.parametrize(
     ("before", "change", "expected"),
     [
@@ -384,15 +334,6 @@ def test_another_fault_in_an_object_that_already_has_one_is_new_and_one_fewer_is
     assert alarms(judge(cluster, registries(insecureRegistries=["$A", "$B", "$C"]))) == {"registry_entry_invalid"}
     idle = settled("4.6.40", kubelet_config("x", "wroker", maxPods=300))
     assert alarms(judge(idle, kubelet_config("x", "worker", clusterDomain="x"))) == {"custom_config_failed"}
-
-
-def test_readiness_says_when_the_budgets_were_not_collected():
-    whole = settled()
-    partial = replace(whole, complete=whole.complete - {kinds.DISRUPTION_BUDGET})
-    skipped = [
-        dict(judge_upgrade(each, diagnose(each, Options()), Options()).diagnosis.skipped) for each in (whole, partial)
-    ]
-    assert ["node_drain_blocked" in each for each in skipped] == [False, True]
 
 
 def test_an_error_in_the_manifests_fails_with_a_report(tmp_path):

@@ -165,12 +165,16 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
 
 
 def _has_set_out(node: Node, found: Inspection) -> bool:
-    return node.desired != found.config.name or node.boot_id != found.state.boot_id or not node.ready
+    return node.desired != found.config.name or _has_gone_down(node, found)
+
+
+def _has_gone_down(node: Node, found: Inspection) -> bool:
+    return not node.ready or node.boot_id != found.state.boot_id
 
 
 def _require_stayed(visit: Visit, snapshot: Snapshot, node: Node, found: Inspection) -> None:
     """During an update a file is that of the old config or of the new one. Anything else is drift."""
-    if not node.ready or node.boot_id != found.state.boot_id:
+    if _has_gone_down(node, found):
         return
     configs = [found.config, snapshot.body_of(node.desired) or found.config]
     state = read_host(visit.host_in(snapshot), snapshot, configs)
