@@ -19,7 +19,8 @@ from tests.integration.config_cases import (
     targets,
 )
 from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.scenarios import LOG_ROTATION, reserving
+from tests.lab.manifests import kubelet_config
+from tests.lab.scenarios import LOG_ROTATION, create, reserving
 
 SAMPLE = {("incident_a", "4.20"), ("three_configs", "4.6"), ("missing_and_runtime", "4.6")}
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
@@ -139,3 +140,14 @@ def test_the_daemons_variables_are_put_back_and_their_password_is_not_shown(lab)
     assert "must-not-leak" not in str(result)
     for unknown, words in (("20200101-000000-abcdef", "no run"), ("../x", "not the id")):
         assert words in call(UNDO, lab, run_id=unknown)["msg"]
+
+
+@pytest.mark.thorough
+def test_a_merge_keeps_an_empty_resolv_conf(lab):
+    lab.load("healthy", "4.20", nodes={"master": 3, "worker": 1})
+    for name, settings in (("pods", {"maxPods": 300}), ("resolver", {"resolvConf": ""})):
+        create(lab, kubelet_config(name, "worker", settings))
+    lab.settle()
+    assert not call(MERGE_KUBELET_CONFIGS, lab, **CONSENT).get("failed")
+    lab.settle()
+    assert in_force(lab, "worker").items() >= {"maxPods": 300, "resolvConf": ""}.items()

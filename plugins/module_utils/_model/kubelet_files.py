@@ -10,7 +10,7 @@ from typing import Any
 from .kubelet_checks import AUTO_SIZING, LOG_LEVEL, SECTION, forbidden_fields
 from .machine_configs import MachineConfig
 from .objects import Json, dig_text
-from .settings import TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
+from .settings import RESOLV_CONF, TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
 from .snapshot import Snapshot
 
 KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
@@ -65,7 +65,7 @@ def holds(found: Settings, key: Key, value: Any) -> bool:
     if key == TLS_PROFILE:
         return found.get(TLS_VERSION) == _tls_version(value)
     if key not in found:
-        return value in (False, 0)
+        return value in (False, 0, "")
     return same_value(key, found[key], value)
 
 
@@ -74,6 +74,9 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
     by_file: dict[str, Settings] = {KUBELET_CONF: {}}
     for key, value in settings.items():
         by_file.setdefault(file_of(snapshot, key), {})[key] = value
+    # Up to 4.9 the controller cannot tell an empty one from none.
+    if settings.get(RESOLV_CONF) == "" and not snapshot.since(4, 10):
+        del by_file[KUBELET_CONF][RESOLV_CONF]
     files = {KUBELET_CONF: _write_conf(defaults(snapshot, pool), by_file[KUBELET_CONF])}
     if SIZING_ENV in by_file and snapshot.since(4, 8):
         files[SIZING_ENV] = _write_sizing(snapshot, by_file[SIZING_ENV])

@@ -15,6 +15,8 @@ Settings = dict[Key, Any]
 
 # A union: half of one profile and half of another is no profile.
 TLS_PROFILE: Key = ("tlsSecurityProfile",)
+# The one text that says something when it is empty: pods then get no resolver from the node.
+RESOLV_CONF: Key = ("kubeletConfig", "resolvConf")
 
 _SECONDS = {"ms": Fraction(1, 1000), "s": Fraction(1), "m": Fraction(60), "h": Fraction(3600)}
 _DURATION_PART = r"(\d{1,12}(?:\.\d{1,9})?)(ms|s|m|h)"
@@ -55,7 +57,9 @@ def stated(tree: Json) -> Settings:
 
 
 def _is_padding(key: Key, value: Any) -> bool:
-    if value is None or value in ("", [], {}):
+    if value == "":
+        return key != RESOLV_CONF
+    if value is None or value in ([], {}):
         return True
     if value == "0s":
         return bool(_DURATION_KEY.search(key[-1]))

@@ -312,3 +312,12 @@ def test_a_merged_cluster_has_every_key_in_force_and_needs_no_more(version, writ
         for pool in pools_of(cluster, owner):
             assert {".".join(key[1:]) for key in stated(owner.settings)} <= set(in_force(result, pool.name))
     assert plan_of(result).repairs == ()
+
+
+@pytest.mark.parametrize("version", ["4.9.0", "4.10.0", NEW])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_empty_resolv_conf_survives_and_is_in_force_where_the_controller_writes_it(version, order):
+    result = repaired(workers(version, *[{"resolvConf": ""}, {"maxPods": 300}][::order]))
+    assert list(specs(result).values()) == [{"resolvConf": "", "maxPods": 300}]
+    assert in_force(result, "worker").get("resolvConf") == (None if version == "4.9.0" else "")
+    assert problems(result) == []
