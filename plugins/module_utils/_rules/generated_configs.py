@@ -57,11 +57,18 @@ def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
                 (config.ref, *([orphan.owner.ref] if orphan.owner else []), *(pool.ref for pool in pools)),
                 f"{config.name} still applies to pool {orphan.pool.name}, but {_abandonment(orphan)}",
                 f"Give its settings a {kind} of their own (mco_orphans=adopt), or drop them (mco_orphans=delete).",
-                (f"it sets {spelled(settings)}",) if settings else (),
+                (*([f"it sets {spelled(settings)}"] if settings else []), *_doubt(snapshot, orphan)),
                 impact=_orphan_impact(snapshot, orphan),
                 do_not="" if orphan.gone else "just delete it: the nodes would lose its settings and reboot",
                 pools=tuple(pool.name for pool in pools),
             )
+
+
+def _doubt(snapshot: Snapshot, orphan: Orphan) -> Iterator[str]:
+    """A dump without any owner of a kind looks the same whether there are none, or none were asked for."""
+    kind = KIND_OF_SUBJECT[orphan.subject]
+    if not snapshot.live and orphan.config.owners and not all_owners(snapshot, orphan.subject):
+        yield f"the dump has no {kind.name} at all: if they were not collected, check with `oc get {kind.plural}`"
 
 
 def _abandonment(orphan: Orphan) -> str:
