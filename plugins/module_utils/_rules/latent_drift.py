@@ -37,6 +37,11 @@ def with_latent_drift(snapshot: Snapshot, found: Sequence[Finding], inspections:
     ]
 
 
+def latent_key(name: str) -> str:
+    """The key of the finding for drift that only the disk shows."""
+    return f"on-disk:{name}"
+
+
 def _with_evidence(finding: Finding, inspections: Sequence[Inspection]) -> Finding:
     named = [item for item in inspections if item.node.ref in finding.objects]
     lines = [f"on {item.node.name}, {difference}" for item in named for difference in item.drift]
@@ -57,7 +62,7 @@ def _findings(snapshot: Snapshot, inspections: Sequence[Inspection]) -> Iterator
         yield node_finding(
             snapshot,
             OS_RULE if kind == drift.OS_IMAGE else DRIFT_RULE,
-            "on-disk" if kind == drift.OS_IMAGE else f"on-disk:{name}",
+            "on-disk" if kind == drift.OS_IMAGE else latent_key(name),
             nodes,
             related=config_refs(member[1] for member in members.values()),
             severity=WARNING,

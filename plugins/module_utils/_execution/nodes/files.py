@@ -19,7 +19,7 @@ from ..._model.text import listing
 from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
 from ..._repairs.node_steps import PutBackFiles, RestoreFiles
 from ..._repairs.repair import NODE, Repair, digest_of
-from ..._rules.latent_drift import DRIFT_RULE
+from ..._rules.latent_drift import DRIFT_RULE, latent_key
 from ..journal import Entry
 from ..run import Run, perform
 from .visit import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
@@ -114,7 +114,7 @@ def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
 
 def _spare_ignored(visit: Visit, paths: Iterable[str]) -> None:
     ignore = visit.run.options.ignore
-    kept = [path for path in paths if f"{DRIFT_RULE}:{path}" in ignore or f"{DRIFT_RULE}:on-disk:{path}" in ignore]
+    kept = [path for path in paths if f"{DRIFT_RULE}:{path}" in ignore or f"{DRIFT_RULE}:{latent_key(path)}" in ignore]
     if kept:
         raise held(f"it would overwrite {listing(kept)} on {visit.node.name}, whose drift is ignored", "mco_ignore")
 
