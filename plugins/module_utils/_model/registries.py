@@ -20,7 +20,8 @@ from .registry_files import (
     RegistriesConf,
     Registry,
     covers,
-    fatal_locations,
+    fatal_entries,
+    is_loaded_by_crio,
     is_refused,
     locations,
     parse_conf,
@@ -71,9 +72,10 @@ def is_held_up_by_image(snapshot: Snapshot, config: str) -> bool:
     return name is not None and name.subject == REGISTRIES and bool(generator_error(snapshot))
 
 
-def fatal_registries(config: MachineConfig) -> bool:
-    """Whether CRI-O cannot start with this config's registries.conf."""
-    return bool(fatal_locations(config.text_of(REGISTRIES_CONF) or ""))
+def fatal_registry_files(config: MachineConfig) -> dict[str, dict[str, str]]:
+    """By path, the entries in this config's registries.conf and its drop-ins with which CRI-O cannot start."""
+    paths = sorted(filter(is_loaded_by_crio, config.files))
+    return {path: faults for path in paths if (faults := fatal_entries(config.text_of(path) or ""))}
 
 
 def generated_registries(snapshot: Snapshot) -> list[MachineConfig]:

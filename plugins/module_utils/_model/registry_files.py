@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from .objects import Json, dig_list, dig_map, dig_text
@@ -12,6 +13,12 @@ REGISTRIES_CONF = "/etc/containers/registries.conf"
 POLICY_JSON = "/etc/containers/policy.json"
 SEARCH_CONF = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf"
 ACCEPT, REJECT = "insecureAcceptAnything", "reject"
+NO_LOCATION = "a registry with no location"
+
+_LOADED_BY_CRIO = re.compile(rf"{re.escape(REGISTRIES_CONF)}(\.d/[^/]*\.conf)?")
+_HOST = re.compile(r"(?:[A-Za-z0-9]+(?:(?:-+|\.)[A-Za-z0-9]+)*|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/*")
+# In an array: a string in either kind of quotes, a comment, or the end.
+_ARRAY_TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|#.*|\]""")
 
 
 class Mirror(NamedTuple):
@@ -59,6 +66,10 @@ def fault_of(entry: str) -> str:
     return "has a misplaced wildcard" if is_refused(entry) else ""
 
 
+def search_fault_of(entry: str) -> str:
+    return fault_of(entry) or ("" if _HOST.fullmatch(entry) else "is not a bare host")
+
+
 def is_refused(entry: str) -> bool:
     """The only entries that the controller itself checks for, from 4.9."""
     return not entry or ("*" in entry and not (entry.startswith("*.") and not set(entry[2:]) & set("/@:*")))
@@ -67,9 +78,13 @@ def is_refused(entry: str) -> bool:
 def parse_conf(text: str) -> RegistriesConf:
     """Python 3.9 has no TOML parser; this reads the subset that the controller writes."""
     head, *tables = re.split(r"(?m)^[ \t]*\[\[registry\]\]", text)
-    search = re.search(r"(?m)^[ \t]*unqualified-search-registries[ \t]*=[ \t]*\[([^\]]*)", head)
-    listed = re.findall(r"""["']([^"']*)["']""", search[1]) if search else []
-    return RegistriesConf(tuple(listed), tuple(map(_parse_registry, tables)))
+    search = re.search(r"(?m)^[ \t]*unqualified-search-registries[ \t]*=[ \t]*\[", head)
+    return RegistriesConf(_array(head[search.end() :]) if search else (), tuple(map(_parse_registry, tables)))
+
+
+def _array(rest: str) -> tuple[str, ...]:
+    tokens = takewhile(lambda token: token[0] != "]", _ARRAY_TOKEN.finditer(rest))
+    return tuple(token[1] or token[2] or "" for token in tokens if not token[0].startswith("#"))
 
 
 def _parse_registry(table: str) -> Registry:
@@ -87,8 +102,10 @@ def _parse_registry(table: str) -> Registry:
 
 
 def _settings(table: str) -> dict[str, str]:
-    pairs = re.findall(r"""(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\w+))""", table)
-    return {key: "".join(spellings) for key, *spellings in pairs}
+    pairs = re.findall(
+        r"""(?m)^[ \t]*["']?([\w-]+)["']?[ \t]*=[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\w+))""", table
+    )
+    return {key.lower(): "".join(spellings) for key, *spellings in pairs}
 
 
 def write_conf(conf: RegistriesConf) -> str:
@@ -103,9 +120,23 @@ def write_conf(conf: RegistriesConf) -> str:
     return "\n".join(lines) + "\n"
 
 
-def fatal_locations(text: str) -> list[str]:
-    """CRI-O does not start while a registry or mirror in registries.conf has no location, or a URL for one."""
-    return [name for name in locations(text) if not name.rstrip("/") or name.startswith(("http://", "https://"))]
+def is_loaded_by_crio(path: str) -> bool:
+    return bool(_LOADED_BY_CRIO.fullmatch(path))
+
+
+def fatal_entries(text: str) -> dict[str, str]:
+    """The entries of registries.conf, or of a drop-in, with which CRI-O does not start, and what each one is."""
+    faults = {
+        name: "a search registry that is not a bare host"
+        for name in parse_conf(text).search
+        if not _HOST.fullmatch(name)
+    }
+    for name in locations(text):
+        if not name.rstrip("/"):
+            faults[name] = NO_LOCATION
+        elif name.startswith(("http://", "https://")):
+            faults[name] = "a registry with a URL for its location"
+    return faults
 
 
 def locations(text: str) -> list[str]:

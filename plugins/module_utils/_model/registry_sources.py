@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .mirror_sets import mirrored
 from .objects import Json, dig_list, dig_map, dig_text
-from .registry_files import covers, fault_of
+from .registry_files import covers, fault_of, search_fault_of
 from .snapshot import Snapshot
 
 ALLOWED, BLOCKED, INSECURE = "allowedRegistries", "blockedRegistries", "insecureRegistries"
@@ -42,17 +42,24 @@ def has_both_lists(sources: Json) -> bool:
 
 def bad_entries(sources: Json) -> list[BadEntry]:
     listed = ((name, position, entry) for name in LISTS for position, entry in enumerate(entries(sources, name)))
-    return [BadEntry(name, position, entry, fault_of(entry)) for name, position, entry in listed if fault_of(entry)]
+    return [
+        BadEntry(name, position, entry, fault) for name, position, entry in listed if (fault := _fault(entry, name))
+    ]
 
 
-def plain_meaning(entry: str) -> str:
+def _fault(entry: str, list_name: str) -> str:
+    return search_fault_of(entry) if list_name == SEARCH else fault_of(entry)
+
+
+def plain_meaning(entry: str, list_name: str) -> str:
     """The entry itself, or what a padded or URL-shaped one clearly means; "" where that cannot be told."""
-    if not fault_of(entry):
+    if not _fault(entry, list_name):
         return entry
     meant = re.sub(r"(?i)^(https?|docker)://", "", entry.strip()).rstrip("/")
     # /v2 is the registry's API, not a namespace in it.
     meant = re.sub(r"^([^/]+)/v2$", r"\1", meant)
-    return meant if _PLAIN_SCOPE.fullmatch(meant) else ""
+    # A search registry is never cut down to its host: short names would then resolve to anyone's images there.
+    return meant if _PLAIN_SCOPE.fullmatch(meant) and not _fault(meant, list_name) else ""
 
 
 def release_repository(snapshot: Snapshot) -> str:

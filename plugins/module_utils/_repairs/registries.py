@@ -103,10 +103,8 @@ def _with_write(repair: Repair, snapshot: Snapshot, image: KubeObject, wanted: J
 
 def _cleaned(sources: Json) -> Json:
     faulty = {entry.list_name for entry in bad_entries(sources)}
-    return {
-        **sources,
-        **{name: list(dict.fromkeys(filter(None, map(plain_meaning, entries(sources, name))))) for name in faulty},
-    }
+    meant = {name: [plain_meaning(entry, name) for entry in entries(sources, name)] for name in faulty}
+    return {**sources, **{name: list(dict.fromkeys(filter(None, values))) for name, values in meant.items()}}
 
 
 def _settled(sources: Json, cleaned: Json, options: Options) -> Json:
@@ -151,5 +149,5 @@ def _lockout_holds(snapshot: Snapshot, wanted: Json, options: Options) -> Iterat
 
 def _entry_notes(sources: Json) -> Iterator[str]:
     for entry in bad_entries(sources):
-        meant = plain_meaning(entry.value)
+        meant = plain_meaning(entry.value, entry.list_name)
         yield f"{entry}: " + (f"it becomes {meant}" if meant else "it is dropped")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -13,7 +14,7 @@ from .._model.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from .._model.objects import Ref
 from .._model.ownership import pools_of
 from .._model.pools import Pool
-from .._model.registries import fatal_registries
+from .._model.registries import fatal_registry_files
 from .._model.rendering import is_template, missing_inputs, sources_of
 from .._model.settings import stated
 from .._model.snapshot import Snapshot
@@ -22,19 +23,11 @@ from .._model.validation import invalid_reason, unreconcilable_changes, unwritab
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .machine_configs import RULE
 from .node_states import is_fatal
+from .unknown_fields import unknown_fields
 
 _SEVERITIES = (INFO, WARNING, CRITICAL)
 # These have one finding for an object, whatever is wrong with it.
 _FAULT_IN_SUMMARY = ("registry_entry_invalid", "registry_policy_blocks_release", "custom_config_failed", RULE)
-_SPEC_FIELDS = {
-    "baseOSExtensionsContainerImage",
-    "config",
-    "extensions",
-    "fips",
-    "kernelArguments",
-    "kernelType",
-    "osImageURL",
-}
 
 _ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
 # The rules' own advice is for a cluster that already has the fault.
@@ -79,6 +72,7 @@ def _words(summary: str) -> Counter[str]:
 def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
     """A cluster may hold an idle MachineConfig for years, but nobody applies one on purpose."""
     for item in filter(None, map(predicted.objects.get, changed)):
+        yield from unknown_fields(before, item)
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
@@ -90,7 +84,6 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
 
 
 def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
-    unknown = sorted(set(config.spec) - _SPEC_FIELDS)
     if not any(pool.consumes(config) for pool in snapshot.pools.values()):
         role, invalid = config.labels.get(ROLE_LABEL), invalid_reason(config, snapshot.release)
         yield Finding(
@@ -101,15 +94,6 @@ def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]
             summary=f"no pool selects MachineConfig {config.name}, so it reaches no node",
             evidence=(f"its role label is {role}" if role else "it has no role label", *filter(None, [invalid])),
             advice=f"Set the label {ROLE_LABEL} to a role that a pool selects ({listing(snapshot.pools, 8)}).",
-        )
-    if unknown:
-        yield Finding(
-            rule=RULE,
-            key=f"{config.name}:fields",
-            severity=WARNING,
-            objects=(config.ref,),
-            summary=f"MachineConfig {config.name} has {listing(f'spec.{key}' for key in unknown)}, which the API drops",
-            advice=f"Check the spelling and indentation. The fields are {listing(sorted(_SPEC_FIELDS), 9)}.",
         )
 
 
@@ -134,14 +118,15 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
 
 def _stops_crio(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
     pools = [pool for pool in snapshot.pools.values() if pool.consumes(config) and is_fatal(snapshot, pool.target)]
-    if pools and fatal_registries(config):
+    files = [posixpath.basename(path) for path in fatal_registry_files(config)]
+    if pools and files:
         yield Finding(
             rule=RULE,
             key=f"{config.name}:registries",
             severity=CRITICAL,
             objects=(config.ref, *(pool.ref for pool in pools)),
-            summary=f"CRI-O cannot start with the registries.conf of MachineConfig {config.name}",
-            advice="Give every registry and mirror a location, without a scheme.",
+            summary=f"CRI-O cannot start with the {listing(files)} of MachineConfig {config.name}",
+            advice="Give every registry and mirror a location, without a scheme. A search registry is a bare host.",
             pools=tuple(pool.name for pool in pools),
         )
 

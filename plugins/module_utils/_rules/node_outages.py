@@ -13,7 +13,7 @@ from .._model.progress import last_progress, older_than
 from .._model.snapshot import Snapshot
 from .findings import Finding
 from .node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
-from .node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
+from .node_states import fatal_proofs, has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
 from .rule import Rule
 
 # The key of the finding for all nodes on a config that stops CRI-O, whatever their pool.
@@ -48,7 +48,7 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
             do_not=f"reboot or uncordon {'it' if len(nodes) == 1 else 'them'}"
             + (", or touch another control-plane node" if masters else ""),
             bad_configs=tuple(configs if fatal else suspect),
-            **(_on_fatal_config(nodes, configs) if fatal else _not_back(nodes, key, key in proven)),
+            **(_on_fatal_config(snapshot, nodes, configs) if fatal else _not_back(nodes, key, key in proven)),
         )
 
 
@@ -58,13 +58,13 @@ def _control_plane_left(snapshot: Snapshot) -> str:
     return f"; {left} of {len(members)} control-plane nodes {'is' if left == 1 else 'are'} left"
 
 
-def _on_fatal_config(nodes: list[Node], configs: list[str]) -> dict[str, Any]:
+def _on_fatal_config(snapshot: Snapshot, nodes: list[Node], configs: list[str]) -> dict[str, Any]:
     return {
         "summary": f"{names(nodes)} went down on a config with which CRI-O cannot start",
-        "evidence": [f"registries.conf in {config} has a registry with no location" for config in configs[:3]],
+        "evidence": [min(fatal_proofs(snapshot, config).values()) for config in configs[:3]],
         "advice": (
             "A corrected Image/cluster does not reach a node that is down. Once it is correct, the role recover_nodes "
-            "points the node at the good config and mends registries.conf over SSH, at the cost of one reboot."
+            "points the node at the good config and mends that file over SSH, at the cost of one reboot."
         ),
     }
 

@@ -14,7 +14,7 @@ from .._model.objects import Ref
 from .._model.options import Options
 from .._model.progress import oldest
 from .._model.registries import generated_registries, generator_error, refused_mirrors
-from .._model.registry_files import REGISTRIES_CONF, fatal_locations, fault_of
+from .._model.registry_files import fault_of
 from .._model.registry_sources import (
     ALLOWED,
     BLOCKED,
@@ -28,7 +28,7 @@ from .._model.registry_sources import (
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .findings import CRITICAL, WARNING, Finding
-from .node_states import is_fatal
+from .node_states import fatal_proofs, is_fatal
 from .rule import Rule
 
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
@@ -104,7 +104,7 @@ def _with_effect(snapshot: Snapshot, stated: Finding, values: set[str], refused:
         stated,
         severity=CRITICAL if spreading or stale else WARNING,
         summary=stated.summary + (f", so {effect}" if effect else ""),
-        evidence=(*(_fatal_evidence(snapshot, name) for name in fatal[:1]), *stated.evidence),
+        evidence=(*list(fatal.values())[:1], *stated.evidence),
         impact="every node that takes this config goes down"
         if fatal
         else _refusal_impact(stale)
@@ -156,22 +156,11 @@ def _refusal_impact(stale: list[MachineConfig]) -> str:
     return "changes to registries and mirrors are not applied, and the next upgrade will stop"
 
 
-def _fatal_configs(snapshot: Snapshot, values: set[str]) -> list[str]:
-    """The rendered configs in use that one of these entries has made fatal."""
+def _fatal_configs(snapshot: Snapshot, values: set[str]) -> dict[str, str]:
+    """The rendered configs in use that one of these entries has made fatal, each with the proof."""
     names = {pool.target for pool in snapshot.pools.values()} | {node.desired for node in snapshot.nodes.values()}
     fatal = [name for name in sorted(names) if is_fatal(snapshot, name)]
-    return [name for name in fatal if values.intersection(_fatal_scopes(snapshot, name))]
-
-
-def _fatal_scopes(snapshot: Snapshot, fatal: str) -> list[str]:
-    """Where the file cannot be read, only an empty entry makes a config count as fatal."""
-    body = snapshot.body_of(fatal)
-    return fatal_locations((body.text_of(REGISTRIES_CONF) if body else "") or "") or [""]
-
-
-def _fatal_evidence(snapshot: Snapshot, fatal: str) -> str:
-    fault = "a URL for its location" if _fatal_scopes(snapshot, fatal)[0] else "no location"
-    return f"registries.conf in {fatal} has a registry with {fault}"
+    return {name: proof for name in fatal for entry, proof in fatal_proofs(snapshot, name).items() if entry in values}
 
 
 RULES = (

@@ -67,6 +67,19 @@ def test_e_half_mended_by_hand_and_by_the_recipe_with_the_wrong_quotes(lab):
     assert_healthy(lab, {"worker-0": 1})
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("entries", [["quay.io/team"], ["https://quay.io", "docker.io"]])
+def test_e_by_way_of_a_search_registry(lab, entries):
+    lab.load("healthy", "4.20", nodes={"master": 0, "worker": 2})
+    set_registry_sources(lab, {"containerRuntimeSearchRegistries": entries})
+    lab.wait_for(lambda: lab.reboots()["worker-0"], 60)
+    lab.settle()
+    lab.mark()
+    assert "CRI-O cannot start" in run("health_check", lab)["report"]["findings"][0]["summary"]
+    remediate_as_planned(lab)
+    assert_healthy(lab, {"worker-0": 1, **({"worker-1": 1} if len(entries) > 1 else {})})
+
+
 def test_the_popular_recipe_leaves_a_green_node_with_a_wrong_disk_and_ours_does_not(lab):
     lab.load("healthy", "4.20", nodes={"master": 1, "worker": 2})
     target = name_of(lab.target("worker"))

@@ -103,12 +103,15 @@ class Host:
     def _start_error(self, unit):
         if unit in self.faults.failing_units:
             return f"{unit}: Main process exited, code=exited, status=1/FAILURE"
-        error = unit == CRIO and fatal_error(self.disk.read(REGISTRIES) or b"")
-        if error:
-            return (
-                'level=fatal msg="Validating runtime config: invalid registries: '
-                f'error loading registries configuration \\"{REGISTRIES}\\": {error}"'
-            )
+        if unit != CRIO:
+            return None
+        drop_ins = [f"{REGISTRIES}.d/{file.name}" for file in self.disk.locate(f"{REGISTRIES}.d").glob("*.conf")]
+        for path in (REGISTRIES, *sorted(drop_ins)):
+            if error := fatal_error(self.disk.read(path) or b""):
+                return (
+                    'level=fatal msg="Validating runtime config: invalid registries: '
+                    f'error loading registries configuration \\"{path}\\": {error}"'
+                )
         return None
 
     def _install(self, render):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 try:
     import tomllib
 except ImportError:  # Python 3.10, where pytest brings tomli
@@ -11,15 +13,20 @@ except ImportError:  # Python 3.10, where pytest brings tomli
 def fatal_error(content):
     """Why CRI-O cannot load this file, or None."""
     try:
-        registries = tomllib.loads(content.decode()).get("registry", [])
+        conf = tomllib.loads(content.decode())
     except ValueError as error:
         return f"toml: {error}"
-    for registry in registries:
+    for registry in conf.get("registry", []):
         location = registry.get("location", "")
         if not location.rstrip("/") and not registry.get("prefix", "").startswith("*."):
             return "invalid location: cannot be empty"
         if location.startswith(("http://", "https://")):
             return f"invalid location '{location}': URI schemes are not supported"
+    for entry in conf.get("unqualified-search-registries", []):
+        host, colon, port = entry.rstrip("/").partition(":")
+        labels_valid = all(re.fullmatch(r"(?!-)[A-Za-z0-9-]+(?<!-)", label) for label in host.split("."))
+        if not labels_valid or (colon and not port.isdigit()):
+            return f'Invalid unqualified-search-registries entry "{entry}"'
     return None
 
 

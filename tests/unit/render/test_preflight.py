@@ -35,6 +35,11 @@ MIRRORS = obj(
     "m",
     {"repositoryDigestMirrors": [{"source": "a.example/x", "mirrors": ["m.example/x"]}]},
 )
+RUNTIME = patch(kinds.RUNTIME_CONFIG, "pids", machineConfigPoolSelector={"matchLabels": {POOL_LABEL + "worker": ""}})
+
+
+def misplaced(manifest, **fields):
+    return {**manifest, "spec": {**manifest["spec"], **fields}}
 
 
 def judge(cluster, *items, delete=(), last_applied=None, **options):
@@ -64,9 +69,23 @@ REJECTED = [
     (kubelet_config("period", "master", cpuManagerReconcilePeriod=5), "custom_config_failed"),
     (patch(kinds.POOL, "master", nodeSelector={"matchLabels": {"mastr": ""}}), "node_pool_ambiguous"),
     (ignition("50-x", passwd={"users": [{"name": "core", "sshAuthorizedKeys": ["a", "a"]}]}), "machine_config_invalid"),
+    (misplaced(kubelet_config("pods", "master"), maxPods=300), "custom_config_failed"),
+    (misplaced(RUNTIME, containerRuntimeConfig={"pidLimit": 2048}), "custom_config_failed"),
+    (misplaced(RUNTIME, pidsLimit=2048), "custom_config_failed"),
+    (patch(kinds.POOL, "worker", maxUnavilable=2), "machine_config_invalid"),
+    (patch(kinds.IMAGE, insecureRegistries=["r.example"]), "machine_config_invalid"),
+    (registries(insecureRegistry=["r.example"]), "machine_config_invalid"),
+    (patch(kinds.PROXY, httpproxy="http://p:1"), "machine_config_invalid"),
+    (misplaced(MIRRORS, imageDigestMirrors=[]), "machine_config_invalid"),
+    (
+        with_file("99-z", f"{REGISTRIES_CONF}.d/z.conf", "data:,unqualified-search-registries=['a/b']"),
+        "machine_config_invalid",
+    ),
     (with_file("99-z", REGISTRIES_CONF, "data:,%5B%5Bregistry%5D%5D%0Ainsecure=true"), "machine_config_invalid"),
 ]
 PASSED = [
+    misplaced(RUNTIME, containerRuntimeConfig={"pidsLimit": 2048}),
+    misplaced(kubelet_config("pods", "master", maxPods=300), maxPods=None),
     kubelet_config("period", "master", cpuManagerReconcilePeriod="1m0.5s", imageGCHighThresholdPercent=90),
     with_file("50-x"),
     ignition("50-x", "master", spec={"kernelArguments": ["quiet"]}),
@@ -105,6 +124,11 @@ def test_what_starts_an_incident_is_rejected(cluster, change, rule):
 @pytest.mark.parametrize("change", PASSED)
 def test_an_ordinary_change_passes(cluster, change):
     assert alarms(judge(cluster, change)) == set()
+
+
+def test_a_field_that_the_cluster_has_stored_is_one_that_its_api_knows():
+    newer = misplaced(LOGS, ofALaterRelease=1)
+    assert alarms(judge(settled("4.20.2", newer), misplaced(newer, ofALaterRelease=2))) == set()
 
 
 def test_applying_what_is_there_costs_nothing(cluster):

@@ -3,17 +3,18 @@ import pytest
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._model.registries import (
-    fatal_registries,
+    fatal_registry_files,
     generator_error,
     regenerate_registries,
     registries_lag,
 )
-from plugins.module_utils._model.registry_sources import fault_of, plain_meaning
+from plugins.module_utils._model.registry_sources import INSECURE, fault_of, plain_meaning
+from plugins.module_utils._model.snapshot import view
 from plugins.module_utils._repairs.plan import after_repairs, make_plan
 from plugins.module_utils._repairs.registries import plan_registry_sources
 from plugins.module_utils._rules.diagnose import diagnose
 from tests.shared_data import SHARED, needs_shared, recording
-from tests.unit.builders import obj, snapshot
+from tests.unit.builders import machine_config, obj, snapshot
 from tests.unit.render.clusters import after, rolled_out, settled
 
 INTERNAL = "image-registry.openshift-image-registry.svc:5000"
@@ -38,7 +39,7 @@ def rules_of(cluster):
     "entry", ["quay.io", "r.example.com:5000/team/app", "*.example.com", "[fd00::1]:5000", "localhost"]
 )
 def test_ordinary_entries_have_no_fault(entry):
-    assert (fault_of(entry), plain_meaning(entry)) == ("", entry)
+    assert (fault_of(entry), plain_meaning(entry, INSECURE)) == ("", entry)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_ordinary_entries_have_no_fault(entry):
 )
 def test_a_faulty_entry_is_corrected_only_where_its_meaning_is_plain(entry, meant):
     assert fault_of(entry)
-    assert plain_meaning(entry) == meant
+    assert plain_meaning(entry, INSECURE) == meant
 
 
 def test_good_entries_and_other_lists_stay_as_they_are():
@@ -78,7 +79,7 @@ def test_good_entries_and_other_lists_stay_as_they_are():
 def test_which_entries_reach_the_nodes_and_stop_crio(version, entry, fatal):
     before = settled(version)
     cluster = after(before, obj(kinds.IMAGE, "cluster", {"registrySources": {"insecureRegistries": [entry]}}))
-    assert fatal_registries(cluster.body_of(cluster.pools["infra"].target)) is fatal
+    assert bool(fatal_registry_files(cluster.body_of(cluster.pools["infra"].target))) is fatal
     assert rules_of(cluster) == {"registry_entry_invalid": "critical" if fatal else "warning"}
 
 
@@ -140,3 +141,49 @@ def test_the_real_controller_agrees_with_the_model_in_every_recording():
     accepted = [cluster for cluster in clusters if not generator_error(cluster)]
     assert len(accepted) > 5
     assert [registries_lag(cluster) for cluster in accepted] == [[]] * len(accepted)
+
+
+@pytest.mark.parametrize(
+    ("entry", "meant"),
+    [
+        ("quay.io/team", []),
+        ("*.example.com", []),
+        ("", []),
+        ("$HOST", []),
+        ("https://a.io/team", []),
+        ("https://a.io/", ["a.io"]),
+    ],
+)
+def test_a_search_registry_that_is_no_host_stops_crio(entry, meant):
+    cluster = with_sources(containerRuntimeSearchRegistries=["b.io", entry])
+    (finding,) = diagnose(cluster, Options()).of("registry_entry_invalid")
+    assert finding.summary.endswith("so CRI-O cannot start")
+    assert "01-image-searchRegistries.conf" in finding.evidence[0]
+    assert set(finding.bad_configs) == {pool.target for pool in cluster.pools.values()}
+    assert repair_of(cluster).steps[0].after == {"containerRuntimeSearchRegistries": ["b.io", *meant]}
+
+
+def test_ordinary_search_registries_raise_nothing():
+    hosts = ["quay.io", "Mirror-1.example.com:5000", "localhost", "10.0.0.1:443", "docker.io/"]
+    assert rules_of(with_sources(containerRuntimeSearchRegistries=hosts)) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fatal"),
+    [
+        ("registries.conf", 'unqualified-search-registries = ["a.io/team"]', True),
+        ("registries.conf.d/50-x.conf", '[[registry]]\nlocation = "https://a.io"', True),
+        ("registries.conf.d/50-x.conf.off", '[[registry]]\nlocation = "https://a.io"', False),
+        ("registries.conf.d/old/50-x.conf", '[[registry]]\nlocation = "https://a.io"', False),
+        ("registries.conf.d/50-x.conf", '[[registry]]\nprefix = "*.a.io"\nblocked = true', False),
+        ("registries.conf.d/50-x.conf", '[[registry]]\n"Location" = "a.io"', False),
+        (
+            "registries.conf",
+            'unqualified-search-registries = [\n# "a/b", it\'s off\n"a.io", # it\'s on\n]\nx = "a/b"',
+            False,
+        ),
+    ],
+)
+def test_crio_loads_its_drop_ins_too(name, text, fatal):
+    config = view(machine_config("50-x", "worker", {f"/etc/containers/{name}": text}))
+    assert bool(fatal_registry_files(config)) == fatal

@@ -16,8 +16,7 @@ from ..._model.machine_configs import MachineConfig
 from ..._model.objects import Json, dig_list, dig_text
 from ..._model.proxy import CONTAINERS, container_proxy
 from ..._model.pruning import pool_name_of
-from ..._model.registries import fatal_registries
-from ..._model.registry_files import REGISTRIES_CONF
+from ..._model.registries import fatal_registry_files
 from ..._model.text import listing
 from ..._repairs.force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND
@@ -77,8 +76,8 @@ def _offending(visit: Visit, broken: MachineConfig) -> list[str]:
         return {path for path in {*ours, *theirs} if ours.get(path) != theirs.get(path)}
 
     curable, last_good = differing(visit.target), visit.snapshot.body_of(visit.node.current)
-    if fatal_registries(broken):
-        return sorted(curable & {REGISTRIES_CONF})
+    if fatal := fatal_registry_files(broken):
+        return sorted(curable.intersection(fatal))
     return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
 
 

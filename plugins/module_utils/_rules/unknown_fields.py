@@ -1,0 +1,94 @@
+"""Fields of a manifest that the API does not know. It drops them, so the change seems to work and does nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import kinds, runtime_files
+from .._model.custom_configs import POOL_SELECTOR, CustomConfig
+from .._model.machine_configs import MachineConfig
+from .._model.objects import KubeObject, dig_map
+from .._model.registry_sources import LISTS
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .findings import WARNING, Finding
+from .machine_configs import RULE
+
+# By kind and place: the fields of all releases together.
+_FIELDS: dict[str, dict[str, tuple[str, ...]]] = {
+    kinds.MACHINE_CONFIG.name: {
+        "spec": (
+            "baseOSExtensionsContainerImage",
+            "config",
+            "extensions",
+            "fips",
+            "kernelArguments",
+            "kernelType",
+            "osImageURL",
+        )
+    },
+    kinds.KUBELET_CONFIG.name: {
+        "spec": ("autoSizingReserved", "kubeletConfig", "logLevel", POOL_SELECTOR, "tlsSecurityProfile")
+    },
+    kinds.RUNTIME_CONFIG.name: {
+        "spec": (runtime_files.SECTION, POOL_SELECTOR),
+        f"spec.{runtime_files.SECTION}": (
+            *runtime_files.SETTINGS,
+            "additionalArtifactStores",
+            "additionalImageStores",
+            "additionalLayerStores",
+        ),
+    },
+    kinds.POOL.name: {
+        "spec": (
+            "configuration",
+            "machineConfigSelector",
+            "maxUnavailable",
+            "nodeSelector",
+            "osImageStream",
+            "paused",
+            "pinnedImageSets",
+        )
+    },
+    kinds.IMAGE.name: {
+        "spec": (
+            "additionalTrustedCA",
+            "allowedRegistriesForImport",
+            "externalRegistryHostnames",
+            "imageStreamImportMode",
+            "registrySources",
+        ),
+        "spec.registrySources": LISTS,
+    },
+    kinds.PROXY.name: {"spec": ("httpProxy", "httpsProxy", "noProxy", "readinessEndpoints", "trustedCA")},
+    kinds.CONTENT_SOURCE_POLICY.name: {"spec": ("repositoryDigestMirrors",)},
+    kinds.DIGEST_MIRROR_SET.name: {"spec": ("imageDigestMirrors",)},
+    kinds.TAG_MIRROR_SET.name: {"spec": ("imageTagMirrors",)},
+}
+
+
+def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
+    places = _FIELDS.get(item.ref.kind, {})
+    strays = {place: names for place in places if (names := _strays(before, item, place))}
+    if not strays:
+        return
+    paths = [f"{place}.{name}" for place, names in strays.items() for name in names]
+    hints = [f"The fields of {place} are {listing(sorted(places[place]), 9)}." for place in strays]
+    subject = item.name if isinstance(item, MachineConfig) else f"{item.ref.kind.lower()}-{item.name}"
+    yield Finding(
+        rule="custom_config_failed" if isinstance(item, CustomConfig) else RULE,
+        key=f"{subject}:fields",
+        severity=WARNING,
+        objects=(item.ref,),
+        summary=f"{item.ref.kind} {item.name} has {listing(paths)}, which the API drops",
+        advice=" ".join(["Check the spelling and indentation.", *hints]),
+    )
+
+
+def _strays(before: Snapshot, item: KubeObject, place: str) -> list[str]:
+    """A field that the cluster has stored is one that its API accepts, as that of a later release may."""
+    existing, path = before.objects.get(item.ref), place.split(".")
+    known = {*_FIELDS[item.ref.kind][place], *(dig_map(existing.raw, *path) if existing else ())}
+    return sorted(
+        str(name) for name, value in dig_map(item.raw, *path).items() if value is not None and name not in known
+    )
