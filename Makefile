@@ -37,7 +37,10 @@ $(COLLECTION):
 lab-tools: setup
 	$(BIN)/python -m tests.lab fetch >/dev/null
 
-test: lint unit integration molecule ## Everything that CI runs
+# The linters use one core, so the unit tests run beside them.
+test: setup ## Everything that CI runs
+	$(MAKE) --no-print-directory --jobs=2 --output-sync lint unit
+	$(MAKE) --no-print-directory integration molecule
 
 quick: setup ## ruff, mypy and the unit tests
 	$(BIN)/ruff check .
