@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from . import kinds
 from .objects import Ref, dig_list, dig_text
-from .registry_files import Mirror, Registry, fault_of
+from .registry_files import DOMAIN, Mirror, Registry, fault_of
 from .snapshot import Snapshot, remembered
 
-_LISTS = (
+MIRROR_LISTS = (
     (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),
     (kinds.DIGEST_MIRROR_SET, "imageDigestMirrors"),
     (kinds.TAG_MIRROR_SET, "imageTagMirrors"),
 )
-_LABEL = r"[A-Za-z0-9]+(-+[A-Za-z0-9]+)*"
-_REPOSITORY = re.compile(rf"{_LABEL}(\.{_LABEL})*(:\d+)?(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*", re.ASCII)
-_WILDCARD = re.compile(rf"\*(\.{_LABEL})+")
+_REPOSITORY = re.compile(rf"{DOMAIN}(:\d+)?(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*", re.ASCII)
+_WILDCARD = re.compile(rf"\*\.{DOMAIN}")
 
 
 class _Rule(NamedTuple):
@@ -38,7 +37,7 @@ class BadMirror(NamedTuple):
 
 
 def _rules(snapshot: Snapshot) -> Iterator[_Rule]:
-    for kind, key in _LISTS:
+    for kind, key in MIRROR_LISTS:
         for item in snapshot.all(kind):
             for rule in dig_list(item.spec, key):
                 mirrors = ["" if name is None else str(name) for name in dig_list(rule, "mirrors")]

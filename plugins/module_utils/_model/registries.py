@@ -62,7 +62,7 @@ def refused_mirrors(snapshot: Snapshot) -> list[BadMirror]:
     """An early z-stream can lack a check. What the running controller has written, it has not refused."""
     refused = [bad for bad in bad_mirrors(snapshot) if bad.refused]
     current = [config for config in generated_registries(snapshot) if refused and not is_outdated(snapshot, config)]
-    written = {name for config in current for name in locations(config.text_of(REGISTRIES_CONF) or "")}
+    written = {name for config in current for name in locations(parse_conf(config.text_of(REGISTRIES_CONF) or ""))}
     return [bad for bad in refused if bad.value not in written]
 
 

@@ -14,9 +14,10 @@ POLICY_JSON = "/etc/containers/policy.json"
 SEARCH_CONF = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf"
 ACCEPT, REJECT = "insecureAcceptAnything", "reject"
 NO_LOCATION = "a registry with no location"
+DOMAIN = r"[A-Za-z0-9]+(?:(?:-+|\.)[A-Za-z0-9]+)*"
 
 _LOADED_BY_CRIO = re.compile(rf"{re.escape(REGISTRIES_CONF)}(\.d/[^/]*\.conf)?")
-_HOST = re.compile(r"(?:[A-Za-z0-9]+(?:(?:-+|\.)[A-Za-z0-9]+)*|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/*")
+_HOST = re.compile(rf"(?:{DOMAIN}|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/*")
 # In an array: a string in either kind of quotes, a comment, or the end.
 _ARRAY_TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|#.*|\]""")
 
@@ -126,12 +127,9 @@ def is_loaded_by_crio(path: str) -> bool:
 
 def fatal_entries(text: str) -> dict[str, str]:
     """The entries of registries.conf, or of a drop-in, with which CRI-O does not start, and what each one is."""
-    faults = {
-        name: "a search registry that is not a bare host"
-        for name in parse_conf(text).search
-        if not _HOST.fullmatch(name)
-    }
-    for name in locations(text):
+    conf = parse_conf(text)
+    faults = {name: "a search registry that is not a bare host" for name in conf.search if not _HOST.fullmatch(name)}
+    for name in locations(conf):
         if not name.rstrip("/"):
             faults[name] = NO_LOCATION
         elif name.startswith(("http://", "https://")):
@@ -139,9 +137,8 @@ def fatal_entries(text: str) -> dict[str, str]:
     return faults
 
 
-def locations(text: str) -> list[str]:
-    registries = parse_conf(text).registries
-    return [name for item in registries for name in (item.scope, *(mirror.location for mirror in item.mirrors))]
+def locations(conf: RegistriesConf) -> list[str]:
+    return [name for item in conf.registries for name in (item.scope, *(mirror.location for mirror in item.mirrors))]
 
 
 def parse_policy(text: str) -> Policy | None:

@@ -20,6 +20,7 @@ from .._model.settings import stated
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .._model.validation import invalid_reason, unreconcilable_changes, unwritable_changes
+from .custom_configs import FAILED
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .machine_configs import RULE
 from .node_states import is_fatal
@@ -27,7 +28,7 @@ from .unknown_fields import unknown_fields
 
 _SEVERITIES = (INFO, WARNING, CRITICAL)
 # These have one finding for an object, whatever is wrong with it.
-_FAULT_IN_SUMMARY = ("registry_entry_invalid", "registry_policy_blocks_release", "custom_config_failed", RULE)
+_FAULT_IN_SUMMARY = ("registry_entry_invalid", "registry_policy_blocks_release", FAILED, RULE)
 
 _ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
 # The rules' own advice is for a cluster that already has the fault.
@@ -135,7 +136,7 @@ def _stops_kubelet(snapshot: Snapshot, owner: CustomConfig) -> Iterator[Finding]
     reason = unworkable_reason(stated(owner.settings))
     if reason:
         yield Finding(
-            rule="custom_config_failed",
+            rule=FAILED,
             key=f"{owner.name}:kubelet",
             severity=CRITICAL,
             objects=(owner.ref,),

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from .._model import kinds, runtime_files
 from .._model.custom_configs import POOL_SELECTOR, CustomConfig
 from .._model.machine_configs import MachineConfig
+from .._model.mirror_sets import MIRROR_LISTS
 from .._model.objects import KubeObject, dig_map
 from .._model.registry_sources import LISTS
 from .._model.snapshot import Snapshot
 from .._model.text import listing
+from .custom_configs import FAILED
 from .findings import WARNING, Finding
 from .machine_configs import RULE
 
@@ -61,9 +63,7 @@ _FIELDS: dict[str, dict[str, tuple[str, ...]]] = {
         "spec.registrySources": LISTS,
     },
     kinds.PROXY.name: {"spec": ("httpProxy", "httpsProxy", "noProxy", "readinessEndpoints", "trustedCA")},
-    kinds.CONTENT_SOURCE_POLICY.name: {"spec": ("repositoryDigestMirrors",)},
-    kinds.DIGEST_MIRROR_SET.name: {"spec": ("imageDigestMirrors",)},
-    kinds.TAG_MIRROR_SET.name: {"spec": ("imageTagMirrors",)},
+    **{kind.name: {"spec": (key,)} for kind, key in MIRROR_LISTS},
 }
 
 
@@ -76,7 +76,7 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
     hints = [f"The fields of {place} are {listing(sorted(places[place]), 9)}." for place in strays]
     subject = item.name if isinstance(item, MachineConfig) else f"{item.ref.kind.lower()}-{item.name}"
     yield Finding(
-        rule="custom_config_failed" if isinstance(item, CustomConfig) else RULE,
+        rule=FAILED if isinstance(item, CustomConfig) else RULE,
         key=f"{subject}:fields",
         severity=WARNING,
         objects=(item.ref,),
