@@ -56,6 +56,10 @@ class Snapshot:
     managed_service: str = ""
     # The first read of a live cluster that was forbidden or failed. Such a cluster is never healthy.
     error: UnstickError | None = None
+    # The API server's URL, without credentials. Empty for a dump.
+    server: str = ""
+    # The ids of this collection's unfinished runs. None where their journals were not read.
+    open_runs: tuple[str, ...] | None = None
 
     def changed(self, put: Iterable[Json] = (), remove: Iterable[Ref] = ()) -> Snapshot:
         """A copy with these objects removed, and those added or replaced."""

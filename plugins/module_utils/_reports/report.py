@@ -28,6 +28,7 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
         "schema_version": SCHEMA_VERSION,
         "cluster": cluster,
         "cluster_id": snapshot.cluster_id,
+        "server": snapshot.server,
         "version": snapshot.version,
         "observed_at": timestamp(snapshot.now),
         "live": snapshot.live,
@@ -41,9 +42,9 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
     }
 
 
-def unknown_report(cluster: str, error: str, live: bool) -> Json:
+def unknown_report(cluster: str, error: str, live: bool, server: str = "") -> Json:
     """The report of a cluster or dump that could not be read at all."""
-    nothing = Snapshot({}, datetime.now(timezone.utc), frozenset(), live)
+    nothing = Snapshot({}, datetime.now(timezone.utc), frozenset(), live, server=server)
     return build_report(cluster, nothing, Diagnosis(UNKNOWN, error=error), Plan())
 
 

@@ -7,6 +7,7 @@ from . import (
     custom_configs,
     daemons,
     drains,
+    fatal_configs,
     generated_configs,
     machine_configs,
     missing_configs,
@@ -16,6 +17,7 @@ from . import (
     pools,
     proxy,
     registries,
+    runs,
     unexplained_nodes,
 )
 from .rule import Rule
@@ -25,6 +27,7 @@ RULES: tuple[Rule, ...] = (
     *custom_configs.RULES,
     *daemons.RULES,
     *drains.RULES,
+    *fatal_configs.RULES,
     *generated_configs.RULES,
     *machine_configs.RULES,
     *missing_configs.RULES,
@@ -34,5 +37,6 @@ RULES: tuple[Rule, ...] = (
     *pools.RULES,
     *proxy.RULES,
     *registries.RULES,
+    *runs.RULES,
     *unexplained_nodes.RULES,
 )

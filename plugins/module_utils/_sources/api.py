@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 from .._model.errors import InputError, Refusal, UnstickError
 from .._model.kinds import Kind
 from .._model.objects import Json, dig_list, dig_text
-from .._model.redaction import MASK, scrub_text
+from .._model.redaction import MASK, mask_url_password, scrub_text
 from .connection import from_environment, layer, load_configuration
 from .deadline import within
 
@@ -91,6 +91,11 @@ class Api:
 
             # The user asked for it, and a warning per request would bury the screen.
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+
+    @property
+    def server(self) -> str:
+        """The API server's URL, safe to show."""
+        return mask_url_password(self.configuration.host)
 
     @property
     def proxy(self) -> str:

@@ -146,7 +146,8 @@ class _Reading:
 
     def snapshot(self) -> Snapshot:
         objects = {ref: item for kind in _ORDER for ref, item in self._found.get(kind, {}).items()}
-        return Snapshot(objects, self.api.now(), frozenset(self._found), live=True, gaps=self.gaps, error=self.error)
+        api, complete = self.api, frozenset(self._found)
+        return Snapshot(objects, api.now(), complete, live=True, gaps=self.gaps, error=self.error, server=api.server)
 
 
 def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age: str) -> list[Json]:

@@ -11,12 +11,12 @@ from ..._hosts.edits import as_content
 from ..._hosts.shell import CommandFailed, line
 from ..._model import drift
 from ..._model.drift import Inspection, Wanted, wanted_paths
+from ..._model.fatal import fatal_files
 from ..._model.host_state import CURRENT_CONFIG, Ostree
 from ..._model.machine_configs import MachineConfig
 from ..._model.objects import Json, dig_list, dig_text
 from ..._model.proxy import CONTAINERS, container_proxy
 from ..._model.pruning import pool_name_of
-from ..._model.registries import fatal_registry_files
 from ..._model.text import listing
 from ..._repairs.force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND
@@ -76,7 +76,7 @@ def _offending(visit: Visit, broken: MachineConfig) -> list[str]:
         return {path for path in {*ours, *theirs} if ours.get(path) != theirs.get(path)}
 
     curable, last_good = differing(visit.target), visit.snapshot.body_of(visit.node.current)
-    if fatal := fatal_registry_files(broken):
+    if fatal := fatal_files(broken):
         return sorted(curable.intersection(fatal))
     return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
 

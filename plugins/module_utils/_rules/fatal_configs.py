@@ -1,0 +1,7 @@
+"""Configs that would take a node down."""
+
+from __future__ import annotations
+
+from .rule import Rule
+
+RULES: tuple[Rule, ...] = ()
