@@ -11,8 +11,8 @@ from typing import Any
 from .._model.errors import InputError
 from . import limits
 
-_TOO_DEEP = f"it is nested more than {limits.DEPTH} levels deep"
-_TOO_MANY = f"it holds more than {limits.VALUES:,} values"
+TOO_DEEP = f"it is nested more than {limits.DEPTH} levels deep"
+TOO_MANY = f"it holds more than {limits.VALUES:,} values"
 _SPACE = re.compile(r"\s*")
 _WORDS: dict[str, bool | None] = {
     spelling: value
@@ -28,7 +28,7 @@ _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", 
 def load_json(text: str) -> list[Any]:
     """The values that follow one another in the text."""
     if sum(map(text.count, ",[{")) > limits.VALUES:
-        raise InputError(_TOO_MANY)
+        raise InputError(TOO_MANY)
     decoder = json.JSONDecoder(parse_constant=str)
     values, position = [], _skip_space(text, 0)
     try:
@@ -37,12 +37,12 @@ def load_json(text: str) -> list[Any]:
             values.append(value)
             position = _skip_space(text, position)
     except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+        raise InputError(TOO_DEEP) from None
     except ValueError as error:
         raise MalformedText(f"it is not valid JSON at line {getattr(error, 'lineno', 1)}") from None
     for depth, level in enumerate(_levels(values)):
         if level and depth > limits.DEPTH:
-            raise InputError(_TOO_DEEP)
+            raise InputError(TOO_DEEP)
     return values
 
 
@@ -113,9 +113,9 @@ class _Builder:
     def _value(self, event: Any, depth: int) -> Any:
         self._values += 1
         if self._values > limits.VALUES:
-            raise InputError(_TOO_MANY)
+            raise InputError(TOO_MANY)
         if depth > limits.DEPTH:
-            raise InputError(_TOO_DEEP)
+            raise InputError(TOO_DEEP)
         kind, events = type(event), self._events
         if kind is events.ScalarEvent:
             value = _plain_scalar(event.value) if event.implicit[0] or event.tag in _TYPED_TAGS else event.value
@@ -156,7 +156,7 @@ class _Builder:
             if self._aliased > limits.ALIASED_VALUES:
                 raise InputError(f"its YAML aliases expand to more than {limits.ALIASED_VALUES:,} values")
             if depth + below > limits.DEPTH:
-                raise InputError(_TOO_DEEP)
+                raise InputError(TOO_DEEP)
         return copy.deepcopy(value)
 
 

@@ -14,17 +14,20 @@ from .._model.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
 from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map
 from .._model.text import listing
 from . import limits
-from .documents import parse_documents
+from .documents import decode
+from .manifest_text import load_manifest_text, objects_of
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
+# A key, a JSON value, or the start of a YAML list or document.
+_INLINE = re.compile(r":(?:\s|\Z)|\A\s*(?:[\[{]|-\s|---)")
 _KINDS = {kind.name.lower(): kind for kind in JUDGED}
 
 
 def read_manifests(value: object, option: str, delete: bool = False) -> list[Manifest]:
     """One item or several. Each is a path, an object, or YAML text. A deletion may also be `Kind/name`."""
     found = []
-    for position, item in enumerate(_items(value)):
+    for position, item in enumerate(_items(value, option)):
         origin = f"{option}[{position}]"
         documents = list(_documents(item, origin, delete))
         if not documents:
@@ -47,10 +50,39 @@ def read_names(names: Iterable[str], option: str) -> list[Manifest]:
     return [manifest(stub, option) for stub in stubs.values()]
 
 
-def _items(value: object) -> list[object]:
-    if isinstance(value, str) and not re.search(r":\s|^\s*\{", value) and not os.path.exists(value):
+def _items(value: object, option: str) -> list[object]:
+    """The option as a list. Its text may hold manifests, a YAML or JSON list of items, or paths between commas."""
+    if not isinstance(value, str):
+        return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
+    if os.path.exists(value):
+        return [value]
+    if not _INLINE.search(value):
         return [part.strip() for part in re.split(r"[,\n]", value) if part.strip()]
-    return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
+    with _errors_from(option):
+        documents = load_manifest_text(value)
+    if not documents:
+        raise InputError(f"{option}: there is no manifest in it")
+    return [item for document in documents for item in (document if isinstance(document, list) else [document])]
+
+
+@contextlib.contextmanager
+def _errors_from(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def _objects_in_text(text: str) -> list[Json]:
+    return [raw for document in load_manifest_text(text) for raw in objects_of(document)]
+
+
+def _objects_in_file(path: Path) -> list[Json]:
+    with path.open("rb") as file, _errors_from(str(path)):
+        data = file.read(limits.FILE_BYTES + 1)
+        if len(data) > limits.FILE_BYTES:
+            raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+        return _objects_in_text(decode(data))
 
 
 def _stub(text: str) -> Json | None:
@@ -69,15 +101,15 @@ def _is_path(item: object) -> bool:
 def _documents(item: object, origin: str, delete: bool) -> Iterator[tuple[str, Json]]:
     if not _is_path(item):
         text = item if isinstance(item, str) else json.dumps(item, default=str)
-        yield from ((origin, raw) for raw in parse_documents(text.encode(), origin))
+        with _errors_from(origin):
+            objects = _objects_in_text(text)
+        yield from ((origin, raw) for raw in objects)
     elif delete and (stub := _stub(str(item))):
         yield origin, stub
     elif str(item).strip():
         try:
             for path in _files(Path(str(item)).expanduser()):
-                with path.open("rb") as file:
-                    data = file.read(limits.FILE_BYTES + 1)
-                yield from ((str(path), raw) for raw in parse_documents(data, str(path)))
+                yield from ((str(path), raw) for raw in _objects_in_file(path))
         except OSError as error:
             raise InputError(f"{origin}: cannot read {error.filename or item}: {error.strerror}") from None
 
@@ -99,7 +131,7 @@ def _is_plain_kustomization(path: Path) -> bool:
     """One that only lists its own folder's files changes nothing in them. Any other has to be built first."""
     if path.name not in _KUSTOMIZATIONS:
         return False
-    documents = parse_documents(path.read_bytes(), str(path))
+    documents = _objects_in_file(path)
     others = sorted(
         {key for raw in documents for key in raw} - {"apiVersion", "kind", "metadata", "namespace", "resources"}
     )
