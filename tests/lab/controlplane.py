@@ -125,6 +125,7 @@ class ControlPlane:
             "audit-policy-file": policy,
             "audit-log-path": self.audit.path,
             "audit-log-maxsize": 10000,
+            "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",  # as OpenShift does
             "disable-admission-plugins": UNUSED_ADMISSION,
             "runtime-config": ",".join(f"{api}=false" for api in UNUSED_APIS.split()),
             "enable-priority-and-fairness": "false",

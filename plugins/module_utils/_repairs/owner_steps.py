@@ -9,7 +9,7 @@ from .._model.controller_build import is_outdated
 from .._model.custom_configs import POOL_SELECTOR, CustomConfig
 from .._model.kinds import BY_NAME
 from .._model.machine_configs import MachineConfig
-from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map
+from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
 from .._model.ownership import config_name, config_of, owns, pools_of, stale_finalizers
 from .._model.snapshot import Snapshot
 from .repair import digest_of
@@ -96,6 +96,17 @@ def manifest_of(item: KubeObject, *more_metadata: str) -> Json:
         "metadata": metadata,
         "spec": item.spec,
     }
+
+
+def settable_owners(snapshot: Snapshot, item: KubeObject) -> list[Json]:
+    """The owner references with which the object can be created again.
+
+    The garbage collector would delete an object whose owner is gone. OpenShift admits blockOwnerDeletion only from
+    those who may update the owner's finalizers, and it does no more than delay a foreground deletion of the owner.
+    """
+    alive = {other.uid for other in snapshot.objects.values()} - {""}
+    owners = [owner for owner in item.owners if dig_text(owner, "uid") in alive]
+    return [{key: value for key, value in owner.items() if key != "blockOwnerDeletion"} for owner in owners]
 
 
 def resync(owner: CustomConfig) -> list[Step]:

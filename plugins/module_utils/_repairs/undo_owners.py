@@ -12,12 +12,12 @@ from .._model.custom_configs import CustomConfig
 from .._model.errors import Conflict
 from .._model.generation import refusal
 from .._model.machine_configs import parse_generated_name
-from .._model.objects import Json, KubeObject, Ref, dig_text
+from .._model.objects import Json, KubeObject, Ref
 from .._model.ownership import SUFFIX, all_owners, config_name, owners_for
 from .._model.selectors import selects
 from .._model.settings import same_settings, stated
 from .._model.snapshot import Snapshot, view
-from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync
+from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync, settable_owners
 from .side_effects import after_steps
 from .steps import Create, Delete, Patch, Step, Write, is_same, with_value
 from .trail import Deed, net_patches
@@ -173,12 +173,10 @@ def _orphans_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
             manifests.setdefault(step.ref, step.manifest)
         elif isinstance(step, Delete) and step.ref.kind == kinds.MACHINE_CONFIG.name:
             manifests.setdefault(step.ref, manifest_of(view(deed.notes["object"]), "ownerReferences"))
-    alive = {item.uid for item in result.objects.values()} - {""}
     steps: list[Step] = []
     for ref, manifest in manifests.items():
         if ref not in result.objects:
-            # The garbage collector would delete a config whose owner is gone.
-            owners = [owner for owner in view(manifest).owners if dig_text(owner, "uid") in alive]
+            owners = settable_owners(result, view(manifest))
             steps.append(Create.of(with_value(manifest, ["metadata", "ownerReferences"], owners or None)))
     return steps
 

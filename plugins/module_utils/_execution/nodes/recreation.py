@@ -13,6 +13,7 @@ from ..._model.objects import Json
 from ..._model.snapshot import Snapshot
 from ..._model.text import listing
 from ..._repairs.lost_configs import RecreateConfig, in_need_of
+from ..._repairs.owner_steps import settable_owners
 from ..._repairs.steps import Create
 from ..journal import Entry
 from ..run import Held, Run, perform
@@ -67,9 +68,7 @@ def _find_copy(run: Run, snapshot: Snapshot, nodes: list[Node], name: str) -> Ma
 
 
 def _manifest(snapshot: Snapshot, copy: MachineConfig) -> Json:
-    # The garbage collector deletes an object whose owner is gone.
-    uids = {pool.uid for pool in snapshot.pools.values()}
-    owners = [owner for owner in copy.owners if owner.get("uid") in uids]
+    owners = settable_owners(snapshot, copy)
     metadata = {"name": copy.name, "annotations": copy.annotations, "labels": copy.labels, "ownerReferences": owners}
     return {"apiVersion": copy.raw["apiVersion"], "kind": copy.raw["kind"], "metadata": metadata, "spec": copy.spec}
 
