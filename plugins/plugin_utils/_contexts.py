@@ -9,11 +9,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json, dig_list, dig_text
 from ..module_utils._model.redaction import mask_url_password
+from ..module_utils._sources.kubeconfig import Section, default_paths, existing_files, read_kubeconfig
 
 
 class Context(NamedTuple):
@@ -28,11 +26,11 @@ class Context(NamedTuple):
 def find_kubeconfigs(patterns: Sequence[str], folder: str) -> list[str]:
     """Each is a path, or for KUBECONFIG several joined into one."""
     if not patterns:
-        named = os.environ.get("KUBECONFIG") or "~/.kube/config"
-        paths = [os.path.abspath(os.path.expanduser(path)) for path in named.split(os.pathsep) if path]
-        if not any(map(os.path.exists, paths)):
+        named = default_paths(os.environ)
+        paths = existing_files(named)
+        if not paths:
             raise InputError(f"the kubeconfig {named} does not exist")
-        return [os.pathsep.join(filter(os.path.exists, paths))]
+        return [os.pathsep.join(paths)]
     found: list[str] = []
     for pattern in patterns:
         matches = sorted(
@@ -45,14 +43,12 @@ def find_kubeconfigs(patterns: Sequence[str], folder: str) -> list[str]:
 
 
 def read_contexts(kubeconfig: str) -> list[Context]:
-    files = [_load(path) for path in kubeconfig.split(os.pathsep)]
-    clusters = _by_name(files, "clusters")
-    current = next(filter(None, (dig_text(file, "current-context") for file in files)), "")
+    merged = read_kubeconfig(kubeconfig)
     contexts = []
-    for name, entry in _by_name(files, "contexts").items():
-        cluster = dig_text(entry, "context", "cluster")
-        server = mask_url_password(dig_text(clusters.get(cluster), "cluster", "server"))
-        contexts.append(Context(name, kubeconfig, cluster, server, dig_text(entry, "context", "user"), name == current))
+    for name, entry in merged.contexts.items():
+        cluster = entry.text("cluster")
+        server = mask_url_password(merged.clusters.get(cluster, Section()).text("server"))
+        contexts.append(Context(name, kubeconfig, cluster, server, entry.text("user"), name == merged.current_context))
     return contexts
 
 
@@ -76,25 +72,3 @@ def _file_name(context: Context) -> str:
     path = Path(context.kubeconfig)
     names = (path.stem if path.suffix in (".yml", ".yaml", ".kubeconfig", ".conf") else path.name, *path.parts[-2::-1])
     return next(name for name in names if name not in ("kubeconfig", "config", "auth"))
-
-
-def _load(path: str) -> Json:
-    try:
-        content = yaml.safe_load(Path(path).read_bytes()) or {}
-    except OSError as error:
-        raise InputError(f"cannot read the kubeconfig {path}: {error.strerror}") from None
-    except yaml.YAMLError:
-        # The parser's message would quote the file, token and all.
-        content = None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} is not a valid kubeconfig")
-    return content
-
-
-def _by_name(files: Sequence[Json], section: str) -> dict[str, Json]:
-    """The first file that has a name wins."""
-    entries: dict[str, Json] = {}
-    for entry in (entry for file in files for entry in dig_list(file, section)):
-        if dig_text(entry, "name"):
-            entries.setdefault(entry["name"], entry)
-    return entries

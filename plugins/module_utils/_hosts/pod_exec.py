@@ -1,4 +1,4 @@
-"""The route through the node's machine-config-daemon pod, with the credentials and proxy of the API's transport.
+"""The route through the node's machine-config-daemon pod, over the same connection as the API's requests.
 
 The kubernetes client's own stream would drop the impersonation headers, and has no deadline.
 """
@@ -8,17 +8,17 @@ from __future__ import annotations
 import contextlib
 import http.client
 import json
-import socket
-import ssl
 import time
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
+from .._model.errors import InputError
 from .._model.messages import quote
 from .._model.objects import KubeObject, dig_text
 from .._model.snapshot import DAEMON
 from .._sources.api import Api
 from .._sources.deadline import within
+from .._sources.transport import DialError
 from .shell import MOST_OUTPUT_BYTES, HostError, Output
 
 _PROTOCOL = "v4.channel.k8s.io"
@@ -43,7 +43,7 @@ class PodExec:
         except WebSocketBadStatusException as error:
             status = error.status_code
             raise HostError(_DENIALS.get(status, f"the API server answers {status} for pod {self._pod.name}")) from None
-        except OSError as error:
+        except (OSError, DialError, InputError) as error:
             raise HostError(quote(str(error)) or type(error).__name__) from None
         except (WebSocketException, http.client.HTTPException, ValueError) as error:
             # Their texts can quote headers.
@@ -53,12 +53,14 @@ class PodExec:
         from websocket import create_connection
 
         query = {"container": DAEMON, "stdin": "true", "stdout": "true", "stderr": "true", "command": command}
-        server = self._api.configuration.host.replace("http", "ws", 1)
-        with contextlib.closing(_connect(self._api)) as connection:
+        server = self._api.server.replace("http", "ws", 1)
+        headers = [f"{name}: {value}" for name, value in self._api.connection.identity_headers()]
+        # The WebSocket library would pick a proxy and a trust store by itself, so it is handed an open socket.
+        with contextlib.closing(self._api.transport.dial(self._api.timeout)) as connection:
             stream = create_connection(
                 f"{server}{self._pod.ref.path}/exec?{urlencode(query, doseq=True)}",
                 socket=connection,
-                header=[f"{name}: {value}" for name, value in self._api.identity_headers()],
+                header=headers,
                 subprotocols=[_PROTOCOL],
                 suppress_origin=True,
                 # The token must reach no other address.
@@ -91,39 +93,3 @@ def _failure(status: bytearray) -> bytes:
         return dig_text(json.loads(status), "message").encode()
     except ValueError:
         return b""
-
-
-def _connect(api: Api) -> socket.socket:
-    """The socket is opened here, as the WebSocket library would pick a proxy from the environment by itself."""
-    configuration, server = api.configuration, urlsplit(api.configuration.host)
-    host, port = server.hostname or "", server.port or (443 if server.scheme == "https" else 80)
-    proxy = urlsplit(api.proxy)
-    if proxy.scheme not in ("", "http"):
-        raise HostError(f"exec cannot pass through a proxy that speaks {proxy.scheme}")
-    hop = (proxy.hostname, proxy.port or 80) if proxy.hostname else (host, port)
-    connection = http.client.HTTPConnection(*hop, timeout=api.timeout)
-    if proxy.hostname:
-        connection.set_tunnel(host, port, dict(configuration.proxy_headers or {}))
-    connection.connect()
-    plain: socket.socket = connection.sock
-    if server.scheme != "https":
-        return plain
-    with plain:
-        name = getattr(configuration, "tls_server_name", None) or host
-        return _tls_context(configuration).wrap_socket(plain, server_hostname=name)
-
-
-def _tls_context(configuration: Any) -> ssl.SSLContext:
-    import certifi
-
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if not configuration.verify_ssl:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    elif configuration.ssl_ca_cert:
-        context.load_verify_locations(configuration.ssl_ca_cert)
-    else:
-        context.load_default_certs()
-        context.load_verify_locations(certifi.where())
-    if configuration.cert_file:
-        context.load_cert_chain(configuration.cert_file, configuration.key_file)
-    return context

@@ -1,14 +1,13 @@
-"""The one HTTP transport: raw JSON over the kubernetes client's connection pool, with deadlines and retries."""
+"""The one HTTP transport: raw JSON over a pool of sockets to one server, with deadlines and retries."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 from typing import Any, Callable, NamedTuple
@@ -17,9 +16,10 @@ from urllib.parse import urlencode
 from .._model.errors import InputError, Refusal, UnstickError
 from .._model.kinds import Kind
 from .._model.objects import Json, dig_list, dig_text
-from .._model.redaction import MASK, mask_url_password, scrub_text
-from .connection import from_environment, layer, load_configuration
+from .._model.redaction import MASK, scrub_text
+from .connection import Connection, from_environment, layer, resolve
 from .deadline import within
+from .transport import DialError, Transport
 
 JSON, JSON_PATCH = "application/json", "application/json-patch+json"
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
@@ -52,73 +52,40 @@ class _Answer(NamedTuple):
 
 
 class Api:
-    """Use it as a context manager: it keeps unpacked client keys in a private folder until it is closed."""
+    """Use it as a context manager: it keeps sockets open until it is closed."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self.options = layer(params, from_environment(os.environ))
+        self._options = layer(params, from_environment(os.environ))
         self.timeout: float = params.get("request_timeout") or 20
         self._read_only = params.get("allow_repairs") is False
         self._clock_skew = timedelta()
-        self._scratch = tempfile.mkdtemp(prefix="unstick-")
-        try:
-            self._log_in()
-        except BaseException:
-            shutil.rmtree(self._scratch, ignore_errors=True)
-            raise
+        self.transport = Transport(resolve(self._options, os.environ))
 
     def __enter__(self) -> Api:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._pool.clear()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self.transport.close()
 
-    def _log_in(self, only_to: str = "") -> None:
-        try:
-            from kubernetes.client.rest import RESTClientObject
-        except ImportError as error:
-            raise InputError(f"the Python package kubernetes is needed for a live cluster: {error}") from None
-        configuration = load_configuration(self.options, self._scratch)
-        if only_to and configuration.host != only_to:
-            raise InputError("the kubeconfig names another cluster now")
-        self.configuration = configuration
-        try:
-            self._pool = RESTClientObject(self.configuration).pool_manager
-        except ValueError as error:
-            raise InputError(f"cannot use the proxy setting: {type(error).__name__}") from None
-        if not self.configuration.verify_ssl:
-            import urllib3
+    def _log_in_again(self) -> None:
+        """Take up credentials that `oc login` has renewed. Nothing else changes, whatever is current by now."""
+        connection = self.connection
+        renewed = resolve({**self._options, "context": connection.context}, os.environ, only_to=connection.server)
+        # Other threads may still be using the old sockets, which close when they are let go.
+        self.transport = Transport(replace(connection, login=renewed.login))
 
-            # The user asked for it, and a warning per request would bury the screen.
-            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+    @property
+    def connection(self) -> Connection:
+        return self.transport.connection
 
     @property
     def server(self) -> str:
         """The API server's URL, safe to show."""
-        return mask_url_password(self.configuration.host)
-
-    @property
-    def proxy(self) -> str:
-        """The URL of the proxy that requests pass through, or ""."""
-        return str(getattr(self._pool, "proxy", None) or "")
+        return self.connection.server
 
     def now(self) -> datetime:
         """The time by the API server's clock, which is the one that the cluster's timestamps follow."""
         return datetime.now(timezone.utc) + self._clock_skew
-
-    def identity_headers(self) -> list[tuple[str, str]]:
-        from urllib3 import make_headers
-
-        headers = [
-            (item["key"], item["value"]) for item in self.configuration.auth_settings().values() if item["value"]
-        ]
-        if self.options.get("username") and not self.options.get("api_key"):
-            headers = list(
-                make_headers(basic_auth=f"{self.options['username']}:{self.options.get('password', '')}").items()
-            )
-        if self.options.get("impersonate_user"):
-            headers.append(("Impersonate-User", self.options["impersonate_user"]))
-        return headers + [("Impersonate-Group", group) for group in self.options.get("impersonate_groups", ())]
 
     def get(self, path: str) -> Json | None:
         """The object, or None where it does not exist."""
@@ -153,7 +120,7 @@ class Api:
                 found, token, restarts = [], "", restarts + 1
                 continue
             if "items" not in page:
-                raise ApiError(f"the answer to GET {path} is not a list: is {self.configuration.host} an API server?")
+                raise ApiError(f"the answer to GET {path} is not a list: is {self.server} an API server?")
             for item in dig_list(page, "items"):
                 item.update(apiVersion=kind.api_version, kind=kind.name)
                 if trim:
@@ -183,7 +150,7 @@ class Api:
             repeated_write = answer.repeated and method != "GET"
             raise ApiError(self._explain(method, path, answer.status, parsed), answer.status, repeated_write)
         if parsed is None:
-            raise ApiError(f"the answer to {method} {path} is not JSON: is {self.configuration.host} an API server?")
+            raise ApiError(f"the answer to {method} {path} is not JSON: is {self.server} an API server?")
         return parsed
 
     def log_tail(self, pod_path: str, container: str, lines: int = 200) -> list[str]:
@@ -211,9 +178,8 @@ class Api:
             else:
                 if answer.status == 401 and not logged_in_again:
                     logged_in_again = True
-                    # `oc login` may have renewed the token since, or moved on to another cluster.
                     with contextlib.suppress(InputError):
-                        self._log_in(only_to=self.configuration.host)
+                        self._log_in_again()
                     continue
                 retry_after = answer.headers.get("Retry-After", "")
                 pause = float(retry_after) if retry_after.isdecimal() else pause
@@ -231,26 +197,21 @@ class Api:
         timeout: float,
     ) -> _Answer:
         from urllib3 import exceptions
-        from urllib3._collections import HTTPHeaderDict  # Public only from urllib3 2.
 
-        host = self.configuration.host
+        host, transport = self.server, self.transport
         stated = {key: value for key, value in (query or {}).items() if value != ""}
-        url = host + path + (f"?{urlencode(stated)}" if stated else "")
-        deadline = time.monotonic() + timeout
-
-        def exchange() -> _Answer:
-            fields = HTTPHeaderDict([*headers.items(), *self.identity_headers()])
-            fields.update({"Accept-Encoding": "gzip", "User-Agent": "unstick.mco"})
-            # No redirects: the token must reach no other address.
-            settings = {"retries": False, "redirect": False, "timeout": timeout, "preload_content": False}
-            return _read(self._pool.request_encode_url(method, url, body=data, headers=fields, **settings), deadline)
-
+        target = path + (f"?{urlencode(stated)}" if stated else "")
         try:
-            answer = within(timeout, exchange)
-        except exceptions.SSLError as error:
-            untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error) or "match" in str(error)
-            advice = "; give the cluster's CA in mco_ca_cert" if untrusted else ""
-            raise ApiError(f"TLS with {host} failed: {error}{advice}", 495 if untrusted else 0) from None
+            # Before the request's deadline starts, since a credential plugin has one of its own.
+            transport.connection.login.credential()
+        except InputError as error:
+            raise ApiError(f"the credentials have expired, and {error}", 401) from None
+        fields = [*headers.items(), ("Accept-Encoding", "gzip"), *transport.connection.identity_headers()]
+        deadline = time.monotonic() + timeout
+        try:
+            answer = within(timeout, lambda: _read(transport.send(method, target, data, fields, timeout), deadline))
+        except DialError as error:
+            raise ApiError(str(error), error.status) from None
         except (exceptions.HTTPError, OSError) as error:
             raise ApiError(f"cannot reach {host}: {_root_cause(error)}") from None
         except ValueError:
@@ -269,13 +230,13 @@ class Api:
 
     def _explain(self, method: str, path: str, status: int, answer: Json | None) -> str:
         if status == 401:
-            return f"{self.configuration.host} says 401 Unauthorized: the credentials are wrong or have expired"
+            return f"{self.server} says 401 Unauthorized: the credentials are wrong or have expired"
         if 300 <= status < 400:
-            return f"{self.configuration.host} answered with a redirect ({status}), which is not followed"
+            return f"{self.server} answered with a redirect ({status}), which is not followed"
         reason = dig_text(answer, "reason") or ("Forbidden" if status == 403 else "")
         message = dig_text(answer, "message") or "no message"
         # A gateway may echo the request's credentials.
-        for key, value in self.identity_headers():
+        for key, value in self.connection.identity_headers():
             message = message.replace(value.split()[-1], MASK) if key.lower() == "authorization" else message
         return f"{method} {path} failed ({f'{status} {reason}'.strip()}): {scrub_text(message)[:400]}"
 
@@ -301,7 +262,6 @@ def _json_of(body: bytes) -> Json | None:
 
 
 def _root_cause(error: BaseException) -> str:
-    proxy = "through the proxy: " if type(error).__name__ == "ProxyError" else ""
     while error.__cause__ or error.__context__:
         error = error.__cause__ or error.__context__ or error
-    return proxy + (str(error) or type(error).__name__)
+    return str(error) or type(error).__name__

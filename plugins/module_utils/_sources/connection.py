@@ -1,16 +1,19 @@
-"""Decides which cluster is meant, and loads its address and credentials."""
+"""Decides which cluster is meant, and resolves the options and kubeconfigs into one connection, as `oc` does."""
 
 from __future__ import annotations
 
-import logging
-import logging.handlers
+import base64
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 from .._model.errors import InputError
 from .._model.objects import Json
-from .deadline import within
+from .credentials import Login, log_in, plugin_settings
+from .kubeconfig import Kubeconfig, Section, default_paths, existing_files, read_kubeconfig, read_named_file
+from .proxies import Proxy, choose_proxy
 
 _NAMING = ("kubeconfig", "context", "host")
 _CREDENTIALS = ("api_key", "username", "password", "client_cert", "client_key", "ca_cert", "validate_certs")
@@ -23,7 +26,35 @@ ALIASES = {
     "client_key": "key_file",
 }
 PROXY_HEADERS = ("proxy_basic_auth", "basic_auth", "user_agent")
-_LOGIN_SECONDS = 40
+_SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How the server's certificate is checked. With no `authorities`, the system's are trusted."""
+
+    verify: bool
+    authorities: bytes = field(repr=False)
+    server_name: str
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Where every request of a run goes, and as whom. `server` holds no credentials."""
+
+    server: str
+    context: str
+    trust: Trust
+    proxy: Proxy | None
+    impersonation: tuple[tuple[str, str], ...]
+    login: Login
+
+    def identity_headers(self) -> list[tuple[str, str]]:
+        authorization = self.login.credential().authorization
+        headers = [*([("Authorization", authorization)] if authorization else []), *self.impersonation]
+        if not all(value.isprintable() for name, value in headers):
+            raise InputError("the token or another connection option holds characters that HTTP cannot carry")
+        return headers
 
 
 def layer(stated: Mapping[str, Any], fallback: Mapping[str, Any]) -> Json:
@@ -58,81 +89,102 @@ def from_environment(environment: Mapping[str, str]) -> Json:
     return options
 
 
-def load_configuration(options: Json, scratch: str) -> Any:
-    """A kubernetes.client.Configuration. Keys embedded in a kubeconfig are unpacked into `scratch`."""
-    from kubernetes.client import Configuration
-    from urllib3 import make_headers
+def resolve(options: Json, environment: Mapping[str, str], only_to: str = "") -> Connection:
+    """Resolve layered options into a connection, and log in. With `only_to`, any other server is an error."""
+    kubeconfig = _kubeconfig(options, environment)
+    context_name = options.get("context") or kubeconfig.current_context
+    if context_name and context_name not in kubeconfig.contexts:
+        raise InputError(f"the kubeconfig has no context {context_name!r}")
+    context = kubeconfig.contexts.get(context_name, Section())
+    cluster = kubeconfig.clusters.get(context.text("cluster"), Section())
+    user = kubeconfig.users.get(context.text("user"), Section())
+    address = options.get("host") or cluster.text("server")
+    if not address and context_name:
+        raise InputError(f"the context {context_name!r} of {context.origin} has no cluster with a server")
+    if not address:
+        paths = options.get("kubeconfig") or default_paths(environment)
+        origin = Section(path=paths if isinstance(paths, str) else "").origin
+        raise InputError(f"{origin} has no current context: set mco_context, or mco_kubeconfig")
+    server = _server_url(address)
+    if only_to and server != only_to:
+        raise InputError("the kubeconfig names another cluster now")
+    trust = _trust(options, cluster) if server.startswith("https:") else Trust(True, b"", "")
+    proxy = choose_proxy(server, options, cluster.text("proxy-url"), environment)
+    impersonation = _impersonation(options, user)
+    login = log_in(options, context.text("user"), user, _described_for_plugin(server, trust, cluster))
+    return Connection(server, context_name, trust, proxy, impersonation, login)
 
-    configuration = Configuration()
-    if options.get("kubeconfig") or options.get("context") or not options.get("host"):
-        _load_kubeconfig_or_pod_identity(configuration, options, scratch)
+
+def _kubeconfig(options: Json, environment: Mapping[str, str]) -> Kubeconfig:
+    """A host that is named alone gets nothing of the ambient kubeconfig, which may be another cluster's."""
+    paths = default_paths(environment)
+    if options.get("kubeconfig") or options.get("context"):
+        return read_kubeconfig(options.get("kubeconfig") or paths)
     if options.get("host"):
-        host = options["host"].rstrip("/")
-        configuration.host = host if "://" in host else f"https://{host}"
-    if options.get("api_key"):
-        configuration.refresh_api_key_hook = None
-        # Clients differ in which of the two keys they read.
-        configuration.api_key = dict.fromkeys(("BearerToken", "authorization"), f"Bearer {options['api_key'].strip()}")
-    for name, attribute in (*ALIASES.items(), ("proxy", "proxy"), ("no_proxy", "no_proxy")):
-        if options.get(name) is not None:
-            setattr(configuration, attribute, options[name])
-    if options.get("proxy_headers"):
-        configuration.proxy_headers = make_headers(
-            **{name: options["proxy_headers"].get(name) for name in PROXY_HEADERS}
+        return read_kubeconfig({})
+    if environment.get("KUBECONFIG") or existing_files(paths):
+        return read_kubeconfig(paths)
+    return _pod_identity(environment)
+
+
+def _pod_identity(environment: Mapping[str, str]) -> Kubeconfig:
+    host, port = environment.get("KUBERNETES_SERVICE_HOST"), environment.get("KUBERNETES_SERVICE_PORT")
+    if not (host and port and os.path.isfile(f"{_SERVICE_ACCOUNT}/token")):
+        raise InputError(
+            "no cluster is named: set mco_kubeconfig, or mco_host and mco_api_key, or mco_source for a dump"
         )
-    for path in (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file):
-        if path and not os.path.isfile(path):
-            raise InputError(f"the certificate or key file {_short(path)} does not exist")
-    return configuration
+    server = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return Kubeconfig(
+        current_context="",
+        contexts={"": Section({"cluster": "pod", "user": "pod"})},
+        clusters={"pod": Section({"server": server, "certificate-authority": f"{_SERVICE_ACCOUNT}/ca.crt"})},
+        users={"pod": Section({"tokenFile": f"{_SERVICE_ACCOUNT}/token"})},
+    )
 
 
-def _load_kubeconfig_or_pod_identity(configuration: Any, options: Json, scratch: str) -> None:
-    from kubernetes import config
-
-    kubeconfig = options.get("kubeconfig") or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    if isinstance(kubeconfig, str):
-        paths = [os.path.expanduser(path) for path in kubeconfig.split(os.pathsep) if path]
-        if not any(map(os.path.exists, paths)):
-            chosen = options.get("kubeconfig") or options.get("context") or os.environ.get("KUBECONFIG")
-            if chosen:
-                raise InputError(f"the kubeconfig {_short(kubeconfig)} does not exist")
-            try:
-                config.load_incluster_config(client_configuration=configuration)
-            except config.ConfigException:
-                raise InputError(
-                    "no cluster is named: set mco_kubeconfig, or mco_host and mco_api_key, or mco_source for a dump"
-                ) from None
-            return
-    _load_kubeconfig(configuration, kubeconfig, options, scratch)
-
-
-def _load_kubeconfig(configuration: Any, kubeconfig: str | Json, options: Json, scratch: str) -> None:
-    from kubernetes import config
-
-    # The client remembers unpacked keys by content, and would hand out those of a scratch folder that is gone.
-    getattr(config.kube_config, "_temp_files", {}).clear()
-    load = config.load_kube_config if isinstance(kubeconfig, str) else config.load_kube_config_from_dict
-    name = f"the kubeconfig {kubeconfig}" if isinstance(kubeconfig, str) else "the inline kubeconfig"
-    # The client only logs a failed credential plugin, and goes on without credentials.
-    complaints = logging.handlers.BufferingHandler(capacity=100)
-    complaints.setLevel(logging.ERROR)
-    logging.getLogger().addHandler(complaints)
+def _server_url(address: str) -> str:
     try:
-        arguments = (kubeconfig, options.get("context"), configuration, bool(options.get("persist_config")), scratch)
-        within(_LOGIN_SECONDS, lambda: load(*arguments))
-    except TimeoutError as error:
-        raise InputError(f"the credential plugin of {name} gave {error}") from None
-    except (config.ConfigException, OSError) as error:
-        raise InputError(f"cannot use {name}: {error}") from None
-    except Exception as error:
-        # A parser's message quotes the file, token and all.
-        raise InputError(f"cannot use {name}: it is not a valid kubeconfig ({type(error).__name__})") from None
-    finally:
-        logging.getLogger().removeHandler(complaints)
-    if complaints.buffer:
-        raise InputError(f"the credential plugin of {name} failed: {complaints.buffer[0].getMessage()[:300]}")
+        url = urlsplit(address.strip() if "://" in address else f"https://{address.strip()}")
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        # The address is not quoted, since it may hold a password.
+        raise InputError("the API server's address is not a URL such as https://api.example.com:6443")
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
 
 
-def _short(path: str) -> str:
-    """People paste a file's contents where its path belongs."""
-    return "(contents were given in place of a path)" if "\n" in path or len(path) > 1024 else path
+def _trust(options: Json, cluster: Section) -> Trust:
+    """As in `oc`, a stated CA turns verification back on, and a stated host drops the kubeconfig's server name."""
+    stated_ca = options.get("ca_cert")
+    verify = options.get("validate_certs", bool(stated_ca) or not cluster.value("insecure-skip-tls-verify", bool))
+    authorities = b""
+    if stated_ca:
+        # An empty file must not mean that the system's authorities are trusted.
+        authorities = read_named_file(stated_ca, "certificate or key file") or b"\n"
+    elif verify:
+        authorities = cluster.pem("certificate-authority")
+    return Trust(verify, authorities, "" if options.get("host") else cluster.text("tls-server-name"))
+
+
+def _impersonation(options: Json, user: Section) -> tuple[tuple[str, str], ...]:
+    name = options.get("impersonate_user") or user.text("as")
+    details = [("Impersonate-Uid", user.text("as-uid"))] if user.text("as-uid") else []
+    details += [("Impersonate-Group", group) for group in options.get("impersonate_groups") or user.texts("as-groups")]
+    extra = user.section("as-user-extra")
+    for key in extra.fields:
+        details += [(f"Impersonate-Extra-{quote(str(key), safe='')}", value) for value in extra.texts(key)]
+    if details and not name:
+        raise InputError("groups, a uid or extras are to be impersonated, but no user: set mco_impersonate_user")
+    return (("Impersonate-User", name), *details) if name else ()
+
+
+def _described_for_plugin(server: str, trust: Trust, cluster: Section) -> Json:
+    described = {
+        "server": server,
+        "tls-server-name": trust.server_name,
+        "insecure-skip-tls-verify": not trust.verify,
+        "certificate-authority-data": base64.b64encode(trust.authorities).decode(),
+        "proxy-url": cluster.text("proxy-url"),
+    }
+    return {**{name: value for name, value in described.items() if value}, "config": plugin_settings(cluster)}

@@ -46,17 +46,9 @@ def test_a_token_without_an_address_and_a_kubeconfig_for_a_context_are_taken():
     assert layer({"context": "c"}, {"kubeconfig": "k", "context": "d"}) == {"context": "c", "kubeconfig": "k"}
 
 
-def test_unpacked_keys_last_as_long_as_the_connection():
-    with Api({"kubeconfig": KUBECONFIG}) as api:
-        unpacked = api.configuration.ssl_ca_cert
-        assert os.path.isfile(unpacked) and api.configuration.verify_ssl
-        assert [value for name, value in api.identity_headers()] == ["Bearer own"]
-    assert not os.path.exists(unpacked)
-
-
 def test_each_group_gets_its_own_header():
     with Api({"kubeconfig": KUBECONFIG, "impersonate_user": "u", "impersonate_groups": ["a", "b"]}) as api:
-        assert api.identity_headers()[1:] == [
+        assert api.connection.identity_headers()[1:] == [
             ("Impersonate-User", "u"),
             ("Impersonate-Group", "a"),
             ("Impersonate-Group", "b"),
