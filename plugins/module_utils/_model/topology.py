@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from . import kinds
+from .etcd import member_report
 from .nodes import Node
 from .objects import dig_list, dig_map, dig_text
 from .pools import Pool
@@ -16,6 +17,7 @@ ARO, ROSA_OR_OSD = "ARO", "ROSA or OSD"
 
 _ARO_CONFIG = re.compile(r"99-(?:master|worker)-aro-(?:dns|etc-hosts-gateway-domains)")
 _SMALL_TOPOLOGIES = ("SingleReplica", "DualReplica", "HighlyAvailableArbiter")
+_ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
 _LAYERING_LABEL = kinds.MCO_PREFIX + "layering-enabled"
 
 
@@ -61,51 +63,68 @@ def control_plane(snapshot: Snapshot) -> list[Node]:
     return [node for node in snapshot.nodes.values() if node.control_plane]
 
 
+@remembered
+def _member_nodes(snapshot: Snapshot) -> list[Node]:
+    """The nodes that can run an etcd member. Which of them do is not on record."""
+    return [node for node in snapshot.nodes.values() if node.control_plane or _ARBITER_LABEL in node.labels]
+
+
+def member_count(snapshot: Snapshot) -> int:
+    """By etcd's own count: during a replacement, or after a restore, there are fewer members than nodes."""
+    total = member_report(snapshot).total
+    return len(_member_nodes(snapshot)) if total is None else total
+
+
 def unhealthy_members(snapshot: Snapshot) -> set[str]:
-    """The etcd members that are down: by etcd's own status where there is one, and by node readiness."""
-    members = control_plane(snapshot)
-    down = {node.name for node in members if not node.ready}
-    etcd = snapshot.get(kinds.ETCD, "cluster")
-    for condition in etcd.conditions if etcd else ():
-        if condition.type not in ("EtcdMembersAvailable", "EtcdMembersDegraded"):
-            continue
-        named = set(re.findall(r"(?:^|[ ,])([^\s,]{1,253}) (?:is unhealthy|has not started)", condition.message))
-        counts = re.search(r"(\d{1,3}) of (\d{1,3}) members are available", condition.message)
-        alarmed = (condition.status == "True") == (condition.type == "EtcdMembersDegraded")
-        missing = int(counts[2]) - int(counts[1]) if counts else int(alarmed)
-        down |= named
-        down |= {f"an unnamed member ({number + 1})" for number in range(missing - len(down))}
-    return down
+    """The etcd members that are down: by etcd's own status, by node readiness, and for want of a Node."""
+    nodes, report = _member_nodes(snapshot), member_report(snapshot)
+    down = {node.name for node in nodes if not node.ready} | report.named
+    without_node = member_count(snapshot) - len(down.union(node.name for node in nodes))
+    unnamed = max(report.missing - len(down), without_node)
+    return down | {f"an unnamed member ({number + 1})" for number in range(unnamed)}
+
+
+def _spare_members(snapshot: Snapshot) -> int:
+    """How many members may be down at once."""
+    return (member_count(snapshot) - 1) // 2
+
+
+def _doubt(snapshot: Snapshot) -> str:
+    doubt = member_report(snapshot).doubt
+    return f"its members cannot be counted, as {doubt}" if doubt else ""
+
+
+def _too_few(snapshot: Snapshot) -> str:
+    return f"it has too few members ({member_count(snapshot)})"
 
 
 def quorum_risk(snapshot: Snapshot, touched: Iterable[str]) -> str:
     """Why etcd could lose its quorum if these nodes went down one at a time, or "" where it cannot."""
-    members = {node.name for node in control_plane(snapshot)}
     down = unhealthy_members(snapshot)
-    for name in sorted(members.intersection(touched)):
+    for name in sorted({node.name for node in _member_nodes(snapshot)}.intersection(touched)):
         others = sorted(down - {name})
-        if len(members) - 1 - len(others) <= len(members) // 2:
-            state = (
-                f"{listing(others)} {'is' if len(others) == 1 else 'are'} down" if others else "it has too few members"
-            )
-            return f"etcd could lose its quorum without {name}: {state}"
+        cause = _doubt(snapshot)
+        if not cause and len(others) + 1 > _spare_members(snapshot):
+            cause = f"{listing(others)} {'is' if len(others) == 1 else 'are'} down" if others else _too_few(snapshot)
+        if cause:
+            return f"etcd could lose its quorum without {name}: {cause}"
     return ""
 
 
 def rollout_quorum_risk(snapshot: Snapshot, updated: Iterable[str]) -> str:
     """As quorum_risk, for the controller's own rollout: that waits while unavailable nodes fill maxUnavailable."""
-    members = control_plane(snapshot)
-    names = {node.name for node in members}.intersection(updated)
+    masters, names = control_plane(snapshot), set(updated)
     pool = snapshot.pools.get("master")
-    if not names or not pool:
+    if not pool or names.isdisjoint(node.name for node in masters):
         return quorum_risk(snapshot, names)
-    slots = pool.max_unavailable(len(members))
-    unnoticed = unhealthy_members(snapshot) - {node.name for node in members if node.unavailable}
-    if slots + len(unnoticed) <= (len(members) - 1) // 2:
-        return ""
-    cause = (
-        f"{listing(sorted(unnoticed))} is unhealthy"
-        if unnoticed
-        else f"pool master updates {slots} of {len(members)} nodes at once"
-    )
-    return f"the rollout could cost etcd its quorum: {cause}"
+    slots, spare = pool.max_unavailable(len(masters)), _spare_members(snapshot)
+    unnoticed = unhealthy_members(snapshot) - {node.name for node in masters if node.unavailable}
+    cause = _doubt(snapshot)
+    if not cause and slots + len(unnoticed) > spare:
+        if unnoticed:
+            cause = f"{listing(sorted(unnoticed))} is unhealthy"
+        elif spare < 1:
+            cause = _too_few(snapshot)
+        else:
+            cause = f"pool master updates {slots} of {len(masters)} nodes at once"
+    return f"the rollout could cost etcd its quorum: {cause}" if cause else ""
