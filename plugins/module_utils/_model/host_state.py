@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -19,6 +20,11 @@ _OVERRIDES = (
     "requested-base-removals",
     "requested-base-local-replacements",
     "requested-base-remote-replacements",
+)
+# How ostree verifies an image, then where it got it from. The two short forms imply the transport `registry`.
+_IMAGE_SOURCE = re.compile(
+    r"(?:ostree-unverified-registry|ostree-remote-registry:[^:]*):(?:docker://)?"
+    r"|(?:ostree-remote-image:[^:]*|[^:]*):(?:docker://|containers-storage:\[[^\]]*/[^\]]*\]|[^:]*:)"
 )
 
 
@@ -38,6 +44,9 @@ class Ostree(NamedTuple):
     staged: bool
     layered: tuple[str, ...]
     overridden: tuple[str, ...]
+    # Beside the booted deployment: how many are pinned, and how many the daemon's clean-up would remove.
+    pinned: int = 0
+    removable: int = 0
 
     @classmethod
     def of(cls, status: Json) -> Ostree | None:
@@ -46,19 +55,24 @@ class Ostree(NamedTuple):
         booted = next((item for item in deployments if item.get("booted")), None)
         if booted is None:
             return None
+        others = [item for item in deployments if item is not booted and not item.get("staged")]
+        pinned = sum(bool(item.get("pinned")) for item in others)
         return cls(
             _image_of(booted),
             bool(status.get("transaction")),
             booted is not deployments[0],
             tuple(map(str, dig_list(booted, "requested-packages"))),
             tuple(str(name) for key in _OVERRIDES for name in dig_list(booted, key)),
+            pinned,
+            len(others) - pinned,
         )
 
 
 def _image_of(deployment: Json) -> str:
     reference = dig_text(deployment, "container-image-reference")
     if reference:
-        return reference.partition(":")[2].removeprefix("docker://").removeprefix("registry:")
+        source = _IMAGE_SOURCE.match(reference)
+        return reference[source.end() :] if source else reference
     origin = [*dig_list(deployment, "custom-origin"), ""][0]
     return str(origin).removeprefix("pivot://")
 

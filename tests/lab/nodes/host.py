@@ -33,6 +33,8 @@ class Host:
         self.staged = self.rollback = None
         self.ever_managed_kargs = set(render.kargs)
         self.units = {}  # name -> active or failed; the rest are inactive
+        self.free_kib = {}  # mount point -> what df says is free, or None for an error; the rest have room
+        self.pinned_images = set()  # those that a PinnedImageSet has put into local storage
         self.journal = []
         self.boot_id = None
         self._install(render)

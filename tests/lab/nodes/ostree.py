@@ -11,6 +11,7 @@ from .render import split_kargs
 from .settings import OLD
 
 TRANSPORT = "ostree-unverified-registry:"
+LOCAL_TRANSPORT = "ostree-unverified-image:containers-storage:"
 KARG_EDITS = ("--append", "--append-if-missing", "--delete", "--delete-if-present")
 
 
@@ -68,6 +69,12 @@ def _status_json(host, options):
     return json.dumps(status, indent=2, separators=(",", " : "))
 
 
+def _transport(host, deployment):
+    if host.flavour == OLD:
+        return "pivot://"
+    return LOCAL_TRANSPORT if deployment.image in host.pinned_images else TRANSPORT
+
+
 def _describe(host, role, deployment):
     checksum = hashlib.sha256(deployment.image.encode()).hexdigest()
     if host.flavour == OLD:
@@ -77,7 +84,7 @@ def _describe(host, role, deployment):
         }
     else:
         origin = {
-            "container-image-reference": TRANSPORT + deployment.image,
+            "container-image-reference": _transport(host, deployment) + deployment.image,
             "container-image-reference-digest": deployment.image.partition("@")[2],
         }
     return {
@@ -102,6 +109,8 @@ def _describe(host, role, deployment):
 
 
 def _status_text(host):
-    scheme = "pivot://" if host.flavour == OLD else TRANSPORT
-    rows = [f"{'*' if role == 'booted' else ' '} {scheme}{deployment.image}" for role, deployment in _deployments(host)]
+    rows = [
+        f"{'*' if role == 'booted' else ' '} {_transport(host, deployment)}{deployment.image}"
+        for role, deployment in _deployments(host)
+    ]
     return "\n".join([f"State: {'busy' if host.faults.ostree_busy else 'idle'}", "Deployments:", *rows])

@@ -10,6 +10,7 @@ import threading
 
 from .calls import Call, ProgramError
 from .ostree import rpm_ostree
+from .space import df, du
 from .systemd import journalctl, reboot, systemctl
 
 
@@ -40,6 +41,8 @@ PROGRAMS = {
     "journalctl": journalctl,
     "reboot": reboot,
     "rpm-ostree": rpm_ostree,
+    "df": df,
+    "du": du,
     "podman": podman,
     "skopeo": podman,
     "restorecon": relabel,

@@ -19,7 +19,7 @@ from .programs import PROGRAMS
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 SCRIPTS = Path(__file__).with_name("bin")
 COPIED = """
-    [ awk base64 basename bash cat chgrp chmod chown chroot cksum cmp comm cp cut date dd df diff dirname du echo
+    [ awk base64 basename bash cat chgrp chmod chown chroot cksum cmp comm cp cut date dd diff dirname echo
     env expr false find flock grep gzip head id install ln ls md5sum mkdir mkfifo mktemp mv nice nohup od paste
     printenv printf pwd readlink realpath rm rmdir sed seq setsid sha1sum sha256sum sha512sum sleep sort stat sync
     tac tail tar tee test timeout touch tr true truncate uname uniq unlink wc whoami xargs

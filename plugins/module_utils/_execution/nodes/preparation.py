@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from ..._hosts.edits import as_content
 from ..._hosts.shell import CommandFailed, line
+from ..._hosts.space import read_space
 from ..._model import drift
+from ..._model.disk_space import shortages
 from ..._model.drift import Inspection, Wanted, wanted_paths
 from ..._model.fatal import fatal_files
 from ..._model.host_state import CURRENT_CONFIG, Ostree
@@ -32,9 +34,40 @@ class Preparation(NamedTuple):
     then: str = ""
 
 
-@singledispatch
 def prepare(step: ForceUpdate, visit: Visit, found: Inspection) -> Preparation | None:
     """None where the node needs nothing. It raises Held where the force file would not cure it."""
+    preparation = _prepare(step, visit, found)
+    if preparation is not None:
+        _require_room(visit, found)
+    return preparation
+
+
+def _require_room(visit: Visit, found: Inspection) -> None:
+    """A full /boot shows only at shutdown, when the node has been drained, and it comes back on its old OS."""
+    ostree, old, new = found.state.ostree, found.config, visit.target
+    if ostree is None:
+        return
+    new_image = new.os_image not in ("", ostree.image) or _packages(old) != _packages(new)
+    if not new_image and old.kernel_arguments == new.kernel_arguments:
+        return
+    if not visit.snapshot.since(4, 11):
+        # Those daemons keep the rollback deployment until the new one is written.
+        ostree = ostree._replace(removable=0)
+    with before_any_write():
+        lacking = list(shortages(read_space(visit.host), ostree, new_image))
+    if lacking:
+        raise held(
+            f"its cause comes first: {visit.node.name} may have no room for the OS update, as {listing(lacking)}. "
+            "See `df -h /boot /sysroot /var` and `rpm-ostree status` there, and free space"
+        )
+
+
+def _packages(config: MachineConfig) -> tuple[str, set[str]]:
+    return dig_text(config.spec, "kernelType") or "default", set(map(str, dig_list(config.spec, "extensions")))
+
+
+@singledispatch
+def _prepare(step: ForceUpdate, visit: Visit, found: Inspection) -> Preparation | None:
     kinds = {item.kind for item in visit.fatal_to_daemon(found.drift)}
     if drift.OS_IMAGE in kinds:
         raise held(f"{visit.node.name} has booted another OS image, which repair_node_os puts right")
@@ -51,7 +84,7 @@ def _nothing_wrong(visit: Visit) -> Preparation | None:
     return None
 
 
-@prepare.register(Revive)
+@_prepare.register(Revive)
 def _revive(step: Revive, visit: Visit, found: Inspection) -> Preparation | None:
     name, state = visit.node.name, found.state
     if state.runtime_up:
@@ -81,7 +114,7 @@ def _offending(visit: Visit, broken: MachineConfig) -> list[str]:
     return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
 
 
-@prepare.register(RepeatOsUpdate)
+@_prepare.register(RepeatOsUpdate)
 def _repeat_os_update(step: RepeatOsUpdate, visit: Visit, found: Inspection) -> Preparation | None:
     ostree = found.state.ostree
     if ostree is None or all(item.kind != drift.OS_IMAGE for item in found.drift):
