@@ -77,4 +77,15 @@ def _covers(budget: KubeObject, pod: KubeObject) -> bool:
 
 
 def _may_go_unhealthy(budget: KubeObject, pod: KubeObject) -> bool:
-    return budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow" and not pod.is_true("Ready")
+    """The eviction API lets an unready pod go: always, or by default while the budget has the healthy pods it wants."""
+    if pod.is_true("Ready"):
+        return False
+    if budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow":
+        return True
+    return budget_count(budget, "currentHealthy") >= budget_count(budget, "desiredHealthy") > 0
+
+
+def budget_count(budget: KubeObject, key: str) -> int:
+    """A number in a PodDisruptionBudget's status."""
+    value = budget.status.get(key)
+    return value if isinstance(value, int) else 0

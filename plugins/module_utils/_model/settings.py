@@ -18,12 +18,25 @@ TLS_PROFILE: Key = ("tlsSecurityProfile",)
 # The one text that says something when it is empty: pods then get no resolver from the node.
 RESOLV_CONF: Key = ("kubeletConfig", "resolvConf")
 
-_SECONDS = {"ms": Fraction(1, 1000), "s": Fraction(1), "m": Fraction(60), "h": Fraction(3600)}
-_DURATION_PART = r"(\d{1,12}(?:\.\d{1,9})?)(ms|s|m|h)"
+# Go's time.ParseDuration and Kubernetes' resource.ParseQuantity. The bounds keep the arithmetic small.
+_NUMBER = r"(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})"
+_NANOSECONDS = {
+    "ns": 1,
+    **dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 10**3),
+    "ms": 10**6,
+    "s": 10**9,
+    "m": 60 * 10**9,
+    "h": 3600 * 10**9,
+}
+_DURATION_PART = re.compile(rf"({_NUMBER})({'|'.join(_NANOSECONDS)})")
+_DURATION = re.compile(rf"[+-]?(?:0|(?:{_DURATION_PART.pattern})+)")
 _DURATION_KEY = re.compile(r"(?:Frequency|Period|Timeout|Age|TTL|PeriodCriticalPods)$")
-_QUANTITY = re.compile(r"(-?\d{1,20}(?:\.\d{1,9})?)(m|k|[KMGTPE]i|[MGTPE])?")
+_MULTIPLES = {
+    **{unit: Fraction(1000) ** power for power, unit in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)},
+    **{f"{unit}i": Fraction(1024) ** power for power, unit in enumerate("KMGTPE", 1)},
+}
+_QUANTITY = re.compile(rf"([+-]?{_NUMBER})(?:[eE]([+-]?[0-9]{{1,3}})|({'|'.join(_MULTIPLES)}))")
 _QUANTITY_KEYS = ("logSizeMax", "overlaySize")
-_POWERS = "KMGTPE"
 
 
 def flatten(tree: Json, prefix: Key = ()) -> Settings:
@@ -67,21 +80,28 @@ def _is_padding(key: Key, value: Any) -> bool:
 
 
 def quantity(value: object) -> Fraction | None:
+    """The value of a Kubernetes quantity, such as 8Gi, .5G or 50e6; None for anything else."""
     found = _QUANTITY.fullmatch(str(value))
     if not found:
         return None
-    number, unit = Fraction(found[1]), found[2]
-    if not unit or unit == "m":
-        return number / 1000 if unit else number
-    return number * (1024 if unit.endswith("i") else 1000) ** (_POWERS.index(unit[0].upper()) + 1)
+    return Fraction(found[1]) * (Fraction(10) ** int(found[2]) if found[2] else _MULTIPLES[found[3]])
+
+
+def duration_seconds(value: object) -> Fraction | None:
+    """The length of a Go duration, such as 1h30m or -.5s; None for what Go refuses."""
+    if not isinstance(value, str) or not _DURATION.fullmatch(value):
+        return None
+    length = sum(int(Fraction(number) * _NANOSECONDS[unit]) for number, unit in _DURATION_PART.findall(value))
+    nanoseconds = -length if value.startswith("-") else length
+    return Fraction(nanoseconds, 10**9) if -(2**63) <= nanoseconds < 2**63 else None
 
 
 def canonical(key: Key, value: Any) -> str:
     """Equal for two values that the controller writes alike, such as 5m and 5m0s."""
     if key[-1] in _QUANTITY_KEYS and quantity(value) is not None:
         return str(quantity(value))
-    if isinstance(value, str) and _DURATION_KEY.search(key[-1]) and re.fullmatch(f"(?:{_DURATION_PART})+", value):
-        return f"{sum(Fraction(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, value))}s"
+    if _DURATION_KEY.search(key[-1]) and duration_seconds(value) is not None:
+        return f"{duration_seconds(value)}s"
     return json.dumps(value, sort_keys=True, default=str)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .._model import kinds
-from .._model.objects import KubeObject
+from .._model.drain import budget_count
 from .._model.snapshot import Snapshot
 from .._model.text import count
 from .findings import INFO, WARNING, Finding
@@ -36,12 +36,12 @@ def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
     draining = any(node.updating for node in snapshot.nodes.values())
     for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
         expected, healthy, needed = (
-            _number(budget, key) for key in ("expectedPods", "currentHealthy", "desiredHealthy")
+            budget_count(budget, key) for key in ("expectedPods", "currentHealthy", "desiredHealthy")
         )
         always = needed >= expected
         # While a node is drained, budgets are used up for a moment. Pods that are down may be evicted, if it says so.
         evictable = not healthy and budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
-        if not expected or _number(budget, "disruptionsAllowed") or evictable or (draining and not always):
+        if not expected or budget_count(budget, "disruptionsAllowed") or evictable or (draining and not always):
             continue
         yield Finding(
             rule="node_drain_blocked",
@@ -54,11 +54,6 @@ def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
             advice="Ask its owner to " + ("add a replica or relax the budget." if always else "heal the other pods."),
             do_not="delete the budget or its pods without the owner's consent",
         )
-
-
-def _number(budget: KubeObject, key: str) -> int:
-    value = budget.status.get(key)
-    return value if isinstance(value, int) else 0
 
 
 def _not_upgradeable(snapshot: Snapshot) -> Iterator[Finding]:

@@ -40,3 +40,14 @@ def test_blocked(objects, why):
 )
 def test_not_blocked(objects):
     assert blockers(*objects) == []
+
+
+@pytest.mark.parametrize(
+    ("ready", "healthy", "desired", "blocked"),
+    [("False", 2, 2, False), ("False", 1, 2, True), ("False", 0, 0, True), ("True", 2, 2, True)],
+)
+def test_an_unready_pod_may_go_while_its_budget_is_met(ready, healthy, desired, blocked):
+    pod, limit = app_pod(), budget()
+    pod["status"]["conditions"] = [{"type": "Ready", "status": ready}]
+    limit["status"].update(currentHealthy=healthy, desiredHealthy=desired)
+    assert bool(blockers(pod, limit)) == blocked
