@@ -17,8 +17,11 @@ from .._model.ownership import SUFFIX, all_owners, config_name, owners_for
 from .._model.selectors import selects
 from .._model.settings import same_settings, stated
 from .._model.snapshot import Snapshot, view
+from .._model.text import listing
+from .later_settings import displacements
 from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync, settable_owners
-from .side_effects import after_steps
+from .repair import CONFIG, Repair
+from .side_effects import after_steps, guarded
 from .steps import Create, Delete, Patch, Step, Write, is_same, with_value
 from .trail import Deed, net_patches
 
@@ -31,7 +34,7 @@ def concerns_owners(deed: Deed) -> bool:
 
 
 def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
-    """Raises Conflict where an object has changed since the run."""
+    """Raises Conflict where an object has changed since the run, or a later one would be displaced."""
     steps: list[Step] = []
     writes: dict[Ref, list[Step]] = {}
     originals: dict[Ref, KubeObject] = {}
@@ -52,7 +55,17 @@ def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
     if writes:
         steps += _in_winning_order(snapshot, steps, writes, originals, deeds)
     steps += _orphans_back(after_steps(snapshot, steps), deeds)
-    return [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), deeds)]
+    steps = [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), deeds)]
+    _spare_later_writes(snapshot, steps, deeds)
+    return steps
+
+
+def _spare_later_writes(snapshot: Snapshot, steps: list[Step], deeds: Sequence[Deed]) -> None:
+    # A bystander's config that is deleted on the way is written again, and so is no loss.
+    whole = guarded(snapshot, Repair("", "", CONFIG, "", steps=tuple(steps))).steps
+    displaced = list(displacements(snapshot, after_steps(snapshot, whole), deeds)) if steps else []
+    if displaced:
+        raise Conflict(f"{listing(displaced, 3)}, which is not of that run: remove it first, or revert by hand")
 
 
 def _is_finalizers(deed: Deed) -> bool:

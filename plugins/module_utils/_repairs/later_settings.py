@@ -1,0 +1,88 @@
+"""Finds what an undo would displace although it was written after the run.
+
+A restored object can take the name of a later one's MachineConfig, or outrank it: only one config supplies each file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from .._model.custom_configs import CustomConfig
+from .._model.generators import GENERATORS
+from .._model.in_force import consumers, source_of
+from .._model.objects import KubeObject, Ref, dig_list, dig_map, parse_time
+from .._model.ownership import all_owners, config_name, owners_for, pools_of
+from .._model.pools import Pool
+from .._model.rendering import writer_of
+from .._model.settings import Settings, spelled, stated
+from .._model.snapshot import Snapshot, view
+from .._model.text import listing
+from .owner_steps import Remember
+from .steps import Create, Delete, Patch, is_same
+from .trail import Deed, net_patches
+
+_OUR_MANAGER = "unstick.mco"
+
+
+def displacements(snapshot: Snapshot, result: Snapshot, deeds: Sequence[Deed]) -> Iterator[str]:
+    """In words, what `result` takes from objects that the run did not write, unless they are known to be older."""
+    ours, moment = _rewritten(deeds), _not_after_the_run(snapshot, deeds)
+    winners = {deed.step.winner for deed in deeds if isinstance(deed.step, Remember)}
+
+    def is_later(item: KubeObject) -> bool:
+        written = max(filter(None, [item.created, *_spec_writes(item, ours=False)]), default=None)
+        return item.ref not in ours and not (written and moment and written < moment)
+
+    for owner in filter(is_later, all_owners(snapshot)):
+        for pool in consumers(snapshot, *pools_of(snapshot, owner)):
+            today = _in_force(snapshot, pool, owner)
+            if lost := today.keys() - _in_force(result, pool, owner).keys():
+                yield f"pool {pool.name} would lose {spelled(today, lost)} of {owner.ref}"
+        for pool in pools_of(snapshot, owner) if owner.name not in winners else ():
+            if _writers(result, pool, owner) - _writers(snapshot, pool, owner):
+                yield f"{owner.ref} would have to share {config_name(snapshot, owner, pool)}"
+    for config in filter(is_later, snapshot.source_configs):
+        for pool in snapshot.pools.values() if not config.controller_hash and not config.generated else ():
+            supplied = [path for path in config.files if writer_of(snapshot, pool, path) is config]
+            if paths := [path for path in supplied if writer_of(result, pool, path) is not config]:
+                yield f"pool {pool.name} would lose {listing(paths)} of {config.ref}"
+
+
+def _rewritten(deeds: Sequence[Deed]) -> set[Ref]:
+    """The objects whose spec the run changed. Later changes to those are found by comparing them with the journal."""
+    return {
+        step.ref
+        for step in (deed.step for deed in net_patches(deeds))
+        if isinstance(step, (Create, Delete))
+        or (isinstance(step, Patch) and step.path[0] == "spec" and not is_same(step.before, step.after))
+    }
+
+
+def _not_after_the_run(snapshot: Snapshot, deeds: Sequence[Deed]) -> datetime | None:
+    """The latest moment by the API server's clock at which the run had not yet ended."""
+    deleted = [view(deed.notes["object"]) for deed in deeds if "object" in deed.notes]
+    kept = [item for item in all_owners(snapshot) if item.ref in _rewritten(deeds)]
+    moments = [*(item.created for item in deleted), *(at for item in kept for at in _spec_writes(item, ours=True))]
+    return max(filter(None, moments), default=None)
+
+
+def _spec_writes(item: KubeObject, ours: bool) -> list[datetime | None]:
+    entries = [entry for entry in dig_list(item.metadata, "managedFields") if "f:spec" in dig_map(entry, "fieldsV1")]
+    return [parse_time(entry.get("time")) for entry in entries if (entry.get("manager") == _OUR_MANAGER) == ours]
+
+
+def _in_force(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settings:
+    generator = GENERATORS[owner.subject]
+    return {
+        key: value
+        for key, value in stated(owner.settings).items()
+        if (source := source_of(snapshot, pool, owner.subject, key))
+        and generator.holds(generator.read(source), key, value)
+    }
+
+
+def _writers(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> set[Ref]:
+    """All that write the config which this owner writes for the pool."""
+    name = config_name(snapshot, owner, pool)
+    return {item.ref for item in owners_for(snapshot, pool, owner.subject) if config_name(snapshot, item, pool) == name}
