@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from plugins.module_utils._model.redaction import scrub_text
-from tests.integration.calls import playbook
+from tests.integration.calls import CONSENT, call, operation_of, playbook
 from tests.integration.nodes.operate import annotate, await_reason, drift, pause
 from tests.integration.proof.cases import journals, set_sources
 from tests.lab import scenarios
@@ -32,6 +32,7 @@ QUOTED_SECRETS = (
     f"https://token-in-place-of-a-user-that-{MARK}@registry.example.com/v2/",
     f"https://cdn.example.com/blob?X-Amz-Signature={MARK}&X-Amz-Security-Token={MARK}",
     f"Authorization: Bearer token-that-{MARK}",
+    f"dial user:no-scheme-{MARK}@proxy:3128 with DB_PASSWORD={MARK} and sshpass -p {MARK}",
     f"Authorization: Basic {AUTH}",
     AUTHS,
     json.dumps(AUTHS),
@@ -195,6 +196,15 @@ def test_a_dump_with_hostile_names_stays_text(quick, tmp_path):
 
     assert JINJA in operator.run("registering.yml")
     operator.assert_text_stayed_text()
+
+
+def test_credentials_in_the_image_config_are_not_shown(quick):
+    entry = f"robot:that-{MARK}@registry.example.com:5000/p"
+    set_sources(quick, {"allowedRegistries": [entry, f"https://{entry}", f" {entry}", "quay.io"]})
+    quick.settle()
+    result = call(operation_of("clean_registry_sources"), quick, check_mode=True, diff=True, **CONSENT)
+    assert "robot:****@registry.example.com" in json.dumps(result["report"]["findings"])
+    assert leaks(json.dumps(result)) == []
 
 
 @pytest.mark.thorough

@@ -148,8 +148,8 @@ def evicted_pods(text: str) -> list[str]:
 
 def quote(text: str, most: int = 240) -> str:
     """One short line that is safe to show. The middle goes, as a Go error ends with its cause."""
-    # Masked before it is cut: half a secret no longer looks like one.
-    line = " ".join(scrub_text(_unquoted(text).replace("\r", "")).split())
+    # Masked before it is cut, as half a secret no longer looks like one; and again without its escapes.
+    line = " ".join(scrub_text(_unquoted(scrub_text(text.replace("\r", "")))).split())
     line = re.sub(r"\b(sha256:[0-9a-f]{12})[0-9a-f]{52}", r"\1...", line)
     return line if len(line) <= most else f"{line[: most // 2 - 3]} ... {line[2 - most // 2 :]}"
 

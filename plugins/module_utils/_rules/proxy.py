@@ -12,6 +12,7 @@ from .._model.objects import Ref
 from .._model.options import Options
 from .._model.pools import Pool
 from .._model.proxy import cluster_proxy, controller_proxy, daemon_proxy, differing, masked
+from .._model.redaction import clipped
 from .._model.rendering import sources_of, writer_of
 from .._model.snapshot import Snapshot
 from .._model.text import listing
@@ -50,7 +51,7 @@ def _daemon_proxy_stale(snapshot: Snapshot, options: Options) -> Iterator[Findin
 
 
 def _shown(variables: dict[str, str], name: str) -> str:
-    return masked(variables).get(name, "unset")[:200]
+    return clipped(masked(variables).get(name, "unset"), 200)
 
 
 def _runtime_proxy_missing(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
