@@ -58,6 +58,10 @@ class Node(KubeObject):
         return not self.degraded and (self.state == WORKING or (bool(self.desired) and self.current != self.desired))
 
     @property
+    def being_drained(self) -> bool:
+        return self.cordoned and self.ready and not self.done
+
+    @property
     def failing(self) -> bool:
         return self.degraded and self.current != self.desired
 

@@ -23,6 +23,12 @@ class Pool(KubeObject):
         return self.name not in ("master", "worker", "arbiter")
 
     @property
+    def machine_count(self) -> int | None:
+        """How many nodes the controller last counted, if the status says."""
+        counted = self.status.get("machineCount")
+        return counted if isinstance(counted, int) else None
+
+    @property
     def paused_by_run(self) -> str:
         """The id of our run that paused the pool, if one did."""
         mark = str(self.annotations.get(PAUSED_BY) or "") if self.paused else ""

@@ -60,6 +60,8 @@ class Snapshot:
     server: str = ""
     # The ids of this collection's unfinished runs. None where their journals were not read.
     open_runs: tuple[str, ...] | None = None
+    # The pools and nodes that a dump's own objects show to be absent from it. Such a dump is never healthy.
+    mismatches: tuple[str, ...] = ()
 
     def changed(self, put: Iterable[Json] = (), remove: Iterable[Ref] = ()) -> Snapshot:
         """A copy with these objects removed, and those added or replaced."""

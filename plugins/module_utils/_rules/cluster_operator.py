@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from .._model import kinds, messages
 from .._model.kinds import MCO_NAMESPACE
 from .._model.messages import Message, classify, is_hiccup, quote
+from .._model.nodes import Node
 from .._model.objects import Condition, KubeObject
 from .._model.options import Options
 from .._model.pools import Pool
-from .._model.progress import changed_at, making_progress, newest, older_than
+from .._model.progress import annotated_at, changed_at, making_progress, newest, older_than
 from .._model.registries import is_held_up_by_image
 from .._model.snapshot import Snapshot
 from .findings import CRITICAL, INFO, Finding
 from .node_findings import CONTROLLER_LOG, config_refs
-from .rule import Rule, Skipped
+from .rule import Rule
 
 OPERATOR = "machine-config"
 # Time for several retries, or for a new controller to rewrite the generated configs.
 _RETRY_SECONDS = 600
 _POOL_FAULTS = ("RenderDegraded", "PinnedImageSetsDegraded", "ImageBuildDegraded", "BuildFailed")
+_POOL_CONDITIONS = (*_POOL_FAULTS, "NodeDegraded", "Degraded")
+_REGENERATION_INPUTS = {kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE}
 _WAITS = (messages.POOL_WAIT, messages.DAEMON_ROLLOUT, messages.STALE_SOURCE)
 
 _OPERATOR_LOG = f"Read the operator's log: `oc logs -n {MCO_NAMESPACE} deployment/machine-config-operator`."
@@ -52,8 +55,6 @@ def operator_degraded(snapshot: Snapshot, options: Options) -> list[Finding]:
     fault = operator_fault(snapshot)
     if snapshot.operator and fault:
         found.append(_operator_finding(snapshot, snapshot.operator, fault, options))
-    if not snapshot.operator and not found:
-        raise Skipped(f"{'the cluster' if snapshot.live else 'the dump'} has no ClusterOperator {OPERATOR}")
     return found
 
 
@@ -109,47 +110,74 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
     return kinds.MACHINE_CONFIG in snapshot.complete and config not in snapshot.machine_configs
 
 
-def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
-    for fault in pool.conditions:
-        if fault.status != "True" or not _is_news(snapshot, pool, fault, options):
-            continue
-        message = classify(fault.message)
-        if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
-            continue
-        if fault.type == "RenderDegraded" and is_hiccup(fault.message) and _is_recent(snapshot, fault, options):
-            continue
-        yield Finding(
-            "operator_degraded",
-            f"{pool.name}/{fault.type}",
-            CRITICAL,
-            (pool.ref,),
-            f"{pool.ref} is {fault.type}: {quote(fault.message, most=160) or 'no reason is given'}",
-            _ADVICE.get(message.kind, _CONTROLLER_LOG),
-            evidence=(f"{fault.type}: {quote(fault.message, most=400)}",),
-            impact="no change and no upgrade reaches the pool's nodes",
-            do_not="delete rendered configs, or edit the pool's status",
-            pools=(pool.name,),
-            since=fault.since,
-        )
+def is_about_degraded_pool(finding: Finding) -> bool:
+    return finding.rule == "operator_degraded" and bool(finding.pools)
+
+
+def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> list[Finding]:
+    """A Degraded pool always gives a finding. It is only `info` where each of its faults should clear by itself."""
+    faults = [fault for fault in pool.conditions if fault.status == "True" and fault.type in _POOL_CONDITIONS]
+    lasting = [fault for fault in faults if _is_lasting(snapshot, pool, fault, options)]
+    if lasting or not faults:
+        return [_pool_finding(pool, fault) for fault in lasting]
+    finding = _pool_finding(pool, min(faults, key=lambda fault: fault.type == "Degraded"))
+    advice = f"This normally clears within minutes, so look again then. If it stays: {finding.advice}"
+    return [replace(finding, severity=INFO, advice=advice, impact="")]
+
+
+def _pool_finding(pool: Pool, fault: Condition) -> Finding:
+    return Finding(
+        "operator_degraded",
+        f"{pool.name}/{fault.type}",
+        CRITICAL,
+        (pool.ref,),
+        f"{pool.ref} is {fault.type}: {quote(fault.message, most=160) or 'no reason is given'}",
+        _ADVICE.get(classify(fault.message).kind, _CONTROLLER_LOG),
+        evidence=(f"{fault.type}: {quote(fault.message, most=400)}",),
+        impact="no change and no upgrade reaches the pool's nodes",
+        do_not="delete rendered configs, or edit the pool's status",
+        pools=(pool.name,),
+        since=fault.since,
+    )
+
+
+def _is_lasting(snapshot: Snapshot, pool: Pool, fault: Condition, options: Options) -> bool:
+    if not _is_news(snapshot, pool, fault, options):
+        return False
+    message = classify(fault.message)
+    if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
+        return False
+    return not (fault.type == "RenderDegraded" and is_hiccup(fault.message) and _is_recent(snapshot, fault, options))
 
 
 def _is_news(snapshot: Snapshot, pool: Pool, fault: Condition, options: Options) -> bool:
     if fault.type == "NodeDegraded":
         # With the nodes at hand it only repeats them, or lags behind them.
-        absent = set(re.findall(r"Node (\S+) is reporting", fault.message)) - snapshot.nodes.keys()
-        return kinds.NODE not in snapshot.complete or (bool(absent) and not snapshot.live)
+        named = set(re.findall(r"Node (\S+) is reporting", fault.message))
+        if kinds.NODE not in snapshot.complete or named - snapshot.nodes.keys():
+            return kinds.NODE not in snapshot.complete or not snapshot.live
+        recovered = (_has_long_recovered(snapshot, snapshot.nodes[name]) for name in named)
+        return bool(named) and all(recovered) and not _is_recent(snapshot, fault, options)
     if fault.type == "Degraded":
         # It sums up the others, a moment after they change. A later release may have more of them.
         parts = [part for part in pool.conditions if part.type in (*_POOL_FAULTS, "NodeDegraded")]
         cleared = [part for part in parts if part.since and fault.since and part.since >= fault.since]
         lags = any(_is_recent(snapshot, part, options) for part in cleared)
         return not lags and not any(part.status == "True" for part in parts)
-    return fault.type in _POOL_FAULTS
+    return True
+
+
+def _has_long_recovered(snapshot: Snapshot, node: Node) -> bool:
+    """A working controller takes seconds to see that a node is no longer Degraded."""
+    return not node.degraded and older_than(snapshot, annotated_at(snapshot, node), _RETRY_SECONDS)
 
 
 def _is_regenerating(snapshot: Snapshot, fault: Condition, message: Message, options: Options) -> bool:
     settled = _is_regenerated(snapshot, message) or _is_gone(snapshot, message.subject)
-    return settled or (_is_recent(snapshot, fault, options) and not is_held_up_by_image(snapshot, message.subject))
+    # Only these kinds tell the first minutes of an upgrade from a config that will never be regenerated.
+    can_tell = snapshot.live or snapshot.complete >= _REGENERATION_INPUTS
+    young = can_tell and _is_recent(snapshot, fault, options)
+    return settled or (young and not is_held_up_by_image(snapshot, message.subject))
 
 
 def _is_recent(snapshot: Snapshot, fault: Condition, options: Options) -> bool:

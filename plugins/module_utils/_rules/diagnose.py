@@ -11,8 +11,10 @@ from .._model.options import Options
 from .._model.progress import rollout_pending
 from .._model.snapshot import Snapshot
 from .catalogue import RULES
+from .cluster_operator import is_about_degraded_pool
 from .findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING, Diagnosis, Finding
 from .linking import link
+from .missing_inputs import missing_inputs_of
 from .rule import Rule, Skipped
 
 # Stands in `skipped` for a file that could not be read, where a rule's id would.
@@ -22,10 +24,12 @@ INPUT = "input"
 def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES) -> Diagnosis:
     found: list[Finding] = []
     skipped = [(INPUT, _gap(name, why)) for name, why in sorted(snapshot.gaps.items()) if name not in kinds.BY_NAME]
+    skipped += [(INPUT, why) for why in snapshot.mismatches]
     errors = _blind_spots(snapshot)
     for rule in rules:
         try:
             found += _run(rule, snapshot, options)
+            skipped += [(rule.id, why) for why in missing_inputs_of(rule.id, snapshot, options)]
         except Skipped as reason:
             skipped.append((rule.id, str(reason)))
         except Exception as error:  # Odd data in one object must not cost the other rules' findings.
@@ -64,7 +68,7 @@ def _blind_spots(snapshot: Snapshot) -> list[str]:
     """Why the cluster cannot be called healthy, whatever the rules find."""
     if snapshot.error:
         return [str(snapshot.error)]
-    reasons = []
+    reasons = list(snapshot.mismatches)
     for kind in (kinds.POOL, kinds.NODE):
         if kind not in snapshot.complete:
             reasons.append(snapshot.why_incomplete(kind))
@@ -81,7 +85,8 @@ def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[st
         return UNKNOWN
     if WARNING in severities:
         return AT_RISK
-    return PROGRESSING if _under_way(snapshot) else HEALTHY
+    recovering = any(is_about_degraded_pool(finding) and not finding.ignored for finding in findings)
+    return PROGRESSING if recovering or _under_way(snapshot) else HEALTHY
 
 
 def _under_way(snapshot: Snapshot) -> bool:

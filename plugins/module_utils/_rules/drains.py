@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from .._model import messages
+from .._model import kinds, messages
 from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
 from .._model.nodes import Node
 from .._model.options import Options
@@ -83,8 +83,12 @@ def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocke
         return [f"{blocker.pod.ref} on {blocker.node} {blocker.why}" for blocker in blockers[:5]]
     logged = [line for name in (CONTROLLER, nodes[0].name) for line in snapshot.logs.get(name, [])[-_LOG_LINES_READ:]]
     pods = dict.fromkeys(pod for text in (nodes[0].reason, *reversed(logged)) for pod in messages.evicted_pods(text))
-    unseen = "no pod on it is blocked just now" if snapshot.live else "the dump does not show which pod blocks it"
-    return [f"evictions have failed for {listing(pods)}" if pods else unseen]
+    if pods:
+        return [f"evictions have failed for {listing(pods)}"]
+    if not snapshot.live:
+        return ["the dump does not show which pod blocks it"]
+    were_read = kinds.DISRUPTION_BUDGET in snapshot.complete and all(node.being_drained for node in nodes)
+    return ["no pod on it is blocked just now" if were_read else "its pods and their budgets were not read"]
 
 
 def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> str:

@@ -30,13 +30,19 @@ _BASE_CONFIGS = {"00-master", "00-worker"}
 _MOST_DAMAGED_FILES = 10
 
 
-def related_kinds(tree: Capture) -> set[Kind]:
-    """The custom configs that a tree was gathered with: it has no folder for a kind of which there are none."""
+def kinds_of_operator(tree: Capture) -> set[Kind]:
+    """The kinds that oc gathers whole along with the ClusterOperator, where the tree has that."""
     operator = tree.objects.get(_OPERATOR)
     related = dig_list(operator.status, "relatedObjects") if operator else []
+    plurals = {dig_text(entry, "resource") for entry in related if not dig_text(entry, "name")}
+    return {kind for kind in kinds.SNAPSHOT_KINDS if kind.plural in plurals}
+
+
+def related_kinds(tree: Capture) -> set[Kind]:
+    """The custom configs that a tree was gathered with: it has no folder for a kind of which there are none."""
+    related = kinds_of_operator(tree)
     if related and tree.listed >= {kinds.POOL, kinds.MACHINE_CONFIG}:
-        plurals = {dig_text(entry, "resource") for entry in related if not dig_text(entry, "name")}
-        return {kind for kind in CUSTOM_CONFIGS if kind.plural in plurals}
+        return related & CUSTOM_CONFIGS
     return set(CUSTOM_CONFIGS) if tree.listed >= MCO_CORE else set()
 
 
@@ -91,9 +97,4 @@ def _notes(capture: Capture) -> dict[str, str]:
         notes["damaged files"] = f"{count(len(capture.damage) - len(notes), 'more file')} could not be read"
     if capture.unused:
         notes["other files"] = f"not used, as manifests or other captures: {listing(sorted(capture.unused))}"
-    # Only a note: the nodes that are there can be judged without the others.
-    counts = [pool.status.get("machineCount") for pool in capture.all(kinds.POOL)]
-    expected, present = sum(number for number in counts if isinstance(number, int)), len(capture.all(kinds.NODE))
-    if 0 < present < expected:
-        notes["missing nodes"] = f"the pools count {expected} nodes, but the dump holds {present}"
     return notes

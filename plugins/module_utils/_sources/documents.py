@@ -25,6 +25,9 @@ _TERMINAL_LINE = re.compile(
 _TITLE = re.compile(r"""\A\s*\n(?:(?![\w"'./-]+[ ]*:\s|[\s{\#%-]|\[\s*[\[\]{"])[^\n]{1,500}\n){1,3}""")
 # Web pages and mail programs indent with no-break spaces, which YAML would take for part of a key.
 _WEB_INDENT = re.compile(r"\n[ -]*\xa0[ \xa0]*")
+_QUOTED_START = re.compile(r'^(>[> ]*?) ?(?:apiVersion: |kind: |\{\s*$|\{ ?")', re.MULTILINE)
+_UNQUOTED_START = re.compile(r"^[ -]*(?:apiVersion: |kind: |(?:\[\s*)?\{)", re.MULTILINE)
+_TABLE = re.compile(r"^(?:NAMESPACE +)?NAME {2,}[A-Z]", re.MULTILINE)
 _JSON_START = re.compile(r"\s*[\[{]")
 
 
@@ -46,10 +49,14 @@ def parse_documents(data: bytes, name: str) -> list[Json]:
 def parse_contents(data: bytes) -> Contents:
     if len(data) > limits.FILE_BYTES:
         raise InputError(f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
-    contents = Contents()
-    for document in _load(_without_terminal_lines(_with_plain_indents(decode(data)))):
-        if document is not None:
-            _flatten(document, contents)
+    text, contents = _with_plain_indents(_unquoted(decode(data))), Contents()
+    if not _UNQUOTED_START.search(text) and _TABLE.search(text):
+        raise InputError("it is the table that `oc get` prints; add `-o yaml` to that command")
+    documents = [document for document in _load(_without_terminal_lines(text)) if document is not None]
+    if not documents and text.strip("-\r\n "):
+        raise InputError("it holds text, but no Kubernetes objects")
+    for document in documents:
+        _flatten(document, contents)
     return contents
 
 
@@ -59,6 +66,19 @@ def decode(data: bytes, errors: str = "strict") -> str:
         return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         raise InputError(f"it is not UTF-8 or UTF-16 text (at byte {error.start}); save it as UTF-8") from None
+
+
+def _unquoted(text: str) -> str:
+    """The quoted part of a mail, without its marks. The lines round it are blanked."""
+    start = None if _UNQUOTED_START.search(text) else _QUOTED_START.search(text)
+    if not start:
+        return text
+    mark, lines = start[1], text.split("\n")
+    quoted = [number for number, line in enumerate(lines) if line.startswith(mark)]
+    for number in range(quoted[0], quoted[-1]):
+        if lines[number].strip() and not lines[number].startswith(mark):
+            raise InputError(f"it is quoted in a mail, and line {number + 1} breaks the quote; ask for the file itself")
+    return "\n".join(line[len(mark) :].removeprefix(" ") if line.startswith(mark) else "" for line in lines)
 
 
 def _with_plain_indents(text: str) -> str:

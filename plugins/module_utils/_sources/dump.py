@@ -16,11 +16,12 @@ from .._model.text import listing
 from . import limits
 from .archives import members
 from .capture import Capture
-from .completeness import judge, related_kinds
+from .completeness import judge, kinds_of_operator, related_kinds
 from .insights import settle_insights
 from .logs import logs_by_owner
 from .loose import DATA_NAME, read_loose
 from .merging import merge, merge_images
+from .tally import tallied
 from .times import EPOCH, latest, newest_time, time_in_name
 from .trees import Scan
 
@@ -43,7 +44,7 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         raise InputError(f"cannot read the dump {path}: it needs more memory than there is") from None
     complete, gaps = judge(capture)
     draining = capture.draining_nodes()
-    return Snapshot(
+    snapshot = Snapshot(
         objects={ref: item for ref, item in capture.objects.items() if _is_needed(item, draining)},
         now=capture.taken or newest_time(capture.objects.values()) or EPOCH,
         complete=complete,
@@ -51,6 +52,7 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         gaps=gaps,
         managed_service=managed_service,
     )
+    return tallied(snapshot)
 
 
 def _read(path: str, inner: tuple[str, ...], bodies: frozenset[str]) -> tuple[Capture, str]:
@@ -109,6 +111,9 @@ def _gathers(scan: Scan, bodies: frozenset[str]) -> list[Capture]:
         tree = scan.trees[root, False]
         scan.parse(tree, bodies)
         tree.capture.listed |= related_kinds(tree.capture)
+        if not any(map(_IMAGE_FOLDER.search, root.split("/"))):
+            # `oc adm inspect` writes the same files for the objects that it was given by name as for a whole kind.
+            tree.capture.listed -= tree.one_by_one - kinds_of_operator(tree.capture)
         run = _run_of(root, roots | set(scan.stamps))
         tree.capture.taken = latest(scan.stamps.get(folder) for folder in (run, root))
         runs.setdefault(run, []).append(tree.capture)

@@ -173,11 +173,21 @@ def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age
 
 def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
     """The disruption budgets, and the pods of the nodes that are being drained."""
-    found = api.items(kinds.DISRUPTION_BUDGET, trim=_trim)
+    found = _budgets(api)
     for node in snapshot.nodes.values():
-        if node.cordoned and node.ready and not node.done:
+        if node.being_drained:
             found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")
     return found
+
+
+def _budgets(api: Api) -> list[Json]:
+    try:
+        return api.items(kinds.DISRUPTION_BUDGET, trim=_trim)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+    # policy/v1 came with 4.8.
+    return api.items(kinds.DISRUPTION_BUDGET._replace(version="v1beta1"), trim=_trim)
 
 
 def _managed_service(api: Api) -> str:

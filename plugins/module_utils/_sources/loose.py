@@ -21,7 +21,7 @@ from .logs import read_log
 
 DATA_NAME = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|xz|bz2|txt))?\Z", re.IGNORECASE)
 _CONTROLLER_LOG = re.compile(rf"(?:controller|{CONTROLLER}[\w-]*)\.log")
-_OBJECT_START = re.compile(r'^[ \xa0-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
+_OBJECT_START = re.compile(r'^[ \xa0>-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
 _KIND_LINE = re.compile(r'^(?:- |  |  - |    )?kind: (\w+)|^(?: {2}| {4}| {12})"kind": "(\w+)"', re.MULTILINE)
 _SHORT_NAMES = {"mcp": kinds.POOL, "mc": kinds.MACHINE_CONFIG, "kc": kinds.KUBELET_CONFIG, "co": kinds.CLUSTER_OPERATOR}
 _SHORT_NAMES.update(ctrcfg=kinds.RUNTIME_CONFIG, ds=kinds.DAEMON_SET, pdb=kinds.DISRUPTION_BUDGET)

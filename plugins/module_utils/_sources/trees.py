@@ -46,6 +46,13 @@ class Tree:
     gatherers: bytes = b""
     used: bool = False
 
+    @property
+    def one_by_one(self) -> set[Kind]:
+        """The cluster-wide kinds that have a file for each object, and no List."""
+        places = [file.place for file in self.files if not file.place.namespace]
+        listed = {place.kind for place in places if not place.name}
+        return {place.kind for place in places if place.kind and place.kind not in listed}
+
 
 class Scan:
     """One pass over a dump. A tar gives its files in any order, so parsing waits for the end."""

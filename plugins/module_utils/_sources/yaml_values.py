@@ -117,8 +117,8 @@ class JsonLoader:
         return {key: item for source in reversed(sources) for key, item in source.items()}
 
 
-def load_yaml(text: str, dialect: type[JsonLoader], lines_above: int = 0) -> list[Any]:
-    """The documents of a text, which may be the part of a file below `lines_above` lines."""
+def load_yaml(text: str, dialect: type, lines_above: int = 0) -> list[Any]:
+    """The documents of a text, by a subclass of JsonLoader. `lines_above` is for a part of a file."""
     try:
         import yaml
     except ImportError:
@@ -139,6 +139,6 @@ def load_yaml(text: str, dialect: type[JsonLoader], lines_above: int = 0) -> lis
 
 
 @cache
-def _loader_class(dialect: type[JsonLoader], safe_loader: type) -> Any:
+def _loader_class(dialect: type, safe_loader: type) -> Any:
     """Made on first use, since JSON is read without PyYAML."""
     return type(dialect.__name__, (dialect, safe_loader), {})

@@ -203,7 +203,8 @@ RECORDINGS = {(name, part): entry for name, parts in _SCENARIOS.items() for part
 DUMPS = {
     "insights-4.18-installing": PROGRESSING,
     "insights-4.18-stale-reason": HEALTHY,
-    "insights-docs-sample": expect("at_risk", custom_config_failed="set-log-and-pid"),
+    # It is stitched together from several clusters, and has no master pool.
+    "insights-docs-sample": expect("unknown", custom_config_failed="set-log-and-pid"),
     "mg-4.18-gcp": HEALTHY,
     "mg-4.8-aws": HEALTHY,
     "mg-4.8-azure": HEALTHY,

@@ -14,7 +14,7 @@ pytestmark = needs_shared
 def check(diagnosis, expected):
     told = [(finding.id, finding.severity, finding.summary) for finding in diagnosis.findings]
     alarms = {finding.rule for finding in diagnosis.findings if finding.severity != "info"}
-    assert not diagnosis.error
+    assert bool(diagnosis.error) == (expected.statuses == ("unknown",)), diagnosis.error
     assert alarms <= {*expected.culprits, *expected.may}, told
     for rule, culprit in expected.culprits.items():
         assert culprit in [ref.name for finding in diagnosis.of(rule) for ref in finding.objects], (rule, told)

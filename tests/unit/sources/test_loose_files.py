@@ -159,3 +159,24 @@ def test_every_public_dump_reads_without_damage():
         assert snapshot.complete >= {kinds.POOL, kinds.NODE}, folder.name
         assert set(snapshot.gaps) <= {"MachineConfig", "Pod", "missing nodes"}, folder.name
         assert (kinds.KUBELET_CONFIG in snapshot.complete) == folder.name.startswith(("mg-4", "insights-docs"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"$ oc get mcp\nNAME     CONFIG   UPDATED\nmaster   rendered-master-1   True\n", "table .* add `-o yaml`"),
+        (b"Please see the attachment\n", "text, but no Kubernetes objects"),
+        (b"> apiVersion: v1\n> kind: a long\nline\n> metadata: {}\n", "line 3 breaks the quote"),
+    ],
+)
+def test_text_that_is_no_dump_is_not_called_empty(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_dump(write(tmp_path, {"a.txt": text}) / "a.txt")
+
+
+@pytest.mark.parametrize("dump", [to_yaml, to_json])
+@pytest.mark.parametrize("mark", [b"> ", b">> ", b"> > "])
+def test_a_dump_quoted_in_a_mail(read, dump, mark):
+    quoted = b"".join(mark + line + b"\r\n" for line in [b"$ oc get", *dump(as_list(cluster())).splitlines()])
+    snapshot = read({"mail.txt": b"On Monday, Kim wrote:\r\n" + quoted + b"\r\nAny idea?\r\n"})
+    assert [item.raw for item in snapshot.objects.values()] == cluster()

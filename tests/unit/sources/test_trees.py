@@ -191,3 +191,11 @@ def test_insights_nodes_stay_in_a_pool_that_selects_an_anonymised_label(read):
         item["metadata"]["labels"]["example.com/type"] = "xxx"
     snapshot = read(dumps.insights([*cluster(), gpu, *nodes]))
     assert [snapshot.pool_of(snapshot.nodes[name]).name for name in "ab"] == ["gpu", "worker"]
+
+
+@pytest.mark.parametrize("above", ["namespaces", "namespaces/case", "cluster-scoped-resources", "config"])
+@pytest.mark.parametrize("files", [must_gather(), tree(cluster()), dumps.insights(cluster())])
+def test_a_folder_above_the_tree_may_have_any_name(tmp_path, files, above):
+    plain = read_dump(dumps.write(tmp_path / "plain", files))
+    dumps.write(tmp_path / "nested" / above, files)
+    assert dumps.contents(read_dump(tmp_path / "nested")) == dumps.contents(plain)
