@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 
-from .settings import Key, Settings, name_of, quantity, shown
+from .kubelet_startup import kubelet_faults
+from .objects import dig_map
+from .settings import Key, Settings, name_of, nest, quantity, shown
 from .snapshot import Snapshot
 
 SECTION = "kubeletConfig"
@@ -66,11 +68,7 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
 
 def unworkable_reason(settings: Settings) -> str:
     """Why the kubelet would not start with these settings, or "". The controller lets most of them through."""
-    low = settings.get((SECTION, "imageGCLowThresholdPercent"), 80)
-    high = settings.get((SECTION, "imageGCHighThresholdPercent"), 85)
-    if isinstance(low, int) and isinstance(high, int) and low >= high:
-        return f"imageGCLowThresholdPercent ({low}) is not below imageGCHighThresholdPercent ({high})"
-    return _bad_resources(settings)
+    return next(iter(kubelet_faults(dig_map(nest(settings), SECTION)).values()), "")
 
 
 def _wrong_type(key: Key, value: object) -> str:

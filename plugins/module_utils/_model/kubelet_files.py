@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -55,7 +56,7 @@ def file_of(snapshot: Snapshot, key: Key) -> str:
 
 def read(config: MachineConfig) -> Settings:
     """What a MachineConfig's files set, defaults included, in the terms of a KubeletConfig's spec."""
-    found = {**_read_sizing(config.text_of(SIZING_ENV) or ""), **_read_conf(config.text_of(KUBELET_CONF) or "")}
+    found = {**read_sizing(config.text_of(SIZING_ENV) or ""), **_read_conf(config.text_of(KUBELET_CONF) or "")}
     level = re.search(r"KUBELET_LOG_LEVEL=(\d{1,3})", config.text_of(LOG_DROPIN) or "")
     return {**found, LOG_LEVEL: int(level[1])} if level else found
 
@@ -147,15 +148,20 @@ def _read_conf(text: str) -> Settings:
 
 
 @lru_cache(maxsize=64)
-def _parse_conf(text: str) -> Settings:
+def load_conf(text: str) -> Json | None:
+    """The object in a kubelet.conf, or None where it holds none. Callers must not change it."""
     import yaml
 
-    try:
-        document = json.loads(text) if text.startswith("{") else yaml.safe_load(text)
-    except (ValueError, RecursionError, yaml.YAMLError):
-        return {}
-    if not isinstance(document, dict):
-        return {}
+    for load in (json.loads, yaml.safe_load):
+        with suppress(ValueError, RecursionError, yaml.YAMLError):
+            document = load(text)
+            return document if isinstance(document, dict) else None
+    return None
+
+
+@lru_cache(maxsize=64)
+def _parse_conf(text: str) -> Settings:
+    document = load_conf(text) or {}
     # Feature gates follow the cluster, never a KubeletConfig.
     return stated({SECTION: {name: value for name, value in document.items() if name != "featureGates"}})
 
@@ -176,7 +182,7 @@ def _tls_version(profile: Any) -> str:
     return dig_text(profile, "custom", "minTLSVersion") or _TLS_VERSIONS.get(dig_text(profile, "type"), "VersionTLS12")
 
 
-def _read_sizing(text: str) -> Settings:
+def read_sizing(text: str) -> Settings:
     variables = dict(re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE))
     if not variables:
         return {}

@@ -57,6 +57,11 @@ def mirrored(snapshot: Snapshot) -> list[Registry]:
     return [found[source] for source in sorted(found)]
 
 
+def sets_naming(snapshot: Snapshot, name: str) -> list[Ref]:
+    """The mirror sets that have this source or mirror."""
+    return [rule.ref for rule in _rules(snapshot) if name in (rule.source, *rule.mirrors)]
+
+
 @remembered
 def bad_mirrors(snapshot: Snapshot) -> list[BadMirror]:
     rules = list(_rules(snapshot))

@@ -6,6 +6,7 @@ from typing import Callable
 
 from . import kinds
 from .controller_build import is_outdated, running_build
+from .crio_startup import crio_faults
 from .ignition import DEFAULT_MODE, encode_source
 from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
 from .mirror_sets import BadMirror, bad_mirrors, mirrored
@@ -20,8 +21,6 @@ from .registry_files import (
     RegistriesConf,
     Registry,
     covers,
-    fatal_entries,
-    is_loaded_by_crio,
     is_refused,
     locations,
     parse_conf,
@@ -70,12 +69,6 @@ def is_held_up_by_image(snapshot: Snapshot, config: str) -> bool:
     """Whether that is the name of a registries config, which the controller cannot write while it refuses its input."""
     name = parse_generated_name(config)
     return name is not None and name.subject == REGISTRIES and bool(generator_error(snapshot))
-
-
-def fatal_registry_files(config: MachineConfig) -> dict[str, dict[str, str]]:
-    """By path, the entries in this config's registries.conf and its drop-ins with which CRI-O cannot start."""
-    paths = sorted(filter(is_loaded_by_crio, config.files))
-    return {path: faults for path in paths if (faults := fatal_entries(config.text_of(path) or ""))}
 
 
 def generated_registries(snapshot: Snapshot) -> list[MachineConfig]:
@@ -136,9 +129,13 @@ def _regenerated(before: Snapshot, after: Snapshot, config: MachineConfig) -> Js
 
 def _file_entry(snapshot: Snapshot, path: str, text: str) -> Json:
     """Where a rendered config says the same in the controller's own spelling, the controller will spell it so again."""
-    parse = parse_policy if path == POLICY_JSON else parse_conf
+
+    def meaning(text: str) -> object:
+        return parse_policy(text) if path == POLICY_JSON else (parse_conf(text), crio_faults(path, text.encode()))
+
+    wanted = meaning(text)
     for config in snapshot.machine_configs.values():
-        if config.rendered and path in config.files and parse(config.text_of(path) or "") == parse(text):
+        if config.rendered and path in config.files and meaning(config.text_of(path) or "") == wanted:
             return config.files[path].entry
     return {"path": path, "mode": DEFAULT_MODE, "overwrite": True, "contents": {"source": encode_source(text.encode())}}
 

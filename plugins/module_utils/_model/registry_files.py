@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from itertools import takewhile
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from .go_toml import TomlError, field, read_toml, toml_value
 from .objects import Json, dig_list, dig_map, dig_text
 
 REGISTRIES_CONF = "/etc/containers/registries.conf"
@@ -15,11 +16,8 @@ SEARCH_CONF = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf"
 ACCEPT, REJECT = "insecureAcceptAnything", "reject"
 NO_LOCATION = "a registry with no location"
 DOMAIN = r"[A-Za-z0-9]+(?:(?:-+|\.)[A-Za-z0-9]+)*"
-
-_LOADED_BY_CRIO = re.compile(rf"{re.escape(REGISTRIES_CONF)}(\.d/[^/]*\.conf)?")
-_HOST = re.compile(rf"(?:{DOMAIN}|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/*")
-# In an array: a string in either kind of quotes, a comment, or the end.
-_ARRAY_TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|#.*|\]""")
+HOST = re.compile(rf"{DOMAIN}(?::[0-9]+)?/*")
+SEARCH_KEY = "unqualified-search-registries"
 
 
 class Mirror(NamedTuple):
@@ -68,7 +66,7 @@ def fault_of(entry: str) -> str:
 
 
 def search_fault_of(entry: str) -> str:
-    return fault_of(entry) or ("" if _HOST.fullmatch(entry) else "is not a bare host")
+    return fault_of(entry) or ("" if HOST.fullmatch(entry) else "is not a bare host")
 
 
 def is_refused(entry: str) -> bool:
@@ -76,65 +74,47 @@ def is_refused(entry: str) -> bool:
     return not entry or ("*" in entry and not (entry.startswith("*.") and not set(entry[2:]) & set("/@:*")))
 
 
+@lru_cache(maxsize=32)
 def parse_conf(text: str) -> RegistriesConf:
-    """Python 3.9 has no TOML parser; this reads the subset that the controller writes."""
-    head, *tables = re.split(r"(?m)^[ \t]*\[\[registry\]\]", text)
-    search = re.search(r"(?m)^[ \t]*unqualified-search-registries[ \t]*=[ \t]*\[", head)
-    return RegistriesConf(_array(head[search.end() :]) if search else (), tuple(map(_parse_registry, tables)))
+    """What the file says. One that is not TOML says nothing: `crio_startup` tells what is wrong with it."""
+    try:
+        document = read_toml(text)
+    except TomlError:
+        return RegistriesConf((), ())
+    search = tuple(map(str, _array(document, SEARCH_KEY)))
+    return RegistriesConf(search, tuple(map(_parse_registry, _array(document, "registry"))))
 
 
-def _array(rest: str) -> tuple[str, ...]:
-    tokens = takewhile(lambda token: token[0] != "]", _ARRAY_TOKEN.finditer(rest))
-    return tuple(token[1] or token[2] or "" for token in tokens if not token[0].startswith("#"))
+def _array(table: object, key: str) -> list[Any]:
+    value = field(table, key)
+    return value if isinstance(value, list) else []
 
 
-def _parse_registry(table: str) -> Registry:
-    own, *mirrors = map(_settings, re.split(r"(?m)^[ \t]*\[\[registry\.mirror\]\]", table))
-    all_by_digest = own.get("mirror-by-digest-only") == "true"
+def _parse_registry(table: object) -> Registry:
+    all_by_digest = field(table, "mirror-by-digest-only") is True
     return Registry(
-        own.get("prefix") or own.get("location", ""),
-        own.get("insecure") == "true",
-        own.get("blocked") == "true",
+        str(field(table, "prefix") or field(table, "location") or ""),
+        field(table, "insecure") is True,
+        field(table, "blocked") is True,
         tuple(
-            Mirror(item.get("location", ""), all_by_digest or item.get("pull-from-mirror") == "digest-only")
-            for item in mirrors
+            Mirror(
+                str(field(item, "location") or ""), all_by_digest or field(item, "pull-from-mirror") == "digest-only"
+            )
+            for item in _array(table, "mirror")
         ),
     )
 
 
-def _settings(table: str) -> dict[str, str]:
-    pairs = re.findall(
-        r"""(?m)^[ \t]*["']?([\w-]+)["']?[ \t]*=[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\w+))""", table
-    )
-    return {key.lower(): "".join(spellings) for key, *spellings in pairs}
-
-
 def write_conf(conf: RegistriesConf) -> str:
-    lines = [f"unqualified-search-registries = {json.dumps(list(conf.search))}"]
+    lines = [f"{SEARCH_KEY} = {toml_value(list(conf.search))}"]
     for registry in conf.registries:
         key = "prefix" if registry.scope.startswith("*.") else "location"
-        lines += ["", "[[registry]]", *([f"  {key} = {json.dumps(registry.scope)}"] if registry.scope else [])]
+        lines += ["", "[[registry]]", *([f"  {key} = {toml_value(registry.scope)}"] if registry.scope else [])]
         lines += [f"  {flag} = true" for flag in ("insecure", "blocked") if getattr(registry, flag)]
         for mirror in registry.mirrors:
-            lines += ["", "  [[registry.mirror]]", f"    location = {json.dumps(mirror.location)}"]
+            lines += ["", "  [[registry.mirror]]", f"    location = {toml_value(mirror.location)}"]
             lines.append(f'    pull-from-mirror = "{"digest" if mirror.by_digest else "tag"}-only"')
     return "\n".join(lines) + "\n"
-
-
-def is_loaded_by_crio(path: str) -> bool:
-    return bool(_LOADED_BY_CRIO.fullmatch(path))
-
-
-def fatal_entries(text: str) -> dict[str, str]:
-    """The entries of registries.conf, or of a drop-in, with which CRI-O does not start, and what each one is."""
-    conf = parse_conf(text)
-    faults = {name: "a search registry that is not a bare host" for name in conf.search if not _HOST.fullmatch(name)}
-    for name in locations(conf):
-        if not name.rstrip("/"):
-            faults[name] = NO_LOCATION
-        elif name.startswith(("http://", "https://")):
-            faults[name] = "a registry with a URL for its location"
-    return faults
 
 
 def locations(conf: RegistriesConf) -> list[str]:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
-import re
 from typing import Any
 
+from .go_toml import TomlError, field, read_toml, toml_value
 from .machine_configs import MachineConfig
 from .settings import Key, Settings, canonical, quantity, same_value, shown
 from .snapshot import Snapshot
@@ -54,7 +53,7 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
             path = file_of(snapshot, key)
             header = "[storage.options]\n" if path == STORAGE_CONF else "[crio]\n  [crio.runtime]\n"
             written = int(quantity(value) or 0) if key[-1] == "logSizeMax" else value
-            files[path] = f"{files.get(path, header)}    {SETTINGS[key[-1]]} = {json.dumps(written)}\n"
+            files[path] = f"{files.get(path, header)}    {SETTINGS[key[-1]]} = {toml_value(written)}\n"
     return files
 
 
@@ -86,10 +85,18 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
 
 
 def _read_file(path: str, text: str) -> Settings:
-    found: Settings = {}
-    for name, toml_name in SETTINGS.items():
-        if (name == "overlaySize") == (path == STORAGE_CONF):
-            line = re.search(rf'^[ \t]*{toml_name} *= *(?:"([^"\n]+)"|(-?\d{{1,19}}))', text, re.MULTILINE)
-            if line:
-                found[SECTION, name] = line[1] or (line[2] if name == "logSizeMax" else int(line[2]))
-    return found
+    try:
+        document = read_toml(text)
+    except TomlError:
+        return {}
+    if path == STORAGE_CONF:
+        options = field(field(document, "storage"), "options")
+        values = {"overlaySize": field(options, "size") or field(field(options, "overlay"), "size")}
+    else:
+        runtime = field(field(document, "crio"), "runtime")
+        values = {name: field(runtime, toml_name) for name, toml_name in SETTINGS.items() if name != "overlaySize"}
+    return {
+        (SECTION, name): str(value) if name == "logSizeMax" else value
+        for name, value in values.items()
+        if isinstance(value, (str, int)) and value != ""
+    }

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from .._model import kinds
 from .._model.custom_configs import CustomConfig
-from .._model.kubelet_checks import unworkable_reason
+from .._model.disruption import REBOOT
+from .._model.fatal_causes import Case, fatal_cases, owner_faults
+from .._model.impact import Impact
 from .._model.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from .._model.objects import Ref
 from .._model.ownership import pools_of
-from .._model.pools import Pool
-from .._model.registries import fatal_registry_files
-from .._model.rendering import is_template, missing_inputs, sources_of
-from .._model.settings import stated
+from .._model.rendering import missing_inputs
 from .._model.snapshot import Snapshot
 from .._model.text import listing
+from .._model.topology import rollout_quorum_risk, too_small_to_reboot
 from .._model.validation import invalid_reason, unreconcilable_changes, unwritable_changes
-from .custom_configs import FAILED
+from .fatal_configs import RULE as FATAL
+from .fatal_configs import fatal_finding
 from .findings import CRITICAL, INFO, WARNING, Finding
 from .machine_configs import RULE
-from .node_states import is_fatal
 from .unknown_fields import unknown_fields
 
+QUORUM = "control_plane_quorum_at_risk"
+
 _SEVERITIES = (INFO, WARNING, CRITICAL)
-# These have one finding for an object, whatever is wrong with it.
-_FAULT_IN_SUMMARY = ("registry_entry_invalid", "registry_policy_blocks_release", FAILED, RULE)
 
 _ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
 # The rules' own advice is for a cluster that already has the fault.
@@ -47,8 +45,22 @@ _ADVICE = {
 
 def for_its_author(finding: Finding) -> Finding:
     """A new finding, with advice on the change and not on a repair."""
-    general = "Correct the change before it is applied." if "remediate" in finding.advice else finding.advice
-    return replace(finding, advice=_ADVICE.get(finding.rule, general), do_not="", since=None)
+    advice = _ADVICE.get(finding.rule, finding.advice)
+    # A pause only puts off what a fatal change does.
+    severity = CRITICAL if finding.is_among([FATAL]) else finding.severity
+    return replace(finding, advice=advice, severity=severity, do_not="", since=None)
+
+
+def with_preflight_ids(findings: Sequence[Finding]) -> list[Finding]:
+    """Pipelines know some fatal changes by preflight's own ids, so there the alias and the id change places."""
+    ids = {finding.id: finding.alias for finding in findings if finding.rule == FATAL and finding.alias}
+    renamed = []
+    for finding in findings:
+        rule, _, key = ids.get(finding.id, finding.id).partition(":")
+        alias = finding.id if finding.id in ids else finding.alias
+        causes = tuple(ids.get(cause, cause) for cause in finding.caused_by)
+        renamed.append(replace(finding, rule=rule, key=key, alias=alias, caused_by=causes))
+    return renamed
 
 
 def is_new(finding: Finding, earlier: Iterable[Finding], changed: Collection[Ref]) -> bool:
@@ -61,13 +73,7 @@ def _covers(old: Finding, new: Finding, changed: Collection[Ref]) -> bool:
         return False
     if any(ref in changed and ref not in old.objects for ref in new.objects):
         return False
-    edited = new.rule in _FAULT_IN_SUMMARY and any(ref in changed for ref in new.objects)
-    return not (edited and _words(new.summary) - _words(old.summary))
-
-
-def _words(summary: str) -> Counter[str]:
-    """Without positions in a list, which shift when another entry is corrected."""
-    return Counter(re.findall(r"\w+", re.sub(r"\[\d+\]", "", summary)))
+    return not (new.faults - old.faults and any(ref in changed for ref in new.objects))
 
 
 def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
@@ -77,11 +83,26 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
-            yield from _stops_crio(predicted, item)
         elif isinstance(item, CustomConfig) and item.subject == KUBELET and not item.failed:
             yield from _stops_kubelet(predicted, item)
-        elif isinstance(item, Pool):
-            yield from _pool_without_base(predicted, item)
+
+
+def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequence[Ref]) -> Iterator[Finding]:
+    """A control plane that is too small to spare a node loses its API in every rollout, by design."""
+    rebooted = [name for entry in cost if entry.cost.action == REBOOT for name in entry.nodes]
+    risk = "" if too_small_to_reboot(predicted) else rollout_quorum_risk(predicted, rebooted)
+    if risk:
+        master = Ref(kinds.POOL.name, "master")
+        yield Finding(
+            rule=QUORUM,
+            key=master.name,
+            severity=CRITICAL,
+            objects=tuple(dict.fromkeys([master, *changed])),
+            summary=f"the change reboots the control plane, and {risk}",
+            impact="without a quorum the API is down, and the rollout cannot go on",
+            advice="Keep maxUnavailable of pool master at 1, and make the change only while every member is healthy.",
+            pools=(master.name,),
+        )
 
 
 def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
@@ -117,47 +138,10 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
         )
 
 
-def _stops_crio(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:
-    pools = [pool for pool in snapshot.pools.values() if pool.consumes(config) and is_fatal(snapshot, pool.target)]
-    files = [posixpath.basename(path) for path in fatal_registry_files(config)]
-    if pools and files:
-        yield Finding(
-            rule=RULE,
-            key=f"{config.name}:registries",
-            severity=CRITICAL,
-            objects=(config.ref, *(pool.ref for pool in pools)),
-            summary=f"CRI-O cannot start with the {listing(files)} of MachineConfig {config.name}",
-            advice="Give every registry and mirror a location, without a scheme. A search registry is a bare host.",
-            pools=tuple(pool.name for pool in pools),
-        )
-
-
 def _stops_kubelet(snapshot: Snapshot, owner: CustomConfig) -> Iterator[Finding]:
-    reason = unworkable_reason(stated(owner.settings))
-    if reason:
-        yield Finding(
-            rule=FAILED,
-            key=f"{owner.name}:kubelet",
-            severity=CRITICAL,
-            objects=(owner.ref,),
-            summary=f"the kubelet cannot start with {owner.ref}: {reason}",
-            impact="the controller renders it, and the first node of each pool stays NotReady",
-            advice="Correct the setting. One that is left out has the kubelet's default.",
-            pools=tuple(pool.name for pool in pools_of(snapshot, owner)),
-        )
-
-
-def _pool_without_base(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
-    sources = sources_of(snapshot, pool)
-    if sources and not any(map(is_template, sources)) and any(map(is_template, snapshot.source_configs)):
-        yield Finding(
-            rule=RULE,
-            key=f"pool-{pool.name}:base",
-            severity=CRITICAL,
-            objects=(pool.ref,),
-            summary=f"pool {pool.name} selects none of the base MachineConfigs, so its nodes would lose the kubelet",
-            evidence=(f"it selects only {listing(source.name for source in sources)}",),
-            advice="Add the role worker to its machineConfigSelector.",
-            pools=(pool.name,),
-            bad_configs=(pool.target,),
-        )
+    """A KubeletConfig that a later one shadows takes nodes down on the day that the later one goes."""
+    if all(case.culprit != owner.ref for case in fatal_cases(snapshot)):
+        faults = owner_faults(snapshot, owner)
+        cases = [Case(fault, owner.ref, pool) for pool in pools_of(snapshot, owner) for fault in faults]
+        if cases:
+            yield fatal_finding(snapshot, cases)

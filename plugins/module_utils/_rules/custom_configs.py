@@ -184,6 +184,7 @@ def find_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             else "its settings are not applied",
             pools=tuple(pool.name for pool in pools),
             since=owner.outcome.since if failed and owner.outcome else None,
+            faults=frozenset([(adrift, bool(frozen))]),
         )
 
 

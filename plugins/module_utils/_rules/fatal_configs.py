@@ -1,7 +1,108 @@
-"""Configs that would take a node down."""
+"""Configs that would take a node down: one finding for each object that is to blame."""
 
 from __future__ import annotations
 
-from .rule import Rule
+from collections.abc import Iterator, Sequence
 
-RULES: tuple[Rule, ...] = ()
+from .._model import kinds, messages
+from .._model.crio_startup import is_registry_file
+from .._model.fatal import Fatal
+from .._model.fatal_causes import Case, fatal_cases
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.progress import oldest
+from .._model.rendering import missing_inputs
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .custom_configs import FAILED
+from .findings import CRITICAL, WARNING, Finding
+from .machine_configs import RULE as INVALID
+from .node_findings import config_refs, they
+from .node_states import complaints
+from .registries import explained_by_entries
+from .rule import Rule, Skipped
+
+RULE = "config_fatal"
+
+
+def config_fatal(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    by_culprit: dict[Ref, list[Case]] = {}
+    for case in fatal_cases(snapshot):
+        if not explained_by_entries(snapshot, case) and not _left_to_its_nodes(snapshot, case):
+            by_culprit.setdefault(case.culprit, []).append(case)
+    if not by_culprit and kinds.MACHINE_CONFIG not in snapshot.complete:
+        raise Skipped(snapshot.why_incomplete(kinds.MACHINE_CONFIG))
+    return (fatal_finding(snapshot, cases) for cases in by_culprit.values())
+
+
+def _left_to_its_nodes(snapshot: Snapshot, case: Case) -> bool:
+    """The cause is gone, and the finding on a node that is down, or was mended by hand, marks the config as bad."""
+    if case.traced or any(pool.target == case.config for pool in snapshot.pools.values()):
+        return False
+    down = [node for node in snapshot.nodes.values() if not node.ready]
+    mended = [node for node, message in complaints(snapshot, *messages.DRIFT)]
+    return any(node.disk_config == case.config for node in (*down, *mended))
+
+
+def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
+    """For the cases of one culprit."""
+    culprit, faults = cases[0].culprit, list(dict.fromkeys(case.fault for case in cases))
+    pools = {case.pool.name: case.pool for case in cases if case.pool}
+    configs = sorted({case.config for case in cases} - {""})
+    sent = [node for node in snapshot.nodes.values() if node.desired in configs]
+    down = [node for node in sent if not node.ready]
+    targeting = [pool for pool in pools.values() if pool.target in configs]
+    spreading = any(not node.done or not node.ready for node in sent) or any(
+        not pool.paused and pool.current != pool.target for pool in targeting
+    )
+    evidence = [f"{they(down, 'is', 'are')} down on it"] if down else []
+    evidence += [f"pool {pool.name} targets {pool.target}{' and is paused' * pool.paused}" for pool in targeting]
+    evidence += [] if configs else ["it is in no rendered config yet"]
+    evidence += [f"{fault.path}: {fault.reason}" for fault in faults[:5] if fault.path]
+    return Finding(
+        RULE,
+        str(culprit),
+        CRITICAL if spreading else WARNING,
+        tuple(dict.fromkeys([culprit, *(pool.ref for pool in pools.values()), *config_refs(configs)])),
+        summary=_summary(culprit, faults),
+        advice=_advice(snapshot, cases[0]),
+        evidence=tuple(evidence),
+        impact=f"every node of {listing(pools) or 'the cluster'} that boots with it stays NotReady",
+        do_not="unpause the pool, uncordon or reboot a node, or raise maxUnavailable: each can take another node down",
+        pools=tuple(pools),
+        bad_configs=tuple(configs),
+        since=oldest(config.created for config in map(snapshot.machine_configs.get, configs) if config),
+        faults=frozenset(faults),
+        alias=_id_in_preflight(culprit, faults),
+    )
+
+
+def _summary(culprit: Ref, faults: Sequence[Fatal]) -> str:
+    if culprit.kind == kinds.POOL.name:
+        return f"{culprit} selects none of the base MachineConfigs, so its nodes would lose the kubelet"
+    more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
+    return f"{faults[0].program} cannot start with {culprit}: {faults[0].told()}{more}"
+
+
+def _advice(snapshot: Snapshot, case: Case) -> str:
+    if case.culprit.kind == kinds.POOL.name:
+        return "Add the role worker to its machineConfigSelector."
+    if case.traced:
+        return f"Correct {case.culprit}, or take back the change to it. The controller then renders a new config."
+    if not case.pool or missing_inputs(snapshot, case.pool):
+        return "Find the MachineConfig or KubeletConfig that brings this, and correct it: the sources are not at hand."
+    return "No source has this fault any longer. Keep nodes off this config until each is pointed at a newer one."
+
+
+def _id_in_preflight(culprit: Ref, faults: Sequence[Fatal]) -> str:
+    """Preflight has had ids for these cases since before this rule."""
+    if culprit.kind == kinds.KUBELET_CONFIG.name:
+        return f"{FAILED}:{culprit.name}:kubelet"
+    if culprit.kind == kinds.POOL.name:
+        return f"{INVALID}:pool-{culprit.name}:base"
+    if culprit.kind == kinds.MACHINE_CONFIG.name and all(is_registry_file(fault.path) for fault in faults):
+        return f"{INVALID}:{culprit.name}:registries"
+    return ""
+
+
+RULES = (Rule(RULE, config_fatal),)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -32,6 +33,10 @@ class Finding:
     since: datetime | None = None
     caused_by: tuple[str, ...] = ()
     ignored: bool = False
+    # What is wrong, where one id stands for any number of faults. Preflight compares these before and after a change.
+    faults: frozenset[Hashable] = frozenset()
+    # Its other id, where an earlier release reported it under another rule. mco_ignore takes both.
+    alias: str = ""
 
     @property
     def id(self) -> str:
@@ -40,6 +45,10 @@ class Finding:
     @cached_property
     def refs(self) -> frozenset[Ref]:
         return frozenset(self.objects)
+
+    def is_among(self, names: Collection[str]) -> bool:
+        """Whether a list such as mco_ignore names it."""
+        return any(name in names for name in (self.rule, self.id, self.alias, self.alias.partition(":")[0]) if name)
 
     def names(self, kind: str) -> list[str]:
         return [ref.name for ref in self.objects if ref.kind == kind]

@@ -12,14 +12,17 @@ from typing import Callable
 
 from .._model import kinds, messages
 from .._model.custom_configs import CustomConfig
+from .._model.fatal import fatal_faults
 from .._model.messages import classify, quote
 from .._model.registries import is_held_up_by_image
+from .._model.registry_files import REGISTRIES_CONF, SEARCH_CONF
 from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
 from .cluster_operator import OPERATOR, operator_fault
 from .drains import UNCORDON_PENDING
+from .fatal_configs import RULE as FATAL
 from .findings import CRITICAL, INFO, WARNING, Finding
-from .node_states import is_fatal
 from .unexplained_nodes import UNAVAILABLE
+from .withholding import withhold_releases
 
 # Whether the first finding, a symptom, is explained by the second.
 Test = Callable[[Snapshot, Finding, Finding], bool]
@@ -42,6 +45,7 @@ _NODE_FAULTS = (
 )
 _RENDER_FAULTS = ("machine_config_invalid", "generated_config_stale", "generated_config_orphaned")
 _IMAGE_FAULTS = ("registry_sources_conflict", "registry_entry_invalid")
+_OBSTACLES = (*_NODE_FAULTS, *_RENDER_FAULTS, "registry_sources_conflict", "custom_config_failed")
 
 
 def _always(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
@@ -73,7 +77,12 @@ def _owner_failed(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
 
 def _still_fatal(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
     """The node has a config that stops CRI-O, and the Image has not been put right."""
-    return any(is_fatal(snapshot, config) for config in symptom.bad_configs)
+    faults = (fault for config in symptom.bad_configs for fault in fatal_faults(snapshot, config))
+    return any(fault.path in (REGISTRIES_CONF, SEARCH_CONF) for fault in faults)
+
+
+def _same_bad_config(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    return not set(symptom.bad_configs).isdisjoint(cause.bad_configs)
 
 
 def _controller_down(*keys: str) -> Test:
@@ -107,6 +116,9 @@ _LINKS: tuple[tuple[str, tuple[str, ...], Test], ...] = (
     ("node_os_mismatch", ("daemon_proxy_stale",), _always),
     ("node_down_in_update", ("registry_entry_invalid",), _still_fatal),
     ("node_config_drift", ("registry_entry_invalid",), _still_fatal),
+    ("node_down_in_update", (FATAL,), _same_bad_config),
+    ("node_config_drift", (FATAL,), _same_bad_config),
+    ("node_degraded", (FATAL,), _same_bad_config),
     ("node_unreconcilable", ("machine_config_invalid",), _SAME_CONFIG),
     ("node_unreconcilable", ("node_stranded",), _SAME_NODE),
     ("node_stranded", ("node_down_in_update", "node_drain_blocked", "rendered_config_missing"), _SAME_NODE),
@@ -127,7 +139,8 @@ def link(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
     for finding in findings:
         if finding.severity != INFO:
             by_rule.setdefault(finding.rule, []).append(finding)
-    return _causes_first([replace(item, caused_by=_causes(snapshot, item, by_rule)) for item in findings])
+    linked = [replace(item, caused_by=_causes(snapshot, item, by_rule)) for item in findings]
+    return _causes_first(withhold_releases(snapshot, linked, _OBSTACLES))
 
 
 def _causes(snapshot: Snapshot, symptom: Finding, by_rule: dict[str, list[Finding]]) -> tuple[str, ...]:

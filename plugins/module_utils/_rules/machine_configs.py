@@ -82,6 +82,7 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
         pools=tuple(pools),
         bad_configs=tuple(dict.fromkeys(pool.target for pool in rendered)),
         since=oldest(changed_at(pool, "RenderDegraded") for pool in pools.values() if stated_render_error(pool)),
+        faults=frozenset(case.fault for case in cases),
     )
 
 
@@ -137,6 +138,7 @@ def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | No
         advice=advice,
         pools=(name,),
         since=changed_at(pool, "RenderDegraded") if pool else None,
+        faults=frozenset([stated]),
     )
 
 

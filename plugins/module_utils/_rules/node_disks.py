@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._model import messages
+from .._model.fatal import fatal_faults
 from .._model.messages import Message, quote
 from .._model.nodes import Node
 from .._model.options import Options
@@ -45,11 +46,12 @@ def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tup
     path = quote(message.subject)
     summary = _DIFFERENCES[message.kind].format(subject=path, nodes=names(nodes))
     if fatal:
+        fault = fatal_faults(snapshot, fatal[0])[0]
         return {
             "summary": summary,
-            "evidence": [f"{fatal[0]} has a registry with no location, so the edit is what keeps CRI-O running"],
+            "evidence": [f"{fault.told(fatal[0])}, so an edit may be what keeps {fault.program} running"],
             "do_not": f"restore the file or force the node while its desiredConfig is {fatal[0]}",
-            "advice": "Correct Image/cluster first. The role recover_nodes then moves the node to the new target.",
+            "advice": "Correct its source first. The role recover_nodes then moves the node to the new target.",
         }
     if message.kind == messages.CONTENT and _is_empty_dropin(snapshot, nodes[0].disk_config, message.subject):
         return {

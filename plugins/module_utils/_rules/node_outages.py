@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._model import kinds
+from .._model.crio_startup import is_registry_file
+from .._model.fatal import fatal_faults
 from .._model.nodes import Node
 from .._model.options import Options
 from .._model.pools import Pool
@@ -13,10 +15,10 @@ from .._model.progress import last_progress, older_than
 from .._model.snapshot import Snapshot
 from .findings import Finding
 from .node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
-from .node_states import fatal_proofs, has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
+from .node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
 from .rule import Rule
 
-# The key of the finding for all nodes on a config that stops CRI-O, whatever their pool.
+# The key of the finding for all nodes on a config whose registries stop CRI-O, whatever their pool.
 FATAL_REGISTRIES = "registries"
 
 
@@ -32,10 +34,9 @@ def down_in_update(snapshot: Snapshot, node: Node, options: Options) -> bool:
 def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     down = [node for node in snapshot.nodes.values() if down_in_update(snapshot, node, options)]
     proven = {node.current for node in snapshot.nodes.values() if node.done and node.ready}
-    keyed = ((FATAL_REGISTRIES if is_fatal(snapshot, node.disk_config) else node.desired, node) for node in down)
-    for key, nodes in grouped(keyed):
-        fatal = key == FATAL_REGISTRIES
-        configs = sorted({node.disk_config for node in nodes} if fatal else {key})
+    for key, nodes in grouped((_outage_key(snapshot, node), node) for node in down):
+        fatal_configs = {node.disk_config for node in nodes if is_fatal(snapshot, node.disk_config)}
+        fatal, configs = bool(fatal_configs), sorted(fatal_configs or {key})
         suspect = [] if key in proven or key == nodes[0].current else configs
         masters = any(node.control_plane for node in nodes)
         yield node_finding(
@@ -52,6 +53,13 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
         )
 
 
+def _outage_key(snapshot: Snapshot, node: Node) -> str:
+    faults = fatal_faults(snapshot, node.disk_config)
+    if any(is_registry_file(fault.path) for fault in faults):
+        return FATAL_REGISTRIES
+    return node.disk_config if faults else node.desired
+
+
 def _control_plane_left(snapshot: Snapshot) -> str:
     members = [node for node in snapshot.nodes.values() if node.control_plane]
     left = sum(node.ready for node in members)
@@ -59,11 +67,12 @@ def _control_plane_left(snapshot: Snapshot) -> str:
 
 
 def _on_fatal_config(snapshot: Snapshot, nodes: list[Node], configs: list[str]) -> dict[str, Any]:
+    faults = {config: fatal_faults(snapshot, config)[0] for config in configs[:3]}
     return {
-        "summary": f"{names(nodes)} went down on a config with which CRI-O cannot start",
-        "evidence": [min(fatal_proofs(snapshot, config).values()) for config in configs[:3]],
+        "summary": f"{names(nodes)} went down on a config with which {faults[configs[0]].program} cannot start",
+        "evidence": [fault.told(config) for config, fault in faults.items()],
         "advice": (
-            "A corrected Image/cluster does not reach a node that is down. Once it is correct, the role recover_nodes "
+            "A correction of its source does not reach a node that is down. Once that is made, the role recover_nodes "
             "points the node at the good config and mends that file over SSH, at the cost of one reboot."
         ),
     }

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import posixpath
 from datetime import datetime
-from functools import lru_cache
 
 from .._model import kinds, messages
 from .._model.drain import uncordon_requested
+from .._model.fatal import fatal_faults
 from .._model.machine_configs import REGISTRIES
 from .._model.messages import Message, classify
 from .._model.nodes import UNRECONCILABLE, Node
@@ -15,15 +14,10 @@ from .._model.objects import dig, dig_list
 from .._model.options import Options
 from .._model.pools import Pool
 from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
-from .._model.registries import fatal_registry_files
-from .._model.registry_files import NO_LOCATION, REGISTRIES_CONF
-from .._model.registry_sources import INSECURE, entries, sources_in
 from .._model.snapshot import Snapshot, remembered
 
 _RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
 _LOG_LINES_READ = 200
-# Thousands of nodes can be down on one config.
-_fatal_files = lru_cache(maxsize=32)(fatal_registry_files)
 
 
 def complaint(snapshot: Snapshot, node: Node) -> Message:
@@ -54,24 +48,8 @@ def missing_configs(snapshot: Snapshot, node: Node) -> list[str]:
 
 
 def is_fatal(snapshot: Snapshot, config: str) -> bool:
-    """Whether a node that takes this config is known to lose CRI-O."""
-    body = snapshot.body_of(config)
-    if body and (snapshot.live or body.text_of(REGISTRIES_CONF) is not None):
-        return bool(_fatal_files(body))
-    # Without its contents: before 4.9 the controller renders an empty entry into every pool's next target.
-    rolling_out = any(pool.target == config != pool.current for pool in snapshot.pools.values())
-    return rolling_out and not snapshot.since(4, 9) and "" in entries(sources_in(snapshot), INSECURE)
-
-
-def fatal_proofs(snapshot: Snapshot, fatal: str) -> dict[str, str]:
-    """By entry, why the config is fatal. Where its files cannot be read, only an empty entry makes it count as that."""
-    body = snapshot.body_of(fatal)
-    files = (_fatal_files(body) if body else {}) or {REGISTRIES_CONF: {"": NO_LOCATION}}
-    return {
-        entry: f"{posixpath.basename(path)} in {fatal} has {fault}"
-        for path, faults in files.items()
-        for entry, fault in faults.items()
-    }
+    """Whether a node that takes this config is known to lose CRI-O or the kubelet."""
+    return bool(fatal_faults(snapshot, config))
 
 
 def is_down_for_good(snapshot: Snapshot, node: Node) -> bool:

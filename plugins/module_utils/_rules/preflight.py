@@ -14,7 +14,7 @@ from .._model.objects import Json, Ref
 from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._model.text import listing
-from .changes import for_its_author, is_new, manifest_findings
+from .changes import for_its_author, is_new, manifest_findings, quorum_findings, with_preflight_ids
 from .diagnose import conclude, diagnose
 from .findings import Diagnosis
 from .readiness import upgrade_findings
@@ -57,15 +57,20 @@ def judge_change(
 
     found = diagnose(predicted, options)
     found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
-    earlier = [finding for state in {snapshot, baseline} for finding in diagnose(state, options).findings]
-    findings = [*found.findings, *manifest_findings(snapshot, predicted, changed)]
+    earlier = [item for state in {snapshot, baseline} for item in with_preflight_ids(diagnose(state, options).findings)]
+    cost = impact(predicted, baseline, _doubt(not_judged))
+    only_here = [*manifest_findings(snapshot, predicted, changed), *quorum_findings(predicted, cost, changed)]
+    findings = with_preflight_ids([*found.findings, *only_here])
     new = {finding.id: for_its_author(finding) for finding in findings if is_new(finding, earlier, changed)}
+    options = replace(options, ignore=tuple(item.id for item in findings if item.is_among(options.ignore)))
     diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
-
-    unmodelled = [item.ref for item, why in not_judged if item.may_reach_nodes]
-    doubt = f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
     counted = conclude(predicted, options, list(new.values()), found)
-    return Verdict(predicted, diagnosis, counted, impact(predicted, baseline, doubt), not_judged)
+    return Verdict(predicted, diagnosis, counted, cost, not_judged)
+
+
+def _doubt(not_judged: Sequence[tuple[Manifest, str]]) -> str:
+    unmodelled = [item.ref for item, why in not_judged if item.may_reach_nodes]
+    return f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
 
 
 def _apply_in_turn(

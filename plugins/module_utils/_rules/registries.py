@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from .._model import kinds
 from .._model.controller_build import is_outdated
+from .._model.fatal_causes import Case, fatal_cases, from_registry_settings
 from .._model.machine_configs import MachineConfig
-from .._model.mirror_sets import bad_mirrors
+from .._model.mirror_sets import BadMirror, bad_mirrors
 from .._model.objects import Ref
 from .._model.options import Options
 from .._model.progress import oldest
@@ -25,10 +26,9 @@ from .._model.registry_sources import (
     shut_out,
     sources_in,
 )
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, remembered
 from .._model.text import listing
 from .findings import CRITICAL, WARNING, Finding
-from .node_states import fatal_proofs, is_fatal
 from .rule import Rule
 
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
@@ -64,15 +64,20 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             summary=f"Image/cluster: {listing(bad, most=3)}",
             advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
             evidence=tuple(f"{item.list_name}[{item.position}] is {json.dumps(item.value[:200])}" for item in bad[:5]),
+            faults=frozenset((item.list_name, item.value) for item in bad),
         )
         refused = "invalid entry" in generator_error(snapshot)
         yield _with_effect(snapshot, stated, {entry.value for entry in bad}, refused)
     yield from _mirrors_invalid(snapshot)
 
 
-def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
+def _faulty_mirrors(snapshot: Snapshot) -> list[BadMirror]:
     refused = refused_mirrors(snapshot)
-    bad = [item for item in bad_mirrors(snapshot) if item in refused or fault_of(item.value or "")]
+    return [item for item in bad_mirrors(snapshot) if item in refused or fault_of(item.value or "")]
+
+
+def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
+    refused, bad = refused_mirrors(snapshot), _faulty_mirrors(snapshot)
     if not bad:
         return
     refs = tuple(dict.fromkeys(ref for item in bad for ref in item.refs))
@@ -84,6 +89,7 @@ def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
         summary=f"{listing(refs, most=3)}: {listing(dict.fromkeys(item.fault for item in bad), most=3)}",
         advice="Correct the mirror set by hand, at its source. The controller then goes on by itself.",
         evidence=tuple(f"{item.refs[0]} has {json.dumps(item.value[:200])}" for item in bad[:5] if item.value),
+        faults=frozenset((item.refs, item.value, item.fault) for item in bad),
     )
     yield _with_effect(snapshot, stated, {item.value for item in bad if item.value is not None}, bool(refused))
 
@@ -142,6 +148,7 @@ def _release_shut_out(snapshot: Snapshot, options: Options) -> Iterator[Finding]
             f"{name}: {listing(entries(sources, name))}",
         ),
         impact="images that are not on a node yet cannot be pulled, so the next upgrade or new node fails",
+        faults=frozenset(denied),
         pools=tuple(snapshot.pools),
     )
 
@@ -158,9 +165,23 @@ def _refusal_impact(stale: list[MachineConfig]) -> str:
 
 def _fatal_configs(snapshot: Snapshot, values: set[str]) -> dict[str, str]:
     """The rendered configs in use that one of these entries has made fatal, each with the proof."""
-    names = {pool.target for pool in snapshot.pools.values()} | {node.desired for node in snapshot.nodes.values()}
-    fatal = [name for name in sorted(names) if is_fatal(snapshot, name)]
-    return {name: proof for name in fatal for entry, proof in fatal_proofs(snapshot, name).items() if entry in values}
+    cases = [case for case in fatal_cases(snapshot) if case.config and _comes_from(case, values)]
+    return {case.config: case.fault.told(case.config) for case in sorted(cases, key=lambda case: case.config)}
+
+
+def _comes_from(case: Case, values: set[str]) -> bool:
+    return from_registry_settings(case) and case.fault.entry in values
+
+
+def explained_by_entries(snapshot: Snapshot, case: Case) -> bool:
+    """Whether registry_entry_invalid reports this fatal fault."""
+    return kinds.IMAGE in snapshot.complete and _comes_from(case, _reported_values(snapshot))
+
+
+@remembered
+def _reported_values(snapshot: Snapshot) -> set[str]:
+    values = [item.value for item in bad_entries(sources_in(snapshot))]
+    return {*values, *(item.value for item in _faulty_mirrors(snapshot) if item.value is not None)}
 
 
 RULES = (

@@ -16,6 +16,8 @@ from .custom_configs import FAILED
 from .findings import WARNING, Finding
 from .machine_configs import RULE
 
+UNKNOWN_FIELD = "manifest_field_unknown"
+
 # By kind and place: the fields of all releases together.
 _FIELDS: dict[str, dict[str, tuple[str, ...]]] = {
     kinds.MACHINE_CONFIG.name: {
@@ -75,9 +77,11 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
     paths = [f"{place}.{name}" for place, names in strays.items() for name in names]
     hints = [f"The fields of {place} are {listing(sorted(places[place]), 9)}." for place in strays]
     subject = item.name if isinstance(item, MachineConfig) else f"{item.ref.kind.lower()}-{item.name}"
+    rule = FAILED if isinstance(item, CustomConfig) else RULE if isinstance(item, MachineConfig) else UNKNOWN_FIELD
     yield Finding(
-        rule=FAILED if isinstance(item, CustomConfig) else RULE,
+        rule=rule,
         key=f"{subject}:fields",
+        alias=f"{RULE}:{subject}:fields" if rule == UNKNOWN_FIELD else "",
         severity=WARNING,
         objects=(item.ref,),
         summary=f"{item.ref.kind} {item.name} has {listing(paths)}, which the API drops",

@@ -1,9 +1,9 @@
 import pytest
 
 from plugins.module_utils._model import kinds
+from plugins.module_utils._model.fatal import fatal_files
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._model.registries import (
-    fatal_registry_files,
     generator_error,
     regenerate_registries,
     registries_lag,
@@ -79,7 +79,7 @@ def test_good_entries_and_other_lists_stay_as_they_are():
 def test_which_entries_reach_the_nodes_and_stop_crio(version, entry, fatal):
     before = settled(version)
     cluster = after(before, obj(kinds.IMAGE, "cluster", {"registrySources": {"insecureRegistries": [entry]}}))
-    assert bool(fatal_registry_files(cluster.body_of(cluster.pools["infra"].target))) is fatal
+    assert bool(fatal_files(cluster.body_of(cluster.pools["infra"].target))) is fatal
     assert rules_of(cluster) == {"registry_entry_invalid": "critical" if fatal else "warning"}
 
 
@@ -186,4 +186,4 @@ def test_ordinary_search_registries_raise_nothing():
 )
 def test_crio_loads_its_drop_ins_too(name, text, fatal):
     config = view(machine_config("50-x", "worker", {f"/etc/containers/{name}": text}))
-    assert bool(fatal_registry_files(config)) == fatal
+    assert bool(fatal_files(config)) == fatal
