@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
 
 from .kubelet_startup import kubelet_faults
 from .objects import dig_map
-from .settings import Key, Settings, name_of, nest, quantity, shown
+from .settings import Key, Settings, duration_seconds, name_of, nest, quantity, shown
 from .snapshot import Snapshot
 
 SECTION = "kubeletConfig"
@@ -37,7 +36,6 @@ _DURATIONS = (
     "streamingConnectionIdleTimeout",
     "syncFrequency",
 )
-_DURATION = re.compile(r"[+-]?(0|((\d+(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)")
 
 
 def forbidden_fields(snapshot: Snapshot) -> list[str]:
@@ -82,7 +80,7 @@ def _wrong_type(key: Key, value: object) -> str:
     if len(key) == 2 and key[1] in _WHOLE_NUMBERS:
         return "" if isinstance(value, int) and not isinstance(value, bool) else "a whole number"
     if len(key) == 2 and key[1] in _DURATIONS:
-        return "" if isinstance(value, str) and _DURATION.fullmatch(value) else 'a duration such as "5s"'
+        return "" if duration_seconds(value) is not None else 'a duration such as "5s"'
     return "a string" if key[1] == "containerLogMaxSize" and not isinstance(value, str) else ""
 
 

@@ -14,6 +14,7 @@ from .._model.mirror_sets import BadMirror, bad_mirrors
 from .._model.objects import Ref
 from .._model.options import Options
 from .._model.progress import oldest
+from .._model.redaction import clipped
 from .._model.registries import generated_registries, generator_error, refused_mirrors
 from .._model.registry_files import fault_of
 from .._model.registry_sources import (
@@ -63,7 +64,9 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             _IMAGE,
             summary=f"Image/cluster: {listing(bad, most=3)}",
             advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
-            evidence=tuple(f"{item.list_name}[{item.position}] is {json.dumps(item.value[:200])}" for item in bad[:5]),
+            evidence=tuple(
+                f"{item.list_name}[{item.position}] is {json.dumps(clipped(item.value, 200))}" for item in bad[:5]
+            ),
             faults=frozenset((item.list_name, item.value) for item in bad),
         )
         refused = "invalid entry" in generator_error(snapshot)
@@ -88,7 +91,7 @@ def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
         refs,
         summary=f"{listing(refs, most=3)}: {listing(dict.fromkeys(item.fault for item in bad), most=3)}",
         advice="Correct the mirror set by hand, at its source. The controller then goes on by itself.",
-        evidence=tuple(f"{item.refs[0]} has {json.dumps(item.value[:200])}" for item in bad[:5] if item.value),
+        evidence=tuple(f"{item.refs[0]} has {json.dumps(clipped(item.value, 200))}" for item in bad[:5] if item.value),
         faults=frozenset((item.refs, item.value, item.fault) for item in bad),
     )
     yield _with_effect(snapshot, stated, {item.value for item in bad if item.value is not None}, bool(refused))
