@@ -24,3 +24,18 @@ action_groups:
     - revive_node
     - uncordon_nodes
     - undo
+  repairs:
+    - clean_daemon_env
+    - clean_registry_sources
+    - fix_generated_configs
+    - force_validate_node
+    - merge_kubelet_configs
+    - reannotate_node
+    - recover_nodes
+    - recreate_rendered_config
+    - remediate
+    - repair_node_os
+    - restore_node_files
+    - revive_node
+    - uncordon_nodes
+    - undo

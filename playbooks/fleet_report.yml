@@ -1,7 +1,6 @@
 ---
 - name: Make one report of what earlier jobs published
-  hosts: >-
-    {{ mco_hosts | default('mco_clusters' if 'mco_clusters' in groups else 'all' if groups.all else 'localhost', true) }}
+  hosts: "{{ lookup('unstick.mco.clusters') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   roles:

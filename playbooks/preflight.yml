@@ -1,7 +1,6 @@
 ---
 - name: Judge a change, or readiness to upgrade
-  hosts: >-
-    {{ mco_hosts | default('mco_clusters' if 'mco_clusters' in groups else 'all' if groups.all else 'localhost', true) }}
+  hosts: "{{ lookup('unstick.mco.clusters') }}"
   gather_facts: false
   roles:
     - unstick.mco.preflight

@@ -1,7 +1,6 @@
 ---
 - name: Triage a fleet
-  hosts: &clusters >-
-    {{ mco_hosts | default('mco_clusters' if 'mco_clusters' in groups else 'all' if groups.all else 'localhost', true) }}
+  hosts: &clusters "{{ lookup('unstick.mco.clusters') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tasks:
@@ -11,12 +10,16 @@
         tasks_from: triage
 
 - name: Repair the Machine Config Operator
-  hosts: "{{ hostvars.localhost.remediate_order.pattern | default(remediate_clusters) }}"
-  serial: "{{ hostvars.localhost.remediate_order.sizes | default(1) }}"
+  hosts: "{{ remediate_own_order.pattern | default(remediate_clusters) }}"
+  serial: "{{ remediate_own_order.sizes | default(1) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   vars:
     remediate_clusters: *clusters
+    # Where triage had no host to run on, the order is still that of an earlier import of this playbook.
+    remediate_own_order: >-
+      {{ hostvars.localhost.remediate_order
+         if hostvars.localhost.remediate_order.clusters | default('') == remediate_clusters else {} }}
   tasks:
     - name: Repair the clusters
       ansible.builtin.import_role:

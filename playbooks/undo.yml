@@ -1,7 +1,6 @@
 ---
 - name: List the recorded runs, or revert one
-  hosts: >-
-    {{ mco_hosts | default('mco_clusters' if 'mco_clusters' in groups else 'all' if groups.all else 'localhost', true) }}
+  hosts: "{{ lookup('unstick.mco.clusters') }}"
   gather_facts: false
   roles:
     - unstick.mco.undo

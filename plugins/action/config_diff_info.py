@@ -12,5 +12,6 @@ class ActionModule(OperationAction):
     def publish(self, result: Json, params: Json, task_vars: Json) -> None:
         """A task that registers its result has its own use for it."""
         if not self._task.register:
+            super().publish(result, params, task_vars)
             for difference in result.get("diffs", ()):
                 self.show("\n".join(difference_screen(difference)))

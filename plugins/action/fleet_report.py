@@ -9,8 +9,8 @@ from ..module_utils._operations.fleet import FLEET_REPORT
 from ..module_utils._reports.artifacts import artifact_name, defused
 from ..module_utils._reports.fleet import fleet_report, fleet_screen, summary_of
 from ..module_utils._reports.report import unknown_report
-from ..plugin_utils._fleet import FleetAction, artifacts, play_hosts
-from ..plugin_utils._ledger import Entry, Ledger
+from ..plugin_utils._fleet import FleetAction, artifacts, ledger_of, play_hosts
+from ..plugin_utils._ledger import Entry
 from ..plugin_utils._publishing import write_fleet_reports, write_reports
 
 
@@ -21,10 +21,18 @@ class ActionModule(FleetAction):
         module, folder = params["results_of"], params["report_dir"]
         if module == "artifacts":
             return self._report(_from_artifacts(task_vars), folder)
-        summaries = _from_ledger(module, task_vars, folder)
+        summaries = _from_ledger(self._entries(module, task_vars), module, task_vars, folder)
         data = {artifact_name(module, summary["cluster"]): defused(summary) for summary in summaries}
         stats = {"ansible_stats": {"data": data, "per_host": False, "aggregate": False}}
         return {**self._report(summaries, folder), **stats} if len(summaries) > 1 else stats
+
+    def _entries(self, module: str, task_vars: Json) -> dict[str, Entry]:
+        """A role sums up its own play. A task in a later play sums up what was last found on that play's hosts."""
+        ledger = ledger_of(module, self._task, task_vars)
+        entries = ledger.entries()
+        if entries or task_vars.get("ansible_role_name") == f"unstick.mco.{module}":
+            return entries
+        return {host: entry for host, entry in ledger.latest().items() if host in play_hosts(task_vars)}
 
     def _report(self, summaries: list[Json], folder: str | None) -> Json:
         fleet = fleet_report(summaries, datetime.now(timezone.utc))
@@ -33,9 +41,8 @@ class ActionModule(FleetAction):
         return {"status": fleet["status"], "counts": fleet["counts"], **files}
 
 
-def _from_ledger(module: str, task_vars: Json, folder: str | None) -> list[Json]:
+def _from_ledger(entries: dict[str, Entry], module: str, task_vars: Json, folder: str | None) -> list[Json]:
     """A host with no report is unknown, and must not keep the files of an earlier run."""
-    entries = Ledger(module).entries()
     errors = {host: entry.summary["error"] for host, entry in entries.items() if not entry.reported}
     later_batches = set(task_vars["ansible_play_hosts"]) - set(task_vars["ansible_play_batch"])
     for host in set(play_hosts(task_vars)) - set(entries) - later_batches:

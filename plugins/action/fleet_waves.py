@@ -6,8 +6,8 @@ from ..module_utils._model.text import listing
 from ..module_utils._operations.fleet import FLEET_WAVES
 from ..module_utils._repairs.waves import in_waves, twins_refusal
 from ..module_utils._reports.screen import labelled
-from ..plugin_utils._fleet import FleetAction, play_hosts
-from ..plugin_utils._ledger import Ledger
+from ..plugin_utils._fleet import FleetAction, ledger_of, play_hosts
+from ..plugin_utils._inventory import host_pattern
 
 
 class ActionModule(FleetAction):
@@ -17,7 +17,7 @@ class ActionModule(FleetAction):
         strangers = [host for host in params["canaries"] if host not in task_vars["groups"]["all"]]
         if strangers:
             raise InputError(f"mco_canaries names no host of the inventory: {listing(strangers)}")
-        ledger = Ledger("remediate").entries()
+        ledger = ledger_of("remediate", self._task, task_vars).entries()
         entries = {host: ledger[host] for host in play_hosts(task_vars) if host in ledger}
         refusal = twins_refusal({host: entry.identity for host, entry in entries.items()})
         if refusal:
@@ -27,6 +27,5 @@ class ActionModule(FleetAction):
         for number, wave in enumerate(waves):
             canary = number == 0 or wave[0] in params["canaries"]
             self.show(labelled("CANARY" if canary else "WAVE", listing(wave, 12)))
-        # With a comma in it, a pattern is not split at the colons of a context's name.
-        pattern = "".join(f"{host}," for wave in waves for host in wave) or "!all"
+        pattern = "".join(f"{host_pattern(host).rstrip(',')}," for wave in waves for host in wave) or "!all"
         return {"waves": waves, "pattern": pattern, "sizes": [len(wave) for wave in waves] or [1]}

@@ -7,6 +7,7 @@ from ..plugin_utils._manifests import ManifestAction
 
 class ActionModule(ManifestAction):
     operation = POOL_WAIT
+    _supports_async = True
 
     def shorten(self, result: Json) -> None:
         super().shorten(result)

@@ -7,8 +7,8 @@ from ..module_utils._repairs.waves import twins_refusal
 from ..module_utils._reports.artifacts import artifact_name
 from ..module_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
 from ..module_utils._reports.next_command import Invocation
-from ..plugin_utils._fleet import MemberAction, artifacts, host_of
-from ..plugin_utils._ledger import Entry, Ledger
+from ..plugin_utils._fleet import MemberAction, artifacts, host_of, ledger_of
+from ..plugin_utils._ledger import Entry
 
 FROM_ARTIFACTS = "artifacts"
 
@@ -23,22 +23,27 @@ class ActionModule(MemberAction):
         arguments = super()._arguments(task_vars)
         self._triage = bool(arguments.get("triage"))
         if not self._triage:
-            self._refuse_if_halted(host_of(task_vars))
+            self._refuse_if_halted(task_vars)
         return _with_approval(arguments, task_vars)
 
-    def _refuse_if_halted(self, host: str) -> None:
-        entries = Ledger(self.module).entries()
+    def _refuse_if_halted(self, task_vars: Json) -> None:
+        host, ledger = host_of(task_vars), ledger_of(self.module, self._task, task_vars)
+        entries = ledger.entries()
         if host not in entries or not entries[host].due:
             return
         halts = sorted(entry.halt for entry in entries.values() if entry.halt)
         reason = halts[0] if halts else twins_refusal({name: entry.identity for name, entry in entries.items()})
         if reason:
             self._passed_over = True
+            ledger.record(entries[host]._replace(due=False))
             raise Refusal(f"not started, since {reason}")
 
     def screen(self, report: Json, invocation: Invocation) -> str:
         """A cluster that is due gets its screen after its repairs."""
         return "" if self._triage and report.get("run", {}).get("repairs") else super().screen(report, invocation)
+
+    def begins_round(self) -> bool:
+        return self._triage
 
     def conclude(self, result: Json, task_vars: Json) -> None:
         if not self._passed_over:

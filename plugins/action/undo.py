@@ -9,10 +9,11 @@ from ..plugin_utils._action import OperationAction
 class ActionModule(OperationAction):
     operation = UNDO
     next_playbook = "undo"
+    next_options = UNDO.argument_spec
 
     def publish(self, result: Json, params: Json, task_vars: Json) -> None:
         super().publish(result, params, task_vars)
         if "runs" in result:
-            self.show("\n".join([f"{params['cluster_name']}:", *run_table(result["runs"])]))
+            self.show("\n".join(run_table(result["runs"])))
         if "not_undone" in result:
             self.show("\n".join(not_undone_lines(result)))

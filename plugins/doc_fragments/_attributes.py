@@ -7,6 +7,9 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
 attributes:
+  async:
+    description: Can run in the background with C(async).
+    support: none
   action:
     description: Runs inside Ansible's own process on the control node, and as a module where it is delegated elsewhere.
     support: full
@@ -25,6 +28,9 @@ attributes:
     FLEET = r"""
 options: {}
 attributes:
+  async:
+    description: Can run in the background with C(async).
+    support: none
   action:
     description: Runs inside Ansible's own process on the control node, and contacts no cluster.
     support: full
@@ -39,6 +45,9 @@ notes:
     READ_ONLY = r"""
 options: {}
 attributes:
+  async:
+    description: Can run in the background with C(async).
+    support: none
   action:
     description: Runs inside Ansible's own process on the control node, and as a module where it is delegated elsewhere.
     support: full

@@ -55,6 +55,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+server:
+  description: The URL of the API server. Empty for a dump.
+  returned: success
+  type: str
+  version_added: 1.1.0
 diffs:
   description: One entry for each pair of configs.
   returned: success

@@ -18,7 +18,7 @@ extends_documentation_fragment:
   - unstick.mco._attributes.fleet
 options:
   results_of:
-    description: The module whose results in this run are summed up, or V(artifacts) for those of earlier AWX jobs.
+    description: The module whose results in this play are summed up, or V(artifacts) for those of earlier AWX jobs.
     type: str
     choices: [health_check, remediate, artifacts]
     default: health_check

@@ -20,6 +20,11 @@ extends_documentation_fragment:
   - unstick.mco._connection.source
   - unstick.mco._attributes.read_only
   - unstick.mco._options.diagnosis
+attributes:
+  async:
+    description: Can run in the background with C(async).
+    support: partial
+    details: It then shows no progress and no screen, and writes no report files. The result has the report.
 options:
   manifests:
     description:
@@ -78,6 +83,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+server:
+  description: The URL of the API server.
+  returned: unless it is skipped or refused
+  type: str
+  version_added: 1.1.0
 pools:
   description: The pools that were waited for, as M(unstick.mco.pool_info) returns them.
   returned: success

@@ -48,6 +48,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+server:
+  description: The URL of the API server.
+  returned: once the cluster was contacted
+  type: str
+  version_added: 1.1.0
 pruned:
   description: The rendered configs that were deleted, or in check mode would be.
   returned: unless it refuses at the start

@@ -46,6 +46,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+server:
+  description: The URL of the API server.
+  returned: when the runs are listed
+  type: str
+  version_added: 1.1.0
 status:
   description: V(stuck), V(unknown), V(at_risk), V(progressing) or V(healthy).
   returned: with O(run_id)

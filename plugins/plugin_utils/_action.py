@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import importlib.util
 import os
-import threading
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from ansible import constants
+from ansible import constants, context
+from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
@@ -17,12 +17,17 @@ from ansible.utils.display import Display
 from ..module_utils._model.errors import InputError, UnstickError
 from ..module_utils._model.objects import Json
 from ..module_utils._model.redaction import scrub_text
+from ..module_utils._operations.arguments import REMEDIATING
 from ..module_utils._operations.operation import Operation
 from ..module_utils._reports.next_command import Invocation
-from ..module_utils._reports.screen import render_screen
-from ._arguments import resolve_arguments
-from ._publishing import invocation_of, write_reports
+from ..module_utils._reports.screen import render_screen, server_line
+from ._arguments import resolve_arguments, with_absolute_paths, with_environment
+from ._inventory import require_hosts, require_parsed
+from ._invocation import Origin, invocation_of
+from ._lifetime import bound_to_parent
+from ._publishing import write_reports
 from ._speed import preload_for_fleet, rare_collections
+from ._spelling import check_extra_vars, check_names
 
 _COLORS = {"stuck": "red", "unknown": "red", "at_risk": "yellow"}
 
@@ -31,36 +36,50 @@ preload_for_fleet()
 
 class OperationAction(ActionBase):
     operation: ClassVar[Operation]
-    # The playbook that the screen offers to run next.
+    # The playbook that the screen offers to run next, and its options.
     next_playbook: ClassVar[str] = "remediate"
+    next_options: ClassVar[Json] = REMEDIATING
     # Cluster hosts have no connection of their own.
     _requires_connection = False
 
     def run(self, tmp: Any = None, task_vars: Json | None = None) -> Json:
         task_vars = task_vars or {}
         result: Json = super().run(tmp, task_vars)
+        warnings: list[str] = []
         try:
+            warnings = self.check_invocation(task_vars)
             arguments = self._arguments(task_vars)
             params = self._validated(arguments)
-            result.update(
-                self._run_here(params, task_vars) if self._is_local(params) else self._run_there(arguments, task_vars)
-            )
+            with bound_to_parent():
+                here = self._is_local(params)
+                result.update(self._run_here(params, task_vars) if here else self._run_there(arguments, task_vars))
             self.publish(result, params, task_vars)
         except UnstickError as error:
             result.update(failed=True, msg=scrub_text(str(error)))
+        if warnings:
+            result["warnings"] = [*result.get("warnings", ()), *warnings]
         self.conclude(result, task_vars)
         if result.get("failed") and "report" in result and Display().verbosity == 0:
             self.shorten(result)
         return result
 
+    def check_invocation(self, task_vars: Json) -> list[str]:
+        """Refuses a run of which Ansible has dropped a part: an inventory, a variable or a word. Returns warnings."""
+        require_hosts(task_vars)
+        require_parsed(task_vars, self._inventory._inventory.processed_sources)
+        check_extra_vars(context.CLIARGS.get("extra_vars") or ())
+        return check_names(task_vars, self.operation.argument_spec)
+
     def publish(self, result: Json, params: Json, task_vars: Json) -> None:
         """Show and store what the operation returned. Reports are written before the task fails."""
         report = result.get("report")
         if report:
-            invocation = invocation_of(self.next_playbook, task_vars, params, self._loader)
+            invocation = self._invocation(task_vars) if report["plan"]["repairs"] else Invocation()
             self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
             if params.get("report_dir"):
                 result["report_files"] = write_reports(report, params["report_dir"])
+        elif "server" in result:
+            self.show(server_line(result["server"], not params.get("source"), params.get("cluster_name") or ""))
 
     def screen(self, report: Json, invocation: Invocation) -> str:
         return render_screen(report, invocation)
@@ -77,11 +96,32 @@ class OperationAction(ActionBase):
         if text and not self._task.no_log:
             Display().display(text, color=color, stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK))
 
-    def _arguments(self, task_vars: Json) -> Json:
-        def variable(name: str) -> Any:
-            return self._templar.template(task_vars[name]) if task_vars.get(name) is not None else None
+    @property
+    def _inventory(self) -> Any:
+        return self._task.get_variable_manager()._inventory
 
-        arguments = resolve_arguments(self.operation.argument_spec, self._task.args, variable)
+    def _variable(self, name: str, task_vars: Json) -> Any:
+        return self._templar.template(task_vars[name]) if task_vars.get(name) is not None else None
+
+    def _resolved(self, spec: Json, task_vars: Json) -> Json:
+        """The values that the task and the variables give to these options."""
+        others = self.operation.argument_spec.keys() - spec.keys()
+        stated = {name: value for name, value in self._task.args.items() if name not in others}
+        return resolve_arguments(spec, stated, lambda name: self._variable(name, task_vars))
+
+    def _invocation(self, task_vars: Json) -> Invocation:
+        try:
+            arguments = self._resolved(self.next_options, task_vars)
+        except (AnsibleError, InputError) as error:
+            return Invocation(obstacle=scrub_text(str(error)))
+        local = self._on_control_node()
+        runs_on = "localhost" if local else str(self._task.delegate_to or task_vars["inventory_hostname"])
+        environment = {**(os.environ if local else {}), **self._task_environment()}
+        origin = Origin(task_vars, self._inventory, self._loader, self._templar, runs_on, environment)
+        return invocation_of(self.next_playbook, self.next_options, arguments, origin)
+
+    def _arguments(self, task_vars: Json) -> Json:
+        arguments = self._resolved(self.operation.argument_spec, task_vars)
         if "cluster_name" in self.operation.argument_spec:
             arguments.setdefault("cluster_name", str(task_vars.get("inventory_hostname", "localhost")))
         return arguments
@@ -92,17 +132,24 @@ class OperationAction(ActionBase):
             raise InputError("; ".join(validation.error_messages))
         return validation.validated_parameters
 
+    def _on_control_node(self) -> bool:
+        delegate = self._task.delegate_to
+        return delegate in ("localhost", "127.0.0.1") if delegate else self._connection.transport == "local"
+
     def _is_local(self, params: Json) -> bool:
         """In-process saves a second per task and can show progress, but needs the libraries in Ansible's own Python."""
-        delegate = self._task.delegate_to
-        local = delegate in ("localhost", "127.0.0.1") if delegate else self._connection.transport == "local"
-        return local and not self._task.become and bool(params.get("source") or importlib.util.find_spec("kubernetes"))
+        if self._task.become or self._task.async_val or not self._on_control_node():
+            return False
+        return bool(params.get("source") or importlib.util.find_spec("kubernetes"))
 
-    def _run_here(self, params: Json, task_vars: Json) -> Json:
+    def _task_environment(self) -> dict[str, str]:
         environment: Json = {}
         self._compute_environment_string(environment)
+        return {str(name): str(value) for name, value in environment.items()}
+
+    def _run_here(self, params: Json, task_vars: Json) -> Json:
         host = task_vars.get("inventory_hostname", "localhost")
-        with _environment(environment), _bound_to_parent(), rare_collections():
+        with _environment(self._task_environment()), rare_collections():
             return self.operation(
                 params,
                 self._task.check_mode,
@@ -111,38 +158,27 @@ class OperationAction(ActionBase):
             )
 
     def _run_there(self, arguments: Json, task_vars: Json) -> Json:
+        if self._on_control_node():
+            # sudo clears the environment, and the module would fall back to the other user's kubeconfig.
+            arguments = with_environment(arguments, {**os.environ, **self._task_environment()})
+            arguments = with_absolute_paths(self.operation.argument_spec, arguments)
+        in_background = bool(self._task.async_val)
         try:
-            result = self._execute_module(module_args=arguments, task_vars=task_vars)
+            result = self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background)
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            if not in_background:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
         result.pop("invocation", None)
         return result
 
 
 @contextlib.contextmanager
-def _environment(variables: Json) -> Iterator[None]:
+def _environment(variables: dict[str, str]) -> Iterator[None]:
     """The task's `environment`, which a module would get from its shell."""
     earlier = dict(os.environ)
-    os.environ.update({str(name): str(value) for name, value in variables.items()})
+    os.environ.update(variables)
     try:
         yield
     finally:
         os.environ.clear()
         os.environ.update(earlier)
-
-
-@contextlib.contextmanager
-def _bound_to_parent() -> Iterator[None]:
-    """A worker outlives a killed ansible-playbook, and would go on repairing where nobody sees it."""
-    parent, finished = os.getppid(), threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(0.2):
-            if os.getppid() != parent:
-                os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()

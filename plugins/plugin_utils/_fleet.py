@@ -28,6 +28,10 @@ def play_hosts(task_vars: Json) -> list[str]:
     return [str(host) for host in task_vars.get("ansible_play_hosts_all") or [host_of(task_vars)]]
 
 
+def ledger_of(module: str, task: Any, task_vars: Json) -> Ledger:
+    return Ledger(module, task.get_play()._uuid, play_hosts(task_vars))
+
+
 def artifacts(module: str, task_vars: Json) -> Iterator[tuple[str, Json]]:
     """The summaries that an earlier job of the workflow published, with their variables' names."""
     for name in task_vars:
@@ -46,11 +50,15 @@ class MemberAction(OperationAction):
     def entry(self, result: Json, host: str) -> Entry:
         return Entry(summary_of(result["report"], host))
 
+    def begins_round(self) -> bool:
+        return True
+
     def conclude(self, result: Json, task_vars: Json) -> None:
         host = host_of(task_vars)
         report = result.get("report") or unknown_report(host, scrub_text(str(result.get("msg"))), live=True)
         entry = self.entry({**result, "report": report}, host)
-        Ledger(self.module).record(entry._replace(reported="report" in result))
+        ledger = ledger_of(self.module, self._task, task_vars)
+        ledger.record(entry._replace(reported="report" in result), self.begins_round())
 
     def _run_there(self, arguments: Json, task_vars: Json) -> Json:
         """Ansible would drop a host whose bastion is down from the play, and so from the reports."""
@@ -67,6 +75,10 @@ class FleetAction(OperationAction):
 
     def work(self, params: Json, task_vars: Json) -> Json:
         raise NotImplementedError
+
+    def check_invocation(self, task_vars: Json) -> list[str]:
+        """The hosts' own tasks have checked it, and their refusals must reach the fleet's report."""
+        return super().check_invocation(task_vars) if self._task.args.get("results_of") == "artifacts" else []
 
     def _is_local(self, params: Json) -> bool:
         return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..module_utils._model.objects import Json
 from ..module_utils._sources.manifest_files import read_manifests
 from ._action import OperationAction
+from ._arguments import MANIFEST_OPTIONS
 
 
 class ManifestAction(OperationAction):
@@ -12,7 +13,7 @@ class ManifestAction(OperationAction):
         """The files are on the control node, so a bastion gets their objects."""
         inline: Json = {
             name: [item.raw for item in read_manifests(arguments[name], f"mco_{name}", delete=name == "deletions")]
-            for name in ("manifests", "deletions")
+            for name in MANIFEST_OPTIONS
             if name in arguments
         }
         return super()._run_there({**arguments, **inline}, task_vars)

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import select
+import sys
+import threading
+
 from ansible.module_utils.basic import AnsibleModule
 
 from .operation import Operation
@@ -12,8 +17,17 @@ class _QuietModule(AnsibleModule):
         """Options stay out of the system log: a kubeconfig or a proxy URL can hold credentials."""
 
 
+def _exit_with_reader() -> None:
+    """Once nobody reads the output, Ansible is gone, and the work must not go on unseen. It is safe to kill."""
+    output = select.poll()
+    output.register(sys.stdout, 0)
+    if any(events & (select.POLLERR | select.POLLHUP) for descriptor, events in output.poll()):
+        os._exit(1)
+
+
 def run_module(operation: Operation) -> None:
     module = _QuietModule(argument_spec=operation.argument_spec, supports_check_mode=True)
+    threading.Thread(target=_exit_with_reader, daemon=True).start()
     result = operation(module.params, module.check_mode, module._diff)
     finish = module.fail_json if result.pop("failed", False) else module.exit_json
     finish(**result, invocation={})

@@ -45,6 +45,7 @@ def _pool_wait(call: Call) -> Json:
     names = {pool.name for pool in wait.pools}
     pools = [row for row in pool_rows(wait.snapshot) if row["name"] in names] if wait.snapshot else []
     return {
+        "server": api.server,
         "pools": pools,
         "elapsed": round(time.monotonic() - started),
         **failure,

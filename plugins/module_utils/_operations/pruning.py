@@ -11,6 +11,7 @@ from .._execution.pruning import delete_each, survey
 from .._model.errors import InputError, Refusal, UnstickError
 from .._model.machine_configs import MachineConfig
 from .._model.objects import Json
+from .._model.options import Options
 from .._model.text import count
 from .._repairs.consent import OPTED_OUT
 from .._repairs.repair import NODE, Repair
@@ -32,23 +33,31 @@ def _prune(call: Call) -> Json:
     if not options.allow_repairs:
         return {"pruned": [], "msg": OPTED_OUT}
     with Api(call.params) as api:
-        old = survey(api, options, keep)
-        if not (call.check_mode or old):
-            clear_abandoned_lease(api)
-        if call.check_mode or not old:
-            return _result(call, old)
-        steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
-        Permissions(api).require([Repair(ROLE, "all", NODE, "delete old rendered configs", steps=steps)])
-        deleted, run_id = [], f"prune-{secrets.token_hex(3)}"
         try:
-            with Lease(api, run_id, call.show) as lease:
-                # Another run may have come and gone while this one waited for the Lease.
-                for config in delete_each(api, lease, survey(api, options, keep)):
-                    deleted.append(config)
-                    call.show(f"deleted {config.name}")
-                    leave_event(api, run_id, config.ref, f"delete {config.ref}", config.uid)
+            result = _prune_cluster(call, api, options, keep)
         except UnstickError as error:
-            return {**_result(call, deleted), "failed": True, "msg": f"{error} ({len(deleted)} deleted before that)"}
+            result = {"failed": True, "msg": str(error)}
+        return {**result, "server": api.server}
+
+
+def _prune_cluster(call: Call, api: Api, options: Options, keep: int) -> Json:
+    old = survey(api, options, keep)
+    if not (call.check_mode or old):
+        clear_abandoned_lease(api)
+    if call.check_mode or not old:
+        return _result(call, old)
+    steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
+    Permissions(api).require([Repair(ROLE, "all", NODE, "delete old rendered configs", steps=steps)])
+    deleted, run_id = [], f"prune-{secrets.token_hex(3)}"
+    try:
+        with Lease(api, run_id, call.show) as lease:
+            # Another run may have come and gone while this one waited for the Lease.
+            for config in delete_each(api, lease, survey(api, options, keep)):
+                deleted.append(config)
+                call.show(f"deleted {config.name}")
+                leave_event(api, run_id, config.ref, f"delete {config.ref}", config.uid)
+    except UnstickError as error:
+        return {**_result(call, deleted), "failed": True, "msg": f"{error} ({len(deleted)} deleted before that)"}
     return _result(call, deleted)
 
 

@@ -22,6 +22,19 @@ def repairs_of(chain: Sequence[Json], report: Json) -> list[Json]:
     return [repair for repair in report["plan"]["repairs"] if not ids.isdisjoint(repair["findings"])]
 
 
+def held_findings(report: Json) -> set[str]:
+    """The ids of the findings that have a held repair."""
+    return {name for repair in report["plan"]["repairs"] if repair["held"] for name in repair["findings"]}
+
+
+def advice_of(chain: Sequence[Json], report: Json, always: bool = False) -> list[str]:
+    """The advice of each finding with a held repair, and of a cause with no repair."""
+    cause, held = chain[0], held_findings(report)
+    unrepaired = always or not repairs_of([cause], report)
+    advised = [item for item in chain if item["id"] in held or (item is cause and unrepaired)]
+    return list(dict.fromkeys(item["advice"] for item in advised if item["advice"]))
+
+
 def _with_symptoms(cause: Json, serious: Sequence[Json]) -> list[Json]:
     """Findings come causes first, so one pass finds the symptoms of symptoms too."""
     chain = [cause]

@@ -11,7 +11,8 @@ from .._rules.findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UN
 from .chains import chains_of
 from .report import SCHEMA_VERSION, timestamp
 from .screen import labelled
-from .tables import is_quiet, one_line
+from .tables import is_quiet, one_line, table
+from .wording import server_of
 
 WORST_FIRST = (STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY)
 # What remediate did with a cluster.
@@ -85,7 +86,12 @@ def tally(fleet: Json) -> str:
 
 def fleet_screen(fleet: Json) -> str:
     clusters = fleet["clusters"]
-    lines = [labelled("FLEET", f"{count(len(clusters), 'cluster')}: {tally(fleet)}")]
+    rows = [(item["cluster"], status_words(item["status"]), server_of(item)) for item in clusters]
+    lines = [
+        *table(("CLUSTER", "STATUS", "SERVER"), rows),
+        "",
+        labelled("FLEET", f"{count(len(clusters), 'cluster')}: {tally(fleet)}"),
+    ]
     lines += [labelled("CAUSE", f"{item['rule']} on {listing(item['clusters'], 8)}") for item in fleet["causes"]]
     lines += [
         labelled("UNKNOWN", f"{item['cluster']}: {one_line(item['error'], 160)}") for item in clusters if item["error"]

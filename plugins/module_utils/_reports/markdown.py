@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from .._model.objects import Json
 from . import wording
-from .chains import repairs_of
+from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words, tally
 from .tables import one_line, short
 
@@ -18,13 +18,20 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 def render_markdown(fleet: Json, title: str) -> str:
     clusters = fleet["clusters"]
     overview = [
-        (item["cluster"], status_words(item["status"]), item["version"], _pools(item), wording.plan_line(item))
+        (
+            item["cluster"],
+            status_words(item["status"]),
+            item["version"],
+            _pools(item),
+            wording.plan_line(item),
+            wording.server_of(item),
+        )
         for item in clusters
     ]
     blocks = [
         f"# Machine Config Operator: {_text(title)}",
         f"{tally(fleet).capitalize()}, as of {fleet['generated_at']}.",
-        _table(("Cluster", "Status", "Version", "Nodes updated", "Plan"), overview),
+        _table(("Cluster", "Status", "Version", "Nodes updated", "Plan", "Server"), overview),
         *(block for cause in fleet["causes"] for block in _cause(cause, fleet)),
         *(block for item in clusters if item["status"] != "healthy" or len(clusters) == 1 for block in _cluster(item)),
     ]
@@ -64,8 +71,9 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[str]:
     yield _item("Cause", short(cause["summary"]))
     yield from (_item("Proof", short(proof), 1) for proof in cause["evidence"])
     yield from (_item("Symptom", short(symptom["summary"]), 1) for symptom in chain[1:])
-    advice = (("Impact", cause["impact"]), ("Do not", cause["do_not"]), ("Advice", cause["advice"]))
-    yield from (_item(label, text) for label, text in advice if text)
+    warnings = (("Impact", cause["impact"]), ("Do not", cause["do_not"]))
+    yield from (_item(label, text) for label, text in warnings if text)
+    yield from (_item("Advice", advice) for advice in advice_of(chain, cluster, always=True))
     for repair in repairs_of(chain, cluster):
         yield _item("Held" if repair["held"] else "Repair", wording.repair_line(repair))
         yield from (_item("Step", short(step["description"]), 1) for step in repair["steps"])

@@ -9,9 +9,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._model.objects import Json
+from .._model.text import listing
+from .._operations.arguments import CONNECTION, HOST_ACCESS
 
+_PLAIN_VALUE = re.compile(r"[\w@%+:./*~-]*", re.ASCII)
 # Ansible evaluates templates in extra variables, so nothing that could start one may come from a cluster.
-_PLAIN_VALUE = re.compile(r"[\w@%+:,./*~-]+", re.ASCII)
+_TEMPLATE_START = re.compile(r"\{[{%#]|#jinja2:")
+_CONSENT = ("mco_max_reboots", "mco_allow_control_plane", "mco_undo_unsafe")
+# Without one of these a run fails or meets the id's check. Without any other variable it may do more than was planned.
+_ACCESS = frozenset(f"mco_{name}" for name in (*CONNECTION, *HOST_ACCESS) if not name.startswith("impersonate"))
 
 
 class Invocation(NamedTuple):
@@ -20,47 +26,78 @@ class Invocation(NamedTuple):
     playbook: str = "remediate"
     arguments: Sequence[str] = ()
     variables: Json | None = None
+    # Variables that the next run needs too, but that may hold a secret.
+    withheld: Sequence[str] = ()
+    # What mco_cluster_id demands of this cluster, if it is set.
+    expected_id: str | None = None
+    # Why no command can be offered.
+    obstacle: str = ""
+
+
+class Offer(NamedTuple):
+    # One command, or one for each answer to a choice that is the operator's; none where no variable would help.
+    commands: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 def next_commands(report: Json, invocation: Invocation) -> list[str]:
-    """One command, or one for each answer to a choice that is the operator's; none where no variable would help."""
-    plan = report["plan"]
+    return list(offer_of(report, invocation).commands)
+
+
+def offer_of(report: Json, invocation: Invocation) -> Offer:
+    """A command that can write names the cluster's id, and has every limit of this run. Any other only previews."""
+    answers, cluster_id = _answers(report["plan"]), report["cluster_id"]
+    if not answers:
+        return Offer()
+    if invocation.obstacle:
+        return Offer(notes=[f"no command is offered: {invocation.obstacle}"])
+    if cluster_id and invocation.expected_id not in (None, cluster_id):
+        return Offer(notes=["no command is offered: mco_cluster_id does not name this cluster"])
+    own = invocation.variables or {}
+    choices = [{**own, "mco_cluster_id": cluster_id, **answer} for answer in answers]
+    unsafe = [name for variables in choices for name, value in variables.items() if not _assignment(name, value)]
+    missing = list(dict.fromkeys([*invocation.withheld, *unsafe]))
+    notes = [f"add {listing(missing, 20)} yourself: the value is not safe to print"] if missing else []
+    if cluster_id and _ACCESS.issuperset(missing):
+        return Offer([_command(invocation, variables) for variables in choices], notes)
+    consent = {*_CONSENT, *report["plan"]["consent"]}
+    kept = {name: value for name, value in own.items() if name not in consent}
+    preview = _command(invocation, {**kept, "mco_cluster_id": cluster_id} if cluster_id else kept, "--check")
+    why = "it lacks a value of this run" if cluster_id else "the cluster's id is unknown and it may reach another"
+    return Offer([preview], [f"this only previews, since {why}", *notes])
+
+
+def _answers(plan: Json) -> list[Json]:
+    """Each set of variables that releases the plan."""
     releasable = [repair for repair in plan["repairs"] if _releasable(repair)]
     if not releasable:
         return []
-    holds = [hold for repair in releasable for hold in repair["holds"] if hold["variable"]]
-    variables = {**(invocation.variables or {})}
-    if not report["live"] and report["cluster_id"]:
-        variables["mco_cluster_id"] = report["cluster_id"]
-    # The whole plan's consent covers each single repair's.
+    holds = [hold for repair in releasable for hold in repair["holds"]]
     stated = {hold["variable"]: hold["choices"][0] for hold in holds if len(hold["choices"]) == 1}
-    variables.update({name: value for name, value in stated.items() if name not in plan["consent"]}, **plan["consent"])
+    # The whole plan's consent covers each single repair's.
+    needed = {**{name: value for name, value in stated.items() if name not in plan["consent"]}, **plan["consent"]}
     choice = next((hold for hold in holds if len(hold["choices"]) > 1), None)
-    answers = [{choice["variable"]: value} for value in choice["choices"]] if choice else [{}]
-    return [_command(invocation, {**variables, **answer}) for answer in answers]
+    return [{**needed, choice["variable"]: value} for value in choice["choices"]] if choice else [needed]
 
 
 def _releasable(repair: Json) -> bool:
     return all(hold["variable"] and hold["choices"] for hold in repair["holds"])
 
 
-def _command(invocation: Invocation, variables: Json) -> str:
-    words = ["ansible-playbook", f"unstick.mco.{invocation.playbook}", *invocation.arguments]
-    for name, value in variables.items():
-        assignment = _assignment(name, value)
-        words += ["-e", assignment] if assignment else []
-    return shlex.join(words)
+def _command(invocation: Invocation, variables: Json, *flags: str) -> str:
+    assignments = filter(None, (_assignment(name, value) for name, value in variables.items()))
+    extra = [word for assignment in assignments for word in ("-e", assignment)]
+    return shlex.join(["ansible-playbook", f"unstick.mco.{invocation.playbook}", *flags, *invocation.arguments, *extra])
 
 
 def _assignment(name: str, value: Any) -> str:
-    text = (
-        ",".join(map(str, value))
-        if isinstance(value, list)
-        else str(value).lower()
-        if isinstance(value, bool)
-        else value
-    )
-    if not isinstance(value, dict) and _PLAIN_VALUE.fullmatch(str(text)):
-        return f"{name}={text}"
+    """The argument of -e, or nothing for a value that Ansible would evaluate."""
+    items = [str(item).lower() if isinstance(item, bool) else str(item) for item in _items(value)]
+    if all(map(_PLAIN_VALUE.fullmatch, items)):
+        return f"{name}={','.join(items)}"
     document = json.dumps({name: value})
-    return "" if re.search(r"\{[{%#]", document) else document
+    return "" if _TEMPLATE_START.search(document) else document
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, (list, tuple)) else [value]

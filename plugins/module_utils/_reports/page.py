@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from .._model.objects import Json
 from .._model.text import count
 from . import wording
-from .chains import repairs_of
+from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words
 from .page_style import STYLE
 from .tables import short
@@ -83,7 +83,8 @@ def _overview(clusters: Sequence[Json]) -> _Markup:
         cells.append(_tag("td.quiet", wording.plan_line(cluster)))
         if cluster["status"] == "unknown":
             cells = [_tag("td.quiet", cluster["error"], colspan=str(len(cells)))]
-        name = _tag("th", _tag("a", cluster["cluster"], href=f"#cluster-{number}"), scope="row")
+        link = _tag("a", cluster["cluster"], href=f"#cluster-{number}")
+        name = _tag("th", link, _tag("div.quiet.server", wording.server_of(cluster)), scope="row")
         rows.append(_tag("tr", name, _tag("td", _badge(cluster["status"])), _tag("td", cluster["version"]), *cells))
     return _tag("table.overview", _header_row(["Cluster", "Status", "Version", *columns, *others, "Plan"]), *rows)
 
@@ -130,8 +131,7 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[_Markup]:
     yield from _entry("Cause", _tag("strong", short(cause["summary"])), *symptoms)
     if cause["do_not"]:
         yield from _entry("Do not", cause["do_not"])
-    repairs = repairs_of(chain, cluster)
-    for repair in repairs:
+    for repair in repairs_of(chain, cluster):
         holds = list(map(wording.hold_line, repair["holds"]))
         lines = [*(step["description"] for step in repair["steps"]), *repair["notes"], *holds[1:]]
         yield from _entry(
@@ -139,8 +139,8 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[_Markup]:
             _folded(wording.repair_line(repair), lines) if lines else wording.repair_line(repair),
             *(_tag("p.hold", hold) for hold in holds[:1]),
         )
-    if not repairs:
-        yield from _entry("Advice", cause["advice"])
+    for advice in advice_of(chain, cluster):
+        yield from _entry("Advice", advice)
     proof = list(filter(None, [*cause["evidence"], cause["impact"]]))
     if proof:
         yield from _entry("", _folded("Proof and impact", proof))

@@ -18,7 +18,8 @@ h1, h4, dd, td { overflow-wrap: break-word; min-width: 0; }
 a { color: inherit; text-decoration-color: var(--line); text-underline-offset: .2em; }
 summary { cursor: pointer; }
 .quiet, dt, th[scope=col], dd ul { color: var(--quiet); font-weight: normal; }
-h3 .quiet, th[scope=col] { font-size: .82rem; }
+.server { overflow-wrap: anywhere; }
+h3 .quiet, .server, th[scope=col] { font-size: .82rem; }
 .card { margin-bottom: .6rem; padding: .55rem 1rem; overflow-x: auto; background: var(--card);
   border: 1px solid var(--line); border-radius: 8px; }
 .card > dl, details.card > table { margin-top: .6rem; }

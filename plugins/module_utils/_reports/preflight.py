@@ -58,7 +58,10 @@ def preflight_screen(report: Json, invocation: Invocation) -> str:
     costs = table(("POOL", "NODES", "ACTION", "WHY"), rows) if rows else []
     if not _is_change(report):
         parts = [
-            [render_screen(report, invocation)],
+            [
+                render_screen(report, invocation),
+                labelled("JUDGED", "readiness to upgrade, since no manifest was given"),
+            ],
             [labelled("PENDING", "these rollouts are due already"), *costs] if costs else [],
         ]
     else:

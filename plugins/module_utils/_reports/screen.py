@@ -7,30 +7,27 @@ from itertools import groupby
 
 from .._model.objects import Json, parse_time
 from .._model.text import count, duration, listing
-from .chains import chains_of, serious_findings
-from .next_command import Invocation, next_commands
+from .chains import advice_of, chains_of, serious_findings
+from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table, short
-from .wording import hold_line, repair_line
+from .wording import hold_line, notes_of, repair_line, server_words
 
-_MOST_PROOFS = _MOST_REPAIRS_PER_ROLE = 3
+_MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3
 _MOST_COMMANDS = 4
 
 
 def render_screen(report: Json, invocation: Invocation) -> str:
-    findings = [finding for finding in report["findings"] if not finding["ignored"]]
     chains = chains_of(report)
     story = [
         _headline(report, serious_findings(report), [chain[0] for chain in chains]),
+        server_line(report.get("server", ""), report["live"]),
         *([labelled("ERROR", report["error"])] if report["error"] else []),
-        *(line for chain in chains for line in _cause_lines(chain, report["plan"])),
-        *(labelled("NOTE", finding["summary"]) for finding in findings if finding["severity"] == "info"),
+        *(line for chain in chains for line in _cause_lines(chain, report)),
+        *(labelled(label.upper(), text) for label, text in notes_of(report)),
         *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
         *_run_lines(report.get("run")),
         *_plan_lines(report["plan"]["repairs"]),
-        *(
-            f"{'OR' if number else 'NEXT':<9}{command}"
-            for number, command in enumerate(next_commands(report, invocation)[:_MOST_COMMANDS])
-        ),
+        *_next_lines(report, invocation),
         *_skipped_lines(report),
     ]
     return "\n\n".join(
@@ -40,6 +37,17 @@ def render_screen(report: Json, invocation: Invocation) -> str:
 
 def labelled(label: str, text: str) -> str:
     return f"{label:<9}{one_line(short(text), 900)}"
+
+
+def server_line(server: str, live: bool, cluster: str = "") -> str:
+    return labelled("SERVER", server_words(server, live) + (f" ({cluster})" if cluster else ""))
+
+
+def _next_lines(report: Json, invocation: Invocation) -> Iterator[str]:
+    offer = offer_of(report, invocation)
+    for number, command in enumerate(offer.commands[:_MOST_COMMANDS]):
+        yield f"{'OR' if number else 'NEXT':<9}{command}"
+    yield from (labelled("", f"! {note}") for note in offer.notes)
 
 
 def _plan_lines(repairs: Sequence[Json]) -> Iterator[str]:
@@ -77,15 +85,14 @@ def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> 
     return "  ".join(one_line(part) for part in (report["cluster"], report["version"], status, extent, changes) if part)
 
 
-def _cause_lines(chain: Sequence[Json], plan: Json) -> Iterator[str]:
+def _cause_lines(chain: Sequence[Json], report: Json) -> Iterator[str]:
     cause = chain[0]
     yield labelled("CAUSE", cause["summary"])
     yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
     impacts = [symptom["summary"] for symptom in chain[1:]] or [cause["impact"]]
     yield from (labelled("IMPACT", impact) for impact in impacts if impact)
     yield from (labelled("DO NOT", text) for text in dict.fromkeys(item["do_not"] for item in chain[:2]) if text)
-    if not any(cause["id"] in repair["findings"] for repair in plan["repairs"]):
-        yield f"{'ADVICE':<9}{one_line(cause['advice'])}"
+    yield from (f"{'ADVICE':<9}{one_line(advice)}" for advice in advice_of(chain, report)[:_MOST_ADVICE])
 
 
 def _run_lines(run: Json | None) -> Iterator[str]:

@@ -6,11 +6,30 @@ from collections.abc import Iterator
 
 from .._model.objects import Json
 from .._model.text import count, listing
-from .chains import serious_findings
+from .chains import held_findings, serious_findings
 from .tables import node_state, short
 
 NODE_HEADER = ("Node", "Pool", "State", "Current", "Desired", "Reason")
 IMPACT_HEADER = ("Pool", "Nodes", "Action", "Why")
+
+
+def server_words(server: str, live: bool) -> str:
+    return (server or "not known") if live else "none, this is a dump"
+
+
+def server_of(cluster: Json) -> str:
+    """A report or an artifact of an earlier release has no server."""
+    return server_words(cluster.get("server", ""), cluster["live"])
+
+
+def notes_of(cluster: Json) -> Iterator[tuple[str, str]]:
+    """The findings that are only worth knowing, with the advice of those that have a held repair."""
+    held = held_findings(cluster)
+    for item in cluster["findings"]:
+        if item["severity"] == "info" and not item["ignored"]:
+            yield "Note", item["summary"]
+            if item["id"] in held and item["advice"]:
+                yield "Advice", item["advice"]
 
 
 def node_cells(node: Json) -> tuple[str, ...]:
@@ -51,6 +70,7 @@ def facts(cluster: Json) -> Iterator[tuple[str, str]]:
     """What is left to say of a cluster once its causes are told."""
     run = cluster.get("run") or {}
     said = [
+        ("Server", server_of(cluster)),
         ("Observed", f"{cluster['observed_at']}, {'live' if cluster['live'] else 'in a dump'}"),
         ("Preflight", "this is the cluster as it would be" if "preflight" in cluster else ""),
         ("Cluster id", cluster["cluster_id"]),
@@ -59,11 +79,7 @@ def facts(cluster: Json) -> Iterator[tuple[str, str]]:
         ("Run", run.get("id")),
         *(("Done", repair_line(item)) for item in run.get("repairs", ()) if not run["check_mode"]),
         ("Run failed", run.get("error")),
-        *(
-            ("Note", item["summary"])
-            for item in cluster["findings"]
-            if item["severity"] == "info" and not item["ignored"]
-        ),
+        *notes_of(cluster),
         *(("Ignored", item["summary"]) for item in cluster["findings"] if item["ignored"]),
         ("Skipped", listing(dict.fromkeys(item["rule"] for item in cluster["skipped"])) if cluster["pools"] else ""),
     ]

@@ -1,4 +1,11 @@
 ---
+- name: Forget the order of an earlier triage  # noqa: run-once[task] (the playbook's strategy is linear)
+  ansible.builtin.set_fact:
+    remediate_order: {}
+  delegate_to: localhost
+  delegate_facts: true
+  run_once: true
+
 - name: Go straight on with a single cluster
   ansible.builtin.meta: end_play
   when: ansible_play_hosts_all | length == 1
@@ -16,7 +23,7 @@
 
 - name: Hand the order to the next play  # noqa: run-once[task]
   ansible.builtin.set_fact:
-    remediate_order: "{{ remediate_waves }}"
+    remediate_order: "{{ remediate_waves | combine({'clusters': lookup('unstick.mco.clusters')}) }}"
   delegate_to: localhost
   delegate_facts: true
   run_once: true

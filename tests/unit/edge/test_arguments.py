@@ -1,9 +1,14 @@
 import pytest
+import yaml
 
 from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._operations.arguments import REMEDIATING, REPAIRING
+from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.reading import options_of
 from plugins.module_utils._operations.repairing import REMEDIATE
-from plugins.plugin_utils._arguments import resolve_arguments
+from plugins.plugin_utils._arguments import resolve_arguments, with_absolute_paths, with_environment
+from tests.shared_data import ROOT
+from tests.unit import surface
 
 
 def resolved(task, **variables):
@@ -57,3 +62,50 @@ def test_a_host_that_a_map_of_approvals_leaves_out_is_not_approved():
 def test_a_value_that_cannot_be_meant_is_refused_by_name(params):
     with pytest.raises(InputError, match=f"mco_{next(iter(params))}"):
         options_of(params)
+
+
+@pytest.mark.parametrize("text", ["[fd00::1]:5000", "[fd00::1]", "[fd00::1]:5000,[::1],a.example.com"])
+def test_an_ipv6_registry_is_no_yaml_list(text):
+    assert resolved({}, mco_registry_allow=text) == {"registry_allow": text.split(",")}
+
+
+def test_the_text_of_manifests_is_left_to_their_reader():
+    text = "  kind: MachineConfig\n  mode: 0o644\n  contents: |\n    a\n"
+    variables = {"mco_manifests": text, "mco_deletions": '["a.yaml"]'}
+    assert resolve_arguments(PREFLIGHT.argument_spec, {}, variables.get) == {
+        "manifests": text,
+        "deletions": '["a.yaml"]',
+    }
+
+
+def test_a_module_in_another_folder_gets_absolute_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = {"kubeconfig": "a:/b:~/c", "ca_cert": "ca.crt", "context": "prod"}
+    assert with_absolute_paths(REMEDIATE.argument_spec, given) == {
+        "kubeconfig": f"{tmp_path}/a:/b:~/c",
+        "ca_cert": f"{tmp_path}/ca.crt",
+        "context": "prod",
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "added"),
+    [
+        ({}, {"kubeconfig": "x"}),
+        ({"context": "c"}, {"kubeconfig": "x"}),
+        ({"kubeconfig": "y"}, {}),
+        ({"host": "h"}, {}),
+    ],
+)
+def test_the_kubeconfig_variable_is_added_only_where_it_is_used(given, added):
+    assert with_environment(given, {"KUBECONFIG": "x"}) == {**given, **added}
+
+
+def test_next_knows_every_option_of_remediate():
+    assert REMEDIATE.argument_spec == REMEDIATING
+
+
+def test_the_group_of_repairs_has_every_module_that_takes_the_repair_options():
+    group = yaml.safe_load((ROOT / "meta" / "runtime.yml").read_text())["action_groups"]["repairs"]
+    modules = surface.current()["modules"]
+    assert group == [name for name, module in modules.items() if set(REPAIRING) <= set(module["options"])]

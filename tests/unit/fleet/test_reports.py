@@ -80,7 +80,7 @@ def test_cluster_text_starts_no_markdown():
     assert "planted" in text
     unescaped = re.sub(r"\\.|\*\*[A-Z][\w ]*:\*\*", "", text)
     assert not re.search(r"[<>\[\]`*&@]|://| _e|^# f", unescaped, re.MULTILINE)
-    assert {line.count("|") for line in unescaped.splitlines()} == {0, 6, 7}
+    assert {line.count("|") for line in unescaped.splitlines()} == {0, 7}
 
 
 @SEEDED

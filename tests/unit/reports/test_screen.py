@@ -30,6 +30,7 @@ def test_next_carries_the_consent_and_this_runs_own_variables():
     (command,) = next_commands(report_of(with_sources(insecureRegistries=["$X"])), invocation)
     assert shlex.split(command) == [
         *("ansible-playbook", "unstick.mco.remediate", "-l", "prod", "-e", '{"mco_kubeconfig": "/my configs/prod"}'),
+        *("-e", "mco_cluster_id=11111111-2222-4333-8444-555555555555"),
         *("-e", "mco_max_reboots=8", "-e", "mco_allow_control_plane=true"),
     ]
 

@@ -1,0 +1,37 @@
+"""What the screen, Markdown and HTML all have to say."""
+
+import html
+
+import pytest
+
+from plugins.module_utils._reports.fleet import fleet_screen
+from plugins.module_utils._reports.markdown import render_markdown
+from plugins.module_utils._reports.next_command import Invocation
+from plugins.module_utils._reports.page import render_page
+from plugins.module_utils._reports.screen import render_screen
+from tests.unit.fleet.reports import EMPTY_ENTRY, fleet_of, report_of
+
+SERVER = "https://api.prod.example.com:6443"
+FORMATS = {
+    "screen": lambda report: render_screen(report, Invocation()),
+    "markdown": lambda report: render_markdown(fleet_of(report, report_of("other")), "two").replace("\\", ""),
+    "page": lambda report: html.unescape(render_page(fleet_of(report, report_of("other")), "two")),
+}
+
+
+@pytest.mark.parametrize("render", [*FORMATS.values(), lambda report: fleet_screen(fleet_of(report))])
+def test_the_server_is_named_and_a_dump_says_that_it_is_one(render):
+    report = report_of("prod")
+    assert SERVER in render({**report, "live": True, "server": SERVER})
+    assert "this is a dump" in render({**report, "live": False})
+    del report["server"]
+    assert "not known" in render({**report, "live": True})
+
+
+@pytest.mark.parametrize("severity", ["warning", "info"])
+@pytest.mark.parametrize("name", FORMATS)
+def test_advice_is_shown_beside_a_held_repair(name, severity):
+    report = report_of("prod", EMPTY_ENTRY)
+    (repair,), (finding,) = report["plan"]["repairs"], report["findings"]
+    finding.update(advice="Mend it at its source.", severity=severity)
+    assert repair["held"] and "Mend it at its source." in FORMATS[name](report)
