@@ -22,6 +22,7 @@ from .rendering import is_template
 from .runtime_files import STORAGE_CONF
 from .settings import nest
 from .snapshot import Snapshot, remembered
+from .text import listing
 
 _CRIO_UNIT, _KUBELET_UNIT = "crio.service", "kubelet.service"
 _KUBELET_FILES = (KUBELET_CONF, SIZING_ENV)
@@ -60,8 +61,7 @@ NO_BASE = Fatal("", "base", "has none of the base MachineConfigs")
 
 def fatal_files(config: MachineConfig) -> dict[str, dict[str, str]]:
     """By path, the files and units with which a node cannot come up: for each, the reasons by entry."""
-    judged = sorted(path for path in config.files if path in _KUBELET_FILES or is_read_by_crio(path))
-    found = {path: _file_faults(path, config.files[path].data or b"") for path in judged}
+    found = {path: _file_faults(path, config.files[path].data or b"") for path in _judged_files(config)}
     if SIZING_ENV in found and KUBELET_CONF in found:
         # The kubelet's command line then replaces the whole of systemReserved.
         stated = found[KUBELET_CONF].items()
@@ -69,6 +69,19 @@ def fatal_files(config: MachineConfig) -> dict[str, dict[str, str]]:
     for unit in filter(None, map(config.units.get, (_CRIO_UNIT, _KUBELET_UNIT))):
         found[unit.path] = {"mask": "is masked"} if unit.masked else {}
     return {path: faults for path, faults in found.items() if faults}
+
+
+def _judged_files(config: MachineConfig) -> list[str]:
+    return sorted(path for path in config.files if path in _KUBELET_FILES or is_read_by_crio(path))
+
+
+def why_unjudged(snapshot: Snapshot, name: str) -> str:
+    """Why a fatal fault in this rendered config could be missed, or ""."""
+    body = snapshot.body_of(name)
+    if not body:
+        return f"the contents of {name} are not at hand"
+    unread = [path for path in _judged_files(body) if body.files[path].data is None]
+    return f"{listing(unread, 3)} in {name} cannot be read" if unread else ""
 
 
 @lru_cache(maxsize=256)
@@ -122,7 +135,7 @@ def _without_base(snapshot: Snapshot) -> set[str]:
     pools = [pool for pool in snapshot.pools.values() if pool.target_sources]
     names = {pool.target for pool in pools if others.issuperset(pool.target_sources)}
     if any(_KUBELET_UNIT in template.units for template in templates):
-        # What a node of its own was sent to, and its pool has left since, has no list of sources.
+        # A config that is no longer a target has no list of sources.
         left = {node.desired for node in snapshot.nodes.values()} - {pool.target for pool in pools}
         names |= {body.name for body in map(snapshot.body_of, left) if body and _KUBELET_UNIT not in body.units}
     return names - _running(snapshot)

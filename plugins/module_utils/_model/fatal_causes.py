@@ -91,9 +91,8 @@ def _selects_no_base(snapshot: Snapshot, pool: Pool) -> bool:
     if not sources or any(map(is_template, sources)) or not any(map(is_template, snapshot.source_configs)):
         return False
     # Where these very sources have been rendered, the target has been judged.
-    return {source.name for source in sources} != set(pool.target_sources) or NO_BASE in fatal_faults(
-        snapshot, pool.target
-    )
+    rendered = {source.name for source in sources} == set(pool.target_sources)
+    return not rendered or NO_BASE in fatal_faults(snapshot, pool.target)
 
 
 def _culprit(snapshot: Snapshot, pool: Pool | None, fault: Fatal, config: str) -> Ref | None:

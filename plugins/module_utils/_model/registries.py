@@ -49,12 +49,17 @@ _HASH = kinds.MCO_PREFIX + "generated-by-controller-version"
 def generator_error(snapshot: Snapshot) -> str:
     """Why the controller writes no registry settings, or "". For the Image config, in the words of its log."""
     sources = sources_in(snapshot)
-    for name in (INSECURE, BLOCKED, ALLOWED) if snapshot.since(4, 9) else ():
-        for entry in filter(is_refused, entries(sources, name)):
-            return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
+    for name, entry in refused_entries(snapshot):
+        return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
     if has_both_lists(sources):
         return "only one of AllowedRegistries or BlockedRegistries may be specified"
     return next((f"{listing(bad.refs)}: {bad.fault}" for bad in refused_mirrors(snapshot)), "")
+
+
+def refused_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """The entries of the Image config that the controller refuses, each after the name of its list."""
+    checked = (INSECURE, BLOCKED, ALLOWED) if snapshot.since(4, 9) else ()
+    return [(name, entry) for name in checked for entry in entries(sources_in(snapshot), name) if is_refused(entry)]
 
 
 def refused_mirrors(snapshot: Snapshot) -> list[BadMirror]:

@@ -13,6 +13,7 @@ from .._model.impact import Impact
 from .._model.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from .._model.objects import Ref
 from .._model.ownership import pools_of
+from .._model.registry_files import POLICY_JSON, parse_policy
 from .._model.rendering import missing_inputs
 from .._model.snapshot import Snapshot
 from .._model.text import listing
@@ -83,6 +84,7 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
+            yield from _stops_pulls(item)
         elif isinstance(item, CustomConfig) and item.subject == KUBELET and not item.failed:
             yield from _stops_kubelet(predicted, item)
 
@@ -135,6 +137,21 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
             summary=f"MachineConfig {config.name} cannot be applied to a running node: {refused[0][1]}",
             advice="Leave that part out. Only reprovisioning changes disks, FIPS or users other than core.",
             pools=tuple(pool.name for pool in pools),
+        )
+
+
+def _stops_pulls(config: MachineConfig) -> Iterator[Finding]:
+    """CRI-O reads policy.json at each pull, so the node comes up, and is not judged fatal."""
+    text = config.text_of(POLICY_JSON)
+    if text and parse_policy(text) is None:
+        yield Finding(
+            rule=RULE,
+            key=f"{config.name}:policy",
+            severity=CRITICAL,
+            objects=(config.ref,),
+            summary=f"the policy.json of MachineConfig {config.name} is not JSON",
+            impact="its nodes can pull no image",
+            advice="Correct the file.",
         )
 
 

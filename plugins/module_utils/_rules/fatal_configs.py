@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .._model import kinds, messages
 from .._model.crio_startup import is_registry_file
-from .._model.fatal import Fatal
+from .._model.fatal import Fatal, why_unjudged
 from .._model.fatal_causes import Case, fatal_cases
 from .._model.objects import Ref
 from .._model.options import Options
@@ -30,9 +30,16 @@ def config_fatal(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     for case in fatal_cases(snapshot):
         if not explained_by_entries(snapshot, case) and not _left_to_its_nodes(snapshot, case):
             by_culprit.setdefault(case.culprit, []).append(case)
-    if not by_culprit and kinds.MACHINE_CONFIG not in snapshot.complete:
-        raise Skipped(snapshot.why_incomplete(kinds.MACHINE_CONFIG))
+    if not by_culprit and (unjudged := _unjudged(snapshot)):
+        raise Skipped(unjudged)
     return (fatal_finding(snapshot, cases) for cases in by_culprit.values())
+
+
+def _unjudged(snapshot: Snapshot) -> str:
+    if kinds.MACHINE_CONFIG not in snapshot.complete:
+        return snapshot.why_incomplete(kinds.MACHINE_CONFIG)
+    targets = [pool.target for pool in snapshot.pools.values() if pool.target in snapshot.machine_configs]
+    return listing(filter(None, (why_unjudged(snapshot, name) for name in targets)), 3)
 
 
 def _left_to_its_nodes(snapshot: Snapshot, case: Case) -> bool:

@@ -15,7 +15,7 @@ from .._model.objects import Ref
 from .._model.options import Options
 from .._model.progress import oldest
 from .._model.redaction import clipped
-from .._model.registries import generated_registries, generator_error, refused_mirrors
+from .._model.registries import generated_registries, refused_entries, refused_mirrors
 from .._model.registry_files import fault_of
 from .._model.registry_sources import (
     ALLOWED,
@@ -69,7 +69,7 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             ),
             faults=frozenset((item.list_name, item.value) for item in bad),
         )
-        refused = "invalid entry" in generator_error(snapshot)
+        refused = bool(refused_entries(snapshot))
         yield _with_effect(snapshot, stated, {entry.value for entry in bad}, refused)
     yield from _mirrors_invalid(snapshot)
 

@@ -187,6 +187,20 @@ def test_a_partial_fix_passes_and_a_new_fault_does_not(cluster):
     assert alarms(judge(faulty, registries(insecureRegistries=[*bad[:3], "$E"]))) == {"registry_entry_invalid"}
 
 
+def test_a_policy_that_is_not_json_is_rejected_but_not_fatal(cluster):
+    verdict = judge(cluster, file_config('{"default": [', "/etc/containers/policy.json"))
+    assert [item.id for item in verdict.counted.findings] == ["machine_config_invalid:99-x:policy"]
+    assert not verdict.diagnosis.bad_configs
+
+
+def test_a_file_that_cannot_be_read_is_listed_as_skipped(cluster):
+    target = cluster.machine_configs[cluster.pools["worker"].target]
+    redacted = {"storage": {"files": [{"path": DROP_IN, "contents": {"_REDACTED": "x"}}]}}
+    result = cluster.changed([edited(target, config=redacted)])
+    assert "config_fatal" not in dict(diagnose(cluster, Options()).skipped)
+    assert DROP_IN in dict(diagnose(result, Options()).skipped)["config_fatal"]
+
+
 def test_a_change_that_reboots_all_masters_at_once_is_rejected(cluster):
     all_at_once, motd = patch(kinds.POOL, "master", maxUnavailable=3), with_file("50-motd", role="master")
     assert alarms(judge(cluster, all_at_once, motd)) == {"control_plane_quorum_at_risk"}
