@@ -10,8 +10,10 @@ from .._model.options import NOT_GIVEN, Options
 from .._model.snapshot import Snapshot
 from .._model.text import listing
 from .._repairs.plan import Plan
+from .._repairs.unfinished import finishing_unread
 from .._sources.api import ApiError
-from .journal import CLOSED, Journal
+from .._sources.runs import CLOSED
+from .journal import Journal
 from .journal_store import JournalStore
 
 _DIGEST = re.compile(r"plan-[0-9a-f]{16}")
@@ -30,7 +32,9 @@ def require_scope(options: Options, snapshot: Snapshot) -> None:
             raise Refusal(f"mco_{noun}s names no {noun} of this cluster: {listing(given)}; it has {listing(known)}")
 
 
-def approved_repairs(options: Options, plan: Plan, unfinished: Journal | None, store: JournalStore) -> list[str] | None:
+def approved_repairs(
+    options: Options, snapshot: Snapshot, plan: Plan, unfinished: Journal | None, store: JournalStore
+) -> list[str] | None:
     """The fingerprints of the repairs that may run, or None where no approval is asked for."""
     approved = options.approved_plan
     if not approved or not (plan.repairs or unfinished) or not options.allow_repairs:
@@ -42,7 +46,10 @@ def approved_repairs(options: Options, plan: Plan, unfinished: Journal | None, s
         return fingerprints
     if unfinished and unfinished.digest == approved:
         return unfinished.approved
-    left = _left_over(approved, store)
+    if unfinished and approved == Plan((finishing_unread(snapshot, unfinished.id),)).digest:
+        # A health check that may not read journals plans only the finishing of that run.
+        return []
+    left = [] if unfinished else _left_over(approved, store)
     if not set(left).isdisjoint(fingerprints):
         return left
     raise Refusal(

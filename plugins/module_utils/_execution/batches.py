@@ -11,16 +11,20 @@ from .._model.pools import Pool
 from .._model.rendering import render_lag
 from .._model.snapshot import Snapshot
 from .._repairs.budget import rollout_reboots
+from .._repairs.gate import rollout_hold
 from .._repairs.plan import after_repairs
 from .._repairs.repair import CONFIG, NODE, Repair
+from .._repairs.unfinished import earlier_targets
 from .._sources.api import ApiError
+from .._sources.runs import CLOSED
 from . import pausing
-from .journal import CLOSED, DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord
-from .run import Run, perform
+from .journal import DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord
+from .run import Held, Run, perform
 
 _FIRST_NUDGE_SECONDS = 8
 # However short mco_timeout is, the controller gets this long: giving up leaves the pools paused.
 _LEAST_SETTLE_SECONDS = 60
+_MOST_TARGET_MOVES = 5
 
 
 def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal | None = None) -> Batch:
@@ -29,21 +33,30 @@ def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal |
     if repairs[0].stage == CONFIG:
         names = {name for repair in repairs for name in repair.pools}
         pools = [pool for pool in snapshot.pools.values() if pool.name in names]
-        batch.targets = {pool.name: _earlier_target(snapshot, pool, given_up) for pool in pools}
+        batch.targets = earlier_targets(
+            snapshot, {pool.name: _last_whole_target(pool, given_up) for pool in pools}, True
+        )
         result = after_repairs(snapshot, repairs)
         batch.unrenderable = [name for name in batch.targets if render_lag(result, result.pools[name])]
         batch.takes_over = given_up.id if given_up else ""
     return batch
 
 
-def _earlier_target(snapshot: Snapshot, pool: Pool, given_up: Journal | None) -> str:
-    """A pool that a dead run left paused may already target a half-way state. Empty makes every update count."""
+def _last_whole_target(pool: Pool, given_up: Journal | None) -> str:
+    """A pool that a dead run left paused may already target a half-way state."""
     if not pool.paused_by_run:
         return pool.target
     recorded = given_up.open_batch.targets.get(pool.name) if given_up and given_up.open_batch else None
-    earlier = recorded or pool.current
-    slipped = earlier != pool.target and any(node.desired == pool.target for node in snapshot.nodes_of(pool))
-    return "" if slipped else earlier
+    return recorded or pool.current
+
+
+def extend_batch(batch: Batch, repairs: Sequence[Repair], snapshot: Snapshot) -> None:
+    """Put today's config repairs under the pause of a resumed batch, so that no node reboots twice for them."""
+    if repairs:
+        added = new_batch(repairs, snapshot)
+        batch.records += added.records
+        batch.unrenderable = sorted({*added.unrenderable, *set(batch.unrenderable).difference(added.targets)})
+        batch.targets = {**added.targets, **batch.targets}
 
 
 def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
@@ -67,6 +80,7 @@ def run_batch(run: Run, batch: Batch) -> None:
         return
     try:
         for record in batch.records:
+            run.unpaused_repair = record.repair
             _run_steps(run, record)
             for check in record.repair.checks:
                 perform(check, Entry(check), run)
@@ -75,26 +89,54 @@ def run_batch(run: Run, batch: Batch) -> None:
         if not _is_outage(error):
             _close(run, batch)
         raise
+    finally:
+        run.unpaused_repair = None
     _close(run, batch)
+
+
+def finish_writes(run: Run, batch: Batch) -> UnstickError | None:
+    """Make a paused batch's remaining writes, and wait for the controller. Returns why a repair was turned down."""
+    # Once all is written, a resumed run must not pause a pool that is rolling out already.
+    rejection = _write_under_pause(run, batch) if batch.pending else None
+    if batch.touched:
+        _settle(run, batch, list(batch.targets))
+    return rejection
 
 
 def _run_under_pause(run: Run, batch: Batch) -> None:
     """Any error leaves the pools paused, since their targets may be half-way states."""
-    # Once all is written, a resumed run must not pause a pool that is rolling out already.
-    writing = batch.pending
-    rejection = _write_under_pause(run, batch) if writing else None
-    snapshot = _settle(run, batch) if batch.touched else run.watcher.read()
-    # The forecast asked for consent; what the controller really rendered has to fit it too.
-    ours = {name for name, pool in snapshot.pools.items() if pool.paused_by_run}
-    _forget_updates_under_way(run, batch, snapshot)
-    released = rollout_reboots(snapshot, {name: target for name, target in batch.targets.items() if name in ours})
-    run.ask(_rollout(released), snapshot)
-    run.budget = run.budget.after(snapshot, rollout_reboots(snapshot, batch.targets) if writing else released)
-    for name in batch.targets:
-        pausing.unpause(run, name)
+    rejection = _write_under_pause(run, batch) if batch.pending else None
+    _release(run, batch)
     _close(run, batch)
     if rejection:
         raise rejection
+
+
+def _release(run: Run, batch: Batch) -> None:
+    """Unpause each pool on a fresh read of what the controller really rendered. One that the gate bars stays paused."""
+    waiting, barred, moves = list(batch.targets), [], 0
+    while waiting:
+        snapshot = _settle(run, batch, waiting) if batch.touched else run.watcher.read()
+        if len(waiting) == len(batch.targets) and not moves:
+            _forget_updates_under_way(run, batch, snapshot)
+        ours = [pool for pool in map(snapshot.pools.get, waiting) if pool and pool.paused_by_run]
+        holds = {pool.name: rollout_hold(snapshot, run.options, pool) for pool in ours}
+        passing = {name: batch.targets[name] for name, hold in holds.items() if not hold}
+        run.spend(_rollout(rollout_reboots(snapshot, passing)), snapshot)
+        name = waiting[0]
+        if hold := holds.get(name):
+            barred.append(hold)
+        else:
+            try:
+                pausing.unpause(run, name, snapshot.pools[name].target if name in snapshot.pools else "")
+            except pausing.TargetMoved:
+                moves += 1
+                if moves > _MOST_TARGET_MOVES:
+                    raise
+                continue
+        waiting.remove(name)
+    if barred:
+        raise Held(*barred)
 
 
 def _rollout(reboots: Iterable[str]) -> Repair:
@@ -143,7 +185,7 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
         run.save()
 
 
-def _settle(run: Run, batch: Batch) -> Snapshot:
+def _settle(run: Run, batch: Batch, pools: Sequence[str]) -> Snapshot:
     """Wait until the content is right: no sleep, name or condition can tell that the controller has caught up."""
     checks = [check for repair in batch.repairs for check in repair.checks]
     nudge_at, nudge_gap = None, _FIRST_NUDGE_SECONDS
@@ -151,7 +193,7 @@ def _settle(run: Run, batch: Batch) -> Snapshot:
     def unmet(snapshot: Snapshot) -> list[str]:
         nonlocal nudge_at, nudge_gap
         missing = [reason for check in checks for reason in check.unmet(snapshot)]
-        lagging = _lagging_pools(snapshot, batch)
+        lagging = _lagging_pools(snapshot, batch, pools)
         nudge_at = nudge_at or time.monotonic() + nudge_gap
         if lagging and time.monotonic() > nudge_at:
             for name in lagging:
@@ -163,8 +205,8 @@ def _settle(run: Run, batch: Batch) -> Snapshot:
     return run.watcher.wait("the controller to render the change", unmet, timeout)
 
 
-def _lagging_pools(snapshot: Snapshot, batch: Batch) -> dict[str, list[str]]:
-    pools = [pool for pool in snapshot.pools.values() if pool.name in batch.targets]
+def _lagging_pools(snapshot: Snapshot, batch: Batch, names: Sequence[str]) -> dict[str, list[str]]:
+    pools = [pool for pool in snapshot.pools.values() if pool.name in names]
     expected = [
         pool for pool in pools if pool.name not in batch.unrenderable or pool.target != batch.targets[pool.name]
     ]

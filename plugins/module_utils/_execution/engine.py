@@ -5,23 +5,25 @@ from __future__ import annotations
 import contextlib
 import secrets
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
-from .._model.errors import UnstickError, describe_error
+from .._model.errors import Refusal, UnstickError, describe_error
 from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._repairs.budget import Budget
+from .._repairs.gate import diagnosis_of
 from .._repairs.plan import Plan, make_plan
 from .._repairs.repair import CONFIG, DAEMON, STAGES, Hold, Planner, Repair
-from .._rules.diagnose import diagnose
 from .._rules.findings import CRITICAL, Diagnosis
 from .._sources.api import Api, ApiError
+from .._sources.runs import CLOSED, OPEN, with_open_runs
 from . import performers  # noqa: F401
 from .admission import approved_repairs, require_cluster, require_scope
-from .batches import ask_consent, new_batch, run_batch
-from .journal import CLOSED, OPEN, Batch, Journal
+from .batches import ask_consent, extend_batch, finish_writes, new_batch, run_batch
+from .journal import Batch, Journal
 from .journal_store import JournalStore
 from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
@@ -44,7 +46,10 @@ class Outcome:
     run_id: str = ""
     # In check mode: the repairs that would run.
     done: list[Repair] = field(default_factory=list)
+    # The reboots that were seen to happen; in check mode, those that would.
     reboots: int = 0
+    # The reboots and drains that count against mco_max_reboots, whether or not they have happened yet.
+    reboots_released: int = 0
     changed: bool = False
     # In check mode: whether an earlier run was cut short.
     unfinished: bool = False
@@ -71,43 +76,50 @@ class Engine:
         self._set_aside: dict[str, tuple[Hold, ...]] = {}
         self._done: list[Repair] = []
         self._approved: list[str] | None = None
-        self.outcome = self._survey()
+        self.outcome = self._read()
 
     def preview(self) -> Outcome:
         """Check mode: it reads, and nothing else."""
-        unfinished = self._unfinished()
-        self._admit(unfinished)
-        batch = unfinished.open_batch if unfinished else None
-        resumed = batch.repairs if batch and not self._is_superseded(batch) else []
-        self.outcome.done = resumed or self.outcome.plan.runnable
-        self.outcome.changed = bool(self.outcome.done or (batch and batch.targets))
+        unfinished = self._admit()
+        self.outcome.done = self.outcome.plan.runnable
+        self.outcome.changed = any(repair.steps or repair.pools for repair in self.outcome.done)
         self.outcome.unfinished = bool(unfinished or abandoned_lease(self.watcher.api))
         self.outcome.reboots = len({name for repair in self.outcome.done for name in repair.reboots})
+        self.outcome.reboots_released = self.outcome.reboots
         return self.outcome
 
     def repair(self) -> Outcome:
-        unfinished = self._unfinished()
-        self._admit(unfinished)
-        api = self.watcher.api
-        if not unfinished and not self.outcome.plan.runnable:
+        unfinished, api = self._admit(), self.watcher.api
+        self._require_resumable(unfinished)
+        if not self.outcome.plan.runnable:
             clear_abandoned_lease(api)
             return self.outcome
         self.permissions.require(self.outcome.plan.runnable)
         run_id = f"{api.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         with Lease(api, run_id, self.watcher.show) as lease:
-            self._survey_again()
-            unfinished = self._unfinished()
-            self._admit(unfinished)
+            self._read_again()
+            unfinished = self._admit()
+            self._require_resumable(unfinished)
             run = Run(self.watcher, self.options, lease, self.store, unfinished or self._new_journal(run_id))
             error = self._attempt(run, run_id)
         recorded = run.journal.id if run.journal.batches else ""
-        outcome = replace(self.outcome, run_id=recorded, done=self._done, reboots=run.budget.spent)
-        return replace(outcome, changed=run.writes > 0, error=error)
+        outcome = replace(self.outcome, run_id=recorded, done=self._done, changed=run.writes > 0, error=error)
+        return replace(outcome, reboots=self._reboots_seen(run), reboots_released=run.budget.spent)
 
-    def _survey_again(self) -> None:
+    def _reboots_seen(self, run: Run) -> int:
+        """How many of the reboots that this run allowed, or that the run which it finished had, really happened."""
+        allowed = Counter(run.budget.granted) | Counter({name for repair in self._done for name in repair.reboots})
+        return sum(min(times, self.watcher.reboots_of(name)) for name, times in allowed.items())
+
+    def _read(self) -> Outcome:
+        """The cluster with its unfinished runs, and no plan yet."""
+        snapshot = with_open_runs(self.watcher.api, self.watcher.read())
+        return Outcome(snapshot, diagnosis_of(snapshot, self.options), Plan())
+
+    def _read_again(self) -> None:
         """Another run may have come and gone while this one waited for the Lease."""
         self._approved = None
-        self.outcome = self._survey()
+        self.outcome = self._read()
 
     def _new_journal(self, run_id: str) -> Journal:
         plan, snapshot = self.outcome.plan, self.outcome.snapshot
@@ -118,29 +130,37 @@ class Engine:
         return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, OPEN, undoes, critical=critical)
 
     def _unfinished(self) -> Journal | None:
-        if not self.options.allow_repairs:
-            return None
-        try:
-            return self.store.unfinished()
-        except ApiError as error:
-            # A user who may only read has begun no run; one who needs to write is refused by the permission check.
-            if error.status == 403:
-                return None
-            raise
+        """A user who may not list the journals is refused by the permission check, before any write."""
+        return self.store.unfinished() if self.outcome.snapshot.open_runs else None
 
-    def _admit(self, unfinished: Journal | None) -> None:
-        require_cluster(self.options, self.outcome.snapshot)
+    def _admit(self) -> Journal | None:
+        """Plan, and refuse any cluster, scope or plan but the one that was named. Returns the run to finish first."""
+        snapshot, unfinished = self.outcome.snapshot, self._unfinished()
+        self.outcome = self._planned(snapshot, None, unfinished)
+        require_cluster(self.options, snapshot)
         if not self.outcome.diagnosis.error:
-            require_scope(self.options, self.outcome.snapshot)
-        self._approved = approved_repairs(self.options, self.outcome.plan, unfinished, self.store)
+            require_scope(self.options, snapshot)
+        self._approved = approved_repairs(self.options, snapshot, self.outcome.plan, unfinished, self.store)
         self.outcome.plan = self._with_run_holds(self.outcome.plan)
+        return unfinished
 
-    def _survey(self, budget: Budget | None = None) -> Outcome:
-        snapshot = self.watcher.read()
-        diagnosis = diagnose(snapshot, self.options)
+    def _require_resumable(self, unfinished: Journal | None) -> None:
+        finishing = self.outcome.plan.finishing
+        if unfinished and finishing and finishing.holds and self.options.allow_repairs:
+            self.outcome.run_id, held = unfinished.id, Held(*finishing.holds)
+            raise Refusal(f"{held}{way_on(unfinished, held)}")
+
+    def _survey(self, budget: Budget, unfinished: Journal | None = None) -> Outcome:
+        """A fresh read and plan in the middle of a run, whose own journal is no finding unless it is given."""
+        snapshot = replace(self.watcher.read(), open_runs=(unfinished.id,) if unfinished else ())
+        return self._planned(snapshot, budget, unfinished)
+
+    def _planned(self, snapshot: Snapshot, budget: Budget | None, unfinished: Journal | None) -> Outcome:
+        diagnosis = diagnosis_of(snapshot, self.options)
         if diagnosis.error:
             return Outcome(snapshot, diagnosis, Plan())
-        plan = make_plan(snapshot, diagnosis, self.options, list(map(self._less_done, self.planners)), budget)
+        planners, remainder = list(map(self._less_done, self.planners)), unfinished.remainder() if unfinished else None
+        plan = make_plan(snapshot, diagnosis, self.options, planners, budget, remainder)
         return Outcome(snapshot, diagnosis, self._with_run_holds(plan))
 
     def _less_done(self, planner: Planner) -> Planner:
@@ -152,6 +172,9 @@ class Engine:
         return replace(plan, repairs=repairs)
 
     def _run_holds(self, repair: Repair) -> tuple[Hold, ...]:
+        if repair.resumes:
+            # No approval is accepted that does not cover it.
+            return ()
         if self._approved is not None and repair.fingerprint not in self._approved:
             return (
                 Hold(
@@ -179,31 +202,43 @@ class Engine:
             if not run.journal.open_batch:
                 self._close(run)
             if problem:
-                self.outcome = self._survey(run.budget)
+                self.outcome = self._survey(run.budget, run.journal if run.journal.open_batch else None)
         except UnstickError as error:
             problem = problem or str(error)
         return problem
 
     def _resume(self, run: Run, run_id: str) -> None:
-        batch = run.journal.open_batch
+        finishing, batch = self.outcome.plan.finishing, run.journal.open_batch
+        if not finishing or not finishing.resumes:
+            return
+        run.show(f"finishing run {run.journal.id}, which was cut short")
+        # Repairs are not recorded as part of an undo.
+        foreign = bool(run.journal.undoes and not self.undone)
         if batch:
-            run.show(f"finishing run {run.journal.id}, which was cut short")
-            if self._is_superseded(batch):
+            if not batch.touched:
+                # Today's plan and consent decide, and only the pauses are left of the earlier ones.
                 batch.records.clear()
-            self.permissions.require(batch.repairs)
-            ask_consent(run, batch, self.outcome.snapshot)
+            batch.targets.update(finishing.resumes.earlier_targets)
+            if batch.targets and not foreign:
+                self._extend(run, batch)
+            else:
+                ask_consent(run, batch, self.outcome.snapshot)
             self._run(run, batch)
-            self.outcome = self._survey(run.budget)
-        if run.journal.undoes and not self.undone:
-            # Repairs are not recorded as part of an undo.
+        self.outcome = self._survey(run.budget)
+        if foreign:
             self._close(run)
             run.journal = self._new_journal(run_id)
 
-    def _is_superseded(self, batch: Batch) -> bool:
-        """Where nothing was written yet, today's plan and consent decide, and only the pauses are left to lift."""
-        planned = [repair.fingerprint for repair in _next_repairs(self.outcome.plan)]
-        unchanged = bool(batch.targets) and planned == [repair.fingerprint for repair in batch.repairs]
-        return not batch.touched and not unchanged
+    def _extend(self, run: Run, batch: Batch) -> None:
+        """Finish the writes of a paused batch, then add the config repairs that the real result calls for."""
+        if batch.touched:
+            self._record(run, batch)
+            if rejection := finish_writes(run, batch):
+                run.show(f"turned down: {rejection}")
+            self.outcome = self._survey(run.budget, run.journal)
+        added = [repair for repair in _next_repairs(self.outcome.plan) if repair.stage == CONFIG]
+        self.permissions.require(added)
+        extend_batch(batch, added, self.outcome.snapshot)
 
     def _converge(self, run: Run, deadline: float) -> None:
         pools = {name for batch in run.journal.batches for repair in batch.repairs for name in repair.pools}
@@ -246,6 +281,13 @@ class Engine:
         return True
 
     def _run(self, run: Run, batch: Batch) -> None:
+        self._record(run, batch)
+        for repair in batch.repairs:
+            run.show(f"{repair.id}: {repair.summary}")
+        run_batch(run, batch)
+        self._done += batch.repairs
+
+    def _record(self, run: Run, batch: Batch) -> None:
         journal, cured = run.journal, {name for repair in batch.repairs for name in repair.findings}
         journal.clearing = sorted({*journal.clearing, *symptoms_of(self.outcome.diagnosis, cured)})
         if self._approved is not None:
@@ -254,10 +296,6 @@ class Engine:
         # Only now that this batch is on record, so that the pauses always belong to an unfinished run.
         if batch.takes_over and batch.takes_over in self.store.run_ids(OPEN):
             self._give_up(run, self.store.load(batch.takes_over))
-        for repair in batch.repairs:
-            run.show(f"{repair.id}: {repair.summary}")
-        run_batch(run, batch)
-        self._done += batch.repairs
 
     def _give_up(self, run: Run, journal: Journal) -> None:
         journal.close()
@@ -282,5 +320,7 @@ class Engine:
 
 def _next_repairs(plan: Plan) -> list[Repair]:
     """All config repairs at once, so that no node reboots twice for them; after that, one repair at a time."""
-    runnable = sorted(plan.runnable, key=lambda repair: STAGES.index(repair.stage))
+    runnable = sorted(
+        (item for item in plan.runnable if not item.resumes), key=lambda repair: STAGES.index(repair.stage)
+    )
     return [repair for repair in runnable if repair.stage == CONFIG] or runnable[:1]

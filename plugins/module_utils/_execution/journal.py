@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from .._model.errors import InputError
 from .._model.objects import Json
 from .._repairs.repair import Repair
 from .._repairs.steps import Check, Step
+from .._repairs.unfinished import UnfinishedRun
+from .._sources.runs import CLOSED, OPEN
 
 FORMAT_VERSION = 1
 # An entry is PLANNED, BEGUN (its write may or may not have landed), DONE, or PASSED (done without a write).
 PLANNED, BEGUN, DONE, PASSED = "planned", "begun", "done", "passed"
-# Batches and runs.
-OPEN, CLOSED = "open", "closed"
 _REPAIR_TEXTS = ("role", "key", "stage", "summary")
 _REPAIR_LISTS = ("findings", "pools", "nodes", "reboots")
 
@@ -94,6 +94,17 @@ class Journal:
     @property
     def open_batch(self) -> Batch | None:
         return next((batch for batch in self.batches if batch.state == OPEN), None)
+
+    def remainder(self) -> UnfinishedRun:
+        """What is left to do. A batch that has written nothing leaves only its pauses."""
+        batch = self.open_batch
+        if batch is None:
+            return UnfinishedRun(self.id)
+        repairs = [
+            replace(record.repair, steps=tuple(item.step for item in record.entries if item.state in (PLANNED, BEGUN)))
+            for record in batch.records
+        ]
+        return UnfinishedRun(self.id, repairs if batch.touched else (), batch.targets)
 
     def close(self) -> None:
         self.state = CLOSED

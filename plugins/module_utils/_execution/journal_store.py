@@ -14,10 +14,10 @@ from .._model.errors import InputError
 from .._model.kinds import MCO_NAMESPACE, SECRET
 from .._model.objects import Json, dig_map, dig_text
 from .._sources.api import Api, ApiError
-from .journal import CLOSED, FORMAT_VERSION, OPEN, Journal
+from .._sources.runs import CLOSED, DIGEST_LABEL, OPEN, RUN_LABEL, STATE_LABEL, run_ids
+from .journal import FORMAT_VERSION, Journal
 from .lease import LeaseLost
 
-RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
 KEPT_RUNS = 20
 # A Secret holds 1 MiB. A large step or note goes into parts of its own, which are written once.
 _INLINE_BYTES = 8 * 1024
@@ -34,9 +34,7 @@ class JournalStore:
 
     def run_ids(self, state: str = "", digest: str = "") -> list[str]:
         """Oldest first."""
-        terms = [f"{STATE_LABEL}={state}" if state else STATE_LABEL, *([f"{DIGEST_LABEL}={digest}"] if digest else [])]
-        heads = self._api.items(SECRET, MCO_NAMESPACE, metadata_only=True, labelSelector=",".join(terms))
-        return sorted(dig_text(head, "metadata", "labels", RUN_LABEL) for head in heads)
+        return run_ids(self._api, state, digest)
 
     def unfinished(self) -> Journal | None:
         """There are two only where an undo died as it took over from a run. The undo is then the one to finish."""

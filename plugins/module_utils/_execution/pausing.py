@@ -39,8 +39,14 @@ def confirm_paused(run: Run, names: list[str]) -> None:
             )
 
 
-def unpause(run: Run, name: str) -> None:
+class TargetMoved(Conflict):
+    """The pool has another target than the one that the gate judged."""
+
+
+def unpause(run: Run, name: str, judged_target: str) -> None:
     def edit(pool: Pool) -> Json:
+        if pool.paused_by_run and pool.target != judged_target:
+            raise TargetMoved(f"the target of pool {name} keeps changing, so it cannot be judged")
         unmarked = with_value(with_value(pool.raw, _MARK, None), _NUDGE, None)
         return with_value(unmarked, _PAUSED, False) if pool.paused_by_run else unmarked
 

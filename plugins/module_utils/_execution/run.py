@@ -12,6 +12,7 @@ from .._model.options import Options
 from .._model.snapshot import Snapshot
 from .._repairs.budget import Budget
 from .._repairs.consent import consent_holds
+from .._repairs.gate import release_holds
 from .._repairs.repair import Hold, Repair
 from .._repairs.steps import Check, Step
 from .._sources.api import Api
@@ -40,6 +41,8 @@ class Run:
     budget: Budget = field(default_factory=Budget)
     # How many changes it has made. The journal, the Lease and Events are none.
     writes: int = 0
+    # The repair that is running with no pause around it.
+    unpaused_repair: Repair | None = None
 
     @property
     def api(self) -> Api:
@@ -54,10 +57,10 @@ class Run:
         self.store.save(self.journal)
 
     def begin(self, entry: Entry, **notes: Any) -> None:
-        """Call this before each write, with the old values. On a resumed step the first record of each stands."""
+        """Record the old values and pass the gate, before each write. On a resumed step the first record stands."""
         self.lease.confirm()
+        earlier = entry.state, entry.notes
         if entry.state != BEGUN or set(notes) - set(entry.notes):
-            earlier = entry.state, entry.notes
             entry.state, entry.notes = BEGUN, {**notes, **entry.notes}
             try:
                 self.save()
@@ -65,6 +68,17 @@ class Run:
                 # Or a second try would write without a record.
                 entry.state, entry.notes = earlier
                 raise
+        if self.unpaused_repair and entry.step.frees_nodes:
+            try:
+                self._pass_gate(self.unpaused_repair)
+            except UnstickError:
+                entry.state, entry.notes = earlier
+                raise
+
+    def _pass_gate(self, repair: Repair) -> None:
+        holds = release_holds(self.watcher.read(), self.options, repair)
+        if holds:
+            raise Held(*holds)
 
     def wrote(self, ref: Ref, what: str, uid: str = "") -> None:
         """Call this after each write. It leaves an Event."""

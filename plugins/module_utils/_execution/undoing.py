@@ -12,8 +12,9 @@ from .._repairs.steps import Check
 from .._repairs.trail import Deed, Trail
 from .._repairs.undo import plan_undo
 from .._sources.api import Api
+from .._sources.runs import OPEN
 from .engine import Engine
-from .journal import BEGUN, OPEN, PASSED, Journal
+from .journal import BEGUN, PASSED, Journal
 from .journal_store import JournalStore
 
 
@@ -45,10 +46,10 @@ class UndoEngine(Engine):
     def _plan(self, situation: Situation) -> Iterable[Repair]:
         return plan_undo(trail_of(self.undone), situation)
 
-    def _survey_again(self) -> None:
+    def _read_again(self) -> None:
         """The run may have gone on until it gave up the Lease."""
         self.undone = self.store.load(self.run_id)
-        super()._survey_again()
+        super()._read_again()
 
     def _unfinished(self) -> Journal | None:
         """The run to revert is given up rather than finished. An undo of it that was cut short goes on."""

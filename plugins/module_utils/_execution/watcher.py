@@ -23,11 +23,20 @@ class Watcher:
         self.api = api
         self.show = show
         self._latest: Snapshot | None = None
+        # The boot ids that each node has reported.
+        self._boots: dict[str, set[str]] = {}
 
     def read(self, bodies: Iterable[str] = ()) -> Snapshot:
         """The cluster now, whole, or an error."""
         self._latest = read_whole_cluster(self.api, bodies, self._latest)
+        for node in self._latest.nodes.values():
+            if node.boot_id:
+                self._boots.setdefault(node.name, set()).add(node.boot_id)
         return self._latest
+
+    def reboots_of(self, name: str) -> int:
+        """How often the node was seen to come up anew."""
+        return max(0, len(self._boots.get(name, ())) - 1)
 
     def wait(self, goal: str, unmet: Callable[[Snapshot], list[str]], timeout: float) -> Snapshot:
         """Poll until `unmet` names nothing, showing progress. An API outage only uses up time."""

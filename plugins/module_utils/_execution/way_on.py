@@ -12,8 +12,13 @@ def way_on(journal: Journal, error: Exception) -> str:
     batch = journal.open_batch
     if batch is None:
         return ""
-    holds = [hold for hold in error.holds if len(hold.values) == 1] if isinstance(error, Held) else []
-    consent = "".join(f" -e {hold.variable}={_typed(hold.values[0])}" for hold in holds)
+    holds = error.holds if isinstance(error, Held) else ()
+    if barred := [hold.pool for hold in holds if hold.pool in batch.targets]:
+        return (
+            f". Run {journal.id} is unfinished and has left {listing(dict.fromkeys(barred), most=20)} paused: do not "
+            "unpause by hand, or the nodes get that config. Correct or delete what is named, then run this again"
+        )
+    consent = "".join(f" -e {hold.variable}={_typed(hold.values[0])}" for hold in holds if len(hold.values) == 1)
     paused = f" and may have left {listing(batch.targets, most=20)} paused: do not unpause by hand"
     back = f"; to go back, run unstick.mco.undo with -e mco_run_id={journal.id}"
     return (

@@ -33,7 +33,7 @@ def examine(call: Call) -> Json:
         return unknown_report(cluster_name(call.params), describe_error(error), live=not call.params.get("source"))
     diagnosis = diagnose(snapshot, options)
     try:
-        plan = _plan(snapshot, diagnosis, options)
+        plan = plan_for(call, snapshot, diagnosis, options)
     except Exception as error:
         # The findings are still worth having.
         plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
@@ -45,12 +45,19 @@ def examine(call: Call) -> Json:
     return {**build_report(cluster_name(call.params), snapshot, diagnosis, plan), "drift_checked": check_drift}
 
 
-def _plan(snapshot: Snapshot, diagnosis: Diagnosis, options: Options) -> Plan:
+def plan_for(call: Call, snapshot: Snapshot, diagnosis: Diagnosis, options: Options) -> Plan:
+    """The plan that remediate would follow."""
     if diagnosis.error or not diagnosis.findings:
         return Plan()
     from .._repairs.planners import PLANNERS
 
-    return make_plan(snapshot, diagnosis, options, PLANNERS)
+    journal = None
+    if snapshot.open_runs:
+        from .._execution.journal_store import JournalStore
+
+        with Api(call.params) as api:
+            journal = JournalStore(api).unfinished()
+    return make_plan(snapshot, diagnosis, options, PLANNERS, unfinished=journal.remainder() if journal else None)
 
 
 def judged(report: Json, failure: str) -> Json:

@@ -12,6 +12,7 @@ from .._model.snapshot import Snapshot
 from .._rules.catalogue import RULES
 from .._sources.api import Api
 from .._sources.live import glance_at_cluster, with_logs
+from .._sources.runs import with_open_runs
 
 
 def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
@@ -21,7 +22,7 @@ def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snap
         return read_dump(params["source"], bodies)
     with Api(params) as api:
         snapshot = glance_at_cluster(api, bodies)
-        return snapshot if snapshot.error else with_logs(api, snapshot)
+        return snapshot if snapshot.error else with_open_runs(api, with_logs(api, snapshot))
 
 
 def cluster_name(params: Mapping[str, Any]) -> str:

@@ -51,14 +51,15 @@ def run_repairs(
         raise Refusal(
             "a dump can only be diagnosed: unset mco_source to repair a cluster, or run health_check for the plan"
         )
-    options, engine = options_of(call.params), None
+    options, engine, server = options_of(call.params), None, ""
     try:
         with Api(call.params) as api:
+            server = api.server
             engine = Engine(api, options, planners, call.show)
             outcome = engine.preview() if call.check_mode else engine.repair()
     except UnstickError as error:
         if engine is None:
-            report = unknown_report(cluster_name(call.params), str(error), live=True)
+            report = unknown_report(cluster_name(call.params), str(error), live=True, server=server)
             return judged(report, failure_of(report, call.params["fail_on"]))
         outcome = engine.outcome
         outcome.error = str(error)
@@ -72,6 +73,7 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
         "check_mode": call.check_mode,
         "repairs": [repair_json(repair) for repair in outcome.done],
         "reboots": outcome.reboots,
+        "reboots_released": outcome.reboots_released,
         "error": outcome.error,
     }
     counted = [finding for finding in report["findings"] if not rules or finding["rule"] in rules]
@@ -86,7 +88,7 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
 
 def _diffs(repair: Repair) -> Iterator[Json]:
     held = " (held)" if repair.holds else ""
-    if repair.stage == CONFIG and repair.steps and repair.pools:
+    if repair.stage == CONFIG and repair.pools and (repair.steps or repair.resumes):
         yield {"prepared": f"pause, and afterwards restore, the pools {', '.join(repair.pools)}{held}\n"}
     for step in repair.steps:
         values = step.diff()

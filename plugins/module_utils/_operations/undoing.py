@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-from .._execution.journal import OPEN, Journal
+from .._execution.journal import Journal
 from .._execution.journal_store import JournalStore
 from .._execution.undoing import UndoEngine, trail_of
 from .._model.errors import InputError, Refusal, UnstickError
 from .._model.objects import Json
 from .._repairs.undo import CHANGED, not_undone
 from .._sources.api import Api
+from .._sources.runs import OPEN
 from .arguments import HOST_ACCESS
 from .operation import Call, Operation
 from .reading import options_of
@@ -27,7 +28,7 @@ def _undo(call: Call) -> Json:
         raise InputError("mco_run_id is not the id of a run; undo without it lists the runs")
     with Api(call.params) as api:
         if not run_id:
-            return {"runs": _runs(JournalStore(api))}
+            return {"runs": _runs(JournalStore(api)), "server": api.server}
         engine = UndoEngine(api, options, run_id, call.show)
         try:
             outcome = engine.preview() if call.check_mode else engine.repair()

@@ -11,14 +11,19 @@ from .._model.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Budget:
-    spent: int = 0
+    # A node's name for each reboot that was allowed it.
+    granted: tuple[str, ...] = ()
     # The nodes counted so far, as they were then. Until a node has had that reboot, further changes ride along.
     counted: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def spent(self) -> int:
+        return len(self.granted)
 
     def after(self, snapshot: Snapshot, reboots: Iterable[str]) -> Budget:
         marks = {name: (node.boot_id, node.current) for name in reboots if (node := snapshot.nodes.get(name))}
         fresh = [name for name, mark in marks.items() if self.counted.get(name) != mark]
-        return Budget(self.spent + len(fresh), {**self.counted, **marks})
+        return Budget((*self.granted, *fresh), {**self.counted, **marks})
 
 
 def rollout_reboots(snapshot: Snapshot, earlier_targets: Mapping[str, str]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from .._model.proxy import CONTAINERS, VARIABLES, cluster_proxy, container_proxy
 from .._model.snapshot import DAEMON as DAEMON_APP
 from .._model.snapshot import Snapshot
 from .._model.text import listing
+from .node_guards import is_bad
 from .repair import DAEMON, Hold, Repair, Situation
 from .steps import Check, Patch
 
@@ -25,6 +26,7 @@ class SetDaemonProxy(Patch):
     """Its values are the pod template's containers, of which only the proxy variables differ."""
 
     op = "set_daemon_proxy"
+    frees_nodes = True
 
     def describe(self) -> str:
         return f"set the proxy variables of {self.ref}, which restarts every daemon"
@@ -84,7 +86,7 @@ def daemon_restart_holds(situation: Situation) -> Iterator[Hold]:
     moving = [
         node for node in snapshot.nodes.values() if making_progress(snapshot, node, situation.options.stuck_after)
     ]
-    busy = [node.name for node in moving if node.ready or node.desired not in situation.bad_configs]
+    busy = [node.name for node in moving if node.ready or not is_bad(situation, node.desired)]
     if busy:
         yield Hold(
             f"it restarts every daemon, and an update is under way on {listing(busy)}: run again when that is done"

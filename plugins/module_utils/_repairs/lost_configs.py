@@ -23,6 +23,7 @@ _RENDERED_NAME = re.compile(r"rendered-[a-z0-9.-]+")
 @dataclass(frozen=True)
 class RecreateConfig(Step):
     op = "recreate_rendered_config"
+    frees_nodes = True
     ref: Ref
     # Up to 4.6 each Degraded daemon would answer with a reboot, all at once. One that has just started does not.
     restart_daemons: bool = False

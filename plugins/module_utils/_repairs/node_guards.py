@@ -18,14 +18,15 @@ from .._model.snapshot import Snapshot, remembered
 from .._model.text import listing
 from .._model.validation import unreconcilable_reason
 from .._rules.drains import stuck_in_drain
-from .._rules.node_states import complaint, has_no_slot, installing, is_fatal, is_stuck, slot_holders
+from .._rules.node_states import complaint, has_no_slot, installing, is_stuck, slot_holders
+from .gate import objection, target_hold
 from .repair import Hold, Situation
 
 KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
 
 
 def is_bad(situation: Situation, config: str) -> bool:
-    return config in situation.bad_configs or is_fatal(situation.snapshot, config)
+    return bool(objection(situation.snapshot, situation.options, config))
 
 
 def released_by(situation: Situation, node: Node, pool: Pool) -> list[str]:
@@ -72,8 +73,8 @@ def target_holds(situation: Situation, pool: Pool) -> Iterator[Hold]:
     snapshot = situation.snapshot
     # A dump seldom has the contents to tell, and the run asks again.
     lag = render_lag(snapshot, pool) if snapshot.live and sources_of(snapshot, pool) else []
-    if is_bad(situation, pool.target):
-        yield Hold(f"its cause comes first: the target of pool {pool.name} is a bad config; revert what brought it")
+    if bad := target_hold(snapshot, situation.options, pool):
+        yield bad
     elif pool.is_true("RenderDegraded"):
         yield Hold(f"its cause comes first: pool {pool.name} cannot render")
     elif snapshot.live and not snapshot.body_of(pool.target):
@@ -87,6 +88,10 @@ def update_holds(situation: Situation, node: Node, pool: Pool, destination: str)
     snapshot = situation.snapshot
     old, new = snapshot.body_of(node.disk_config), snapshot.body_of(destination)
     refusal = _refusal(snapshot, old, new) if old and new else ""
+    if destination != pool.target and (why := objection(snapshot, situation.options, destination)):
+        yield Hold(f"its cause comes first: {node.name} would go on to {destination}, a bad config: {why}")
+    elif destination == pool.target and (bad := target_hold(snapshot, situation.options, pool)):
+        yield bad
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
     if node.applied_drain == f"drain-{destination}" and (not node.cordoned or workloads(snapshot, node)):

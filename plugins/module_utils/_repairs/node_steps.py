@@ -27,7 +27,7 @@ from .node_guards import (
     target_holds,
     update_holds,
 )
-from .repair import NODE, Hold, Repair, Situation, digest_of
+from .repair import NODE, Hold, Repair, Situation, digest_of, distinct
 from .steps import Patch, Permission, Step, with_value
 
 RECOVER, UNCORDON = "recover_nodes", "uncordon_nodes"
@@ -43,6 +43,7 @@ _UNSCHEDULABLE = ["spec", "unschedulable"]
 
 @dataclass(frozen=True)
 class NodeStep(Step):
+    frees_nodes = True
     ref: Ref
 
     @property
@@ -86,7 +87,7 @@ class NodeStep(Step):
             pools=(pool.name,),
             nodes=(node.name,),
             reboots=tuple(dict.fromkeys([*([node.name] if updates else []), *released])),
-            holds=tuple(holds),
+            holds=distinct(holds),
             notes=tuple(reboot_notes(node) if updates else ()),
         )
 
@@ -157,9 +158,17 @@ class RestoreFiles(NodeStep):
             yield Hold(f"restoring {node.disk_config} would break {node.name} again: recover_nodes moves it on")
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
-        if not notes.get("backup") or self.ref not in snapshot.objects:
+        node = snapshot.nodes.get(self.ref.name)
+        if not notes.get("backup") or node is None or not rests_on(snapshot, node, notes["config"]):
             return None
         return [PutBackFiles(self.ref, notes["run"], digest_of(notes["backup"]), sorted(notes["backup"]))]
+
+
+def rests_on(snapshot: Snapshot, node: Node, config: str) -> bool:
+    """Whether the node runs that config and is not about to leave it. An update rewrites its files."""
+    pool = snapshot.pool_of(node)
+    staying = pool is None or pool.paused or pool.target == config
+    return staying and node.current == node.desired == config
 
 
 @dataclass(frozen=True)

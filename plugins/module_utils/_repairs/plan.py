@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from .._model import kinds
 from .._model.forecast import forecast
@@ -12,12 +13,14 @@ from .._model.options import Options
 from .._model.ownership import Orphan
 from .._model.snapshot import Snapshot
 from .._model.text import listing
-from .._rules.diagnose import diagnose
 from .._rules.findings import INFO, Diagnosis, Finding
+from .._rules.runs import UNFINISHED
 from .budget import Budget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
+from .gate import diagnosis_of, release_holds, rollout_hold, without_unhandled_inputs
 from .last_copies import last_copy_holds, unsaved_orphans
-from .repair import CONFIG, NODE, Hold, Planner, Repair, Situation, digest_of
+from .repair import CONFIG, NODE, Hold, Planner, Repair, Situation, digest_of, distinct
+from .unfinished import UnfinishedRun, finishing, finishing_unread
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Plan:
         return "plan-" + digest_of([repair.fingerprint for repair in self.repairs])
 
     @property
+    def finishing(self) -> Repair | None:
+        """The repair that finishes an unfinished run."""
+        return next((repair for repair in self.repairs if repair.resumes), None)
+
+    @property
     def runnable(self) -> list[Repair]:
         return [repair for repair in self.repairs if not repair.holds]
 
@@ -44,15 +52,28 @@ def make_plan(
     options: Options,
     planners: Sequence[Planner],
     budget: Budget | None = None,
+    unfinished: UnfinishedRun | None = None,
 ) -> Plan:
-    """The repairs are first worked out as if all had consent, so that consent never changes the digest."""
+    """The plan for these findings. It is first drafted as if all had consent, so consent never changes the digest."""
     budget = budget or Budget()
+    unread = [finding.key for finding in diagnosis.findings if finding.rule == UNFINISHED]
+    if unfinished:
+        planners = [lambda situation: [finishing(snapshot, unfinished)], *planners]
+    elif unread and snapshot.open_runs is None:
+        # What else is wrong cannot be told from a half-way state.
+        planners = [lambda situation: [finishing_unread(snapshot, unread[-1])]]
 
     def draft(ask_consent: bool) -> _Draft:
-        # Only a finished draft tells whether some repair of it adopts a swept orphan.
-        first = _Draft(snapshot, diagnosis, options, budget, ask_consent).follow(planners)
-        unsaved = unsaved_orphans(snapshot, first.snapshot) if first.repairs and options.orphans == "adopt" else []
-        return _Draft(snapshot, diagnosis, options, budget, ask_consent, unsaved).follow(planners) if unsaved else first
+        """Only a finished draft tells which targets are bad, and whether some repair adopts a swept orphan."""
+        known = _Hindsight((), {})
+        while True:
+            found = _Draft(snapshot, diagnosis, options, budget, ask_consent, known).follow(planners)
+            adopting = found.repairs and options.orphans == "adopt" and not known.unsaved
+            unsaved = unsaved_orphans(snapshot, found.snapshot) if adopting else []
+            barred = {} if unsaved else found.barred_pools()
+            if not unsaved and not barred:
+                return found
+            known = _Hindsight(known.unsaved or unsaved, {**known.barred, **barred})
 
     whole = draft(ask_consent=False)
     if not whole.repairs:
@@ -68,11 +89,13 @@ def make_plan(
 
 def after_repairs(snapshot: Snapshot, repairs: Iterable[Repair]) -> Snapshot:
     """The cluster once these repairs are written and the controller has caught up, before any node has moved."""
-    written = snapshot
+    before = written = snapshot
     for repair in repairs:
+        # A run can die between a write and the controller's answer to it.
+        before = without_unhandled_inputs(snapshot) if repair.resumes else before
         for step in repair.steps:
             written = step.apply(written)
-    return forecast(snapshot, written)
+    return forecast(before, written)
 
 
 def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
@@ -89,6 +112,14 @@ def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
     return replace(repair, holds=(*repair.holds, *final, Hold(f"it builds on what is held: {listing(earlier)}")))
 
 
+class _Hindsight(NamedTuple):
+    """What earlier drafts of a plan have shown."""
+
+    unsaved: Sequence[Orphan]
+    # The gate's hold for each pool that the config repairs, taken together, would leave with a bad target.
+    barred: Mapping[str, Hold]
+
+
 class _Draft:
     """Asks each planner in turn, showing it the cluster as the repairs accepted so far will leave it."""
 
@@ -99,14 +130,16 @@ class _Draft:
         options: Options,
         budget: Budget,
         ask_consent: bool,
-        unsaved: Sequence[Orphan] = (),
+        hindsight: _Hindsight,
     ) -> None:
         self.start = self.snapshot = snapshot
         self.diagnosis = diagnosis
         self.options = options
         self.budget = budget
         self.ask_consent = ask_consent
-        self.unsaved = unsaved
+        self.hindsight = hindsight
+        # The pools that the accepted config repairs will release.
+        self.released: set[str] = set()
         self.repairs: list[Repair] = []
 
     def follow(self, planners: Sequence[Planner]) -> _Draft:
@@ -114,11 +147,11 @@ class _Draft:
             earlier = self.snapshot
             findings = self.diagnosis.findings
             wanted = replace(self.diagnosis, findings=tuple(filter(self._wanted, findings)))
-            proposed = list(planner(Situation(self.snapshot, wanted, self.options, self.diagnosis.bad_configs)))
+            proposed = list(planner(Situation(self.snapshot, wanted, self.options)))
             for repair in filter(self._in_scope, proposed):
                 self._add(repair, proposed)
             if self.snapshot is not earlier:
-                self.diagnosis = diagnose(self.snapshot, self.options)
+                self.diagnosis = diagnosis_of(self.snapshot, self.options)
         return self
 
     def _wanted(self, finding: Finding) -> bool:
@@ -128,33 +161,47 @@ class _Draft:
         return _overlap(pools, finding.pools) and _overlap(nodes, finding.names(kinds.NODE.name))
 
     def _in_scope(self, repair: Repair) -> bool:
-        return _overlap(self.options.pools, repair.pools) and _overlap(self.options.nodes, repair.nodes)
+        wanted = _overlap(self.options.pools, repair.pools) and _overlap(self.options.nodes, repair.nodes)
+        return wanted or bool(repair.resumes)
+
+    def barred_pools(self) -> dict[str, Hold]:
+        """The gate's verdict on the config repairs. They share one pause, so only their joint result is released."""
+        pools = [pool for pool in self.snapshot.pools.values() if pool.name in self.released]
+        return {pool.name: hold for pool in pools if (hold := rollout_hold(self.snapshot, self.options, pool))}
 
     def _add(self, repair: Repair, siblings: Sequence[Repair]) -> None:
-        repair = replace(repair, holds=(*repair.holds, *self._standing_causes(repair, siblings)))
-        result = self.snapshot
-        if repair.steps and repair.stage != NODE:
+        result, released = self.snapshot, []
+        if _changes_the_forecast(repair):
             result = after_repairs(self.snapshot, [repair])
-        if repair.steps and repair.stage == CONFIG:
-            targets = {name: pool.target for name, pool in self.start.pools.items() if name in repair.pools}
-            repair = replace(repair, reboots=rollout_reboots(result, targets))
-            repair = replace(repair, holds=(*repair.holds, *self._still_bad(result)))
-        if self.ask_consent:
-            repair = replace(
-                repair, holds=(*repair.holds, *consent_holds(repair, self.start, self.options, self.budget))
-            )
-        if repair.steps and not repair.holds:
-            repair = replace(repair, holds=tuple(last_copy_holds(self.start, self.unsaved, repair, result)))
-        self.repairs.append(repair)
-        if not repair.holds:
+            if repair.stage == CONFIG:
+                repair = replace(repair, reboots=rollout_reboots(result, self._earlier_targets(repair)))
+                released = _released_pools(repair, self.snapshot, result)
+        holds = [*repair.holds, *self._holds(repair, siblings, released)]
+        if repair.steps and not holds and not repair.resumes:
+            holds += last_copy_holds(self.start, self.hindsight.unsaved, repair, result)
+        self.repairs.append(replace(repair, holds=distinct(holds)))
+        if not holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
+            self.released.update(released)
 
-    def _still_bad(self, result: Snapshot) -> list[Hold]:
-        """Cause first: a config that breaks nodes is not sent out again under a new name."""
-        bad = _on_bad_targets(self.snapshot, self.diagnosis)
-        moved = {name for name in bad if result.pools[name].target != self.snapshot.pools[name].target}
-        still = sorted(moved & _on_bad_targets(result, diagnose(result, self.options))) if moved else []
-        return [Hold(f"its cause comes first: {listing(still)} would still get a bad config")] if still else []
+    def _earlier_targets(self, repair: Repair) -> dict[str, str]:
+        if repair.resumes:
+            return dict(repair.resumes.earlier_targets)
+        resumed = self.repairs[0].resumes if self.repairs else None
+        earlier = resumed.earlier_targets if resumed else {}
+        return {name: earlier.get(name, pool.target) for name, pool in self.start.pools.items() if name in repair.pools}
+
+    def _holds(self, repair: Repair, siblings: Sequence[Repair], released: Sequence[str]) -> Iterator[Hold]:
+        """The holds that come from the plan as a whole: the order of repairs, the gate, and consent."""
+        if repair.resumes and repair.resumes.asks_itself and self.options.allow_repairs:
+            return
+        if self.repairs and self.repairs[0].resumes and self.repairs[0].holds:
+            yield Hold(f"it builds on what is held: {self.repairs[0].id}")
+        yield from self._standing_causes(repair, siblings)
+        yield from filter(None, map(self.hindsight.barred.get, released))
+        yield from release_holds(self.snapshot, self.options, repair)
+        if self.ask_consent:
+            yield from consent_holds(repair, self.start, self.options, self.budget)
 
     def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
         """Cause first: a node is left alone while what broke it still stands."""
@@ -167,8 +214,17 @@ class _Draft:
         return [Hold(f"its cause comes first: {listing(standing)}")] if standing else []
 
 
-def _on_bad_targets(snapshot: Snapshot, diagnosis: Diagnosis) -> set[str]:
-    return {name for name, pool in snapshot.pools.items() if pool.target in diagnosis.bad_configs}
+def _changes_the_forecast(repair: Repair) -> bool:
+    """A repair with no step can still lift the pauses of an unfinished run, unless it only waits for a choice."""
+    if repair.stage == NODE or (repair.resumes and repair.resumes.unread):
+        return False
+    return bool(repair.steps or (repair.pools and not repair.holds))
+
+
+def _released_pools(repair: Repair, before: Snapshot, after: Snapshot) -> list[str]:
+    """The pools that a config repair unpauses, and those whose rendering it frees."""
+    ours = repair.resumes.earlier_targets if repair.resumes else repair.pools
+    return [name for name, pool in after.pools.items() if name in ours or pool.target != before.pools[name].target]
 
 
 def _overlap(limit: Sequence[str], names: Sequence[str]) -> bool:

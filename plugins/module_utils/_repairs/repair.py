@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable, NamedTuple
 
@@ -27,6 +27,24 @@ class Hold(NamedTuple):
     variable: str = ""
     # Values for that variable: one where it is known, several where the operator has to choose.
     values: tuple[Any, ...] = ()
+    # The pool whose target the gate bars.
+    pool: str = ""
+
+
+def distinct(holds: Iterable[Hold]) -> tuple[Hold, ...]:
+    """The holds, each once. Several guards can ask the gate about one config."""
+    return tuple({hold.reason: hold for hold in holds}.values())
+
+
+class Resumption(NamedTuple):
+    """What sets the rest of an unfinished run apart from a new repair."""
+
+    # The targets against which its reboots are counted, by pool.
+    earlier_targets: Mapping[str, str]
+    # A node step that has begun waits, or cleans up, whatever the consent. It asks before any further write.
+    asks_itself: bool = False
+    # Its journal was not read, so nothing is known of its steps or of the state that they leave.
+    unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,7 @@ class Repair:
     details: Json = field(default_factory=dict)
     # Only a host can tell whether it is still needed, so a run that has made it does not plan it again.
     once: bool = False
+    resumes: Resumption | None = None
 
     @property
     def id(self) -> str:
@@ -72,8 +91,6 @@ class Situation(NamedTuple):
     # Of that snapshot, limited to the findings that the operator wants repaired.
     diagnosis: Diagnosis
     options: Options
-    # Rendered configs that any finding, even an ignored one, marks as bad.
-    bad_configs: frozenset[str] = frozenset()
 
 
 Planner = Callable[[Situation], Iterable[Repair]]

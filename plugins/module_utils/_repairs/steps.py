@@ -29,6 +29,8 @@ class Step:
     op: ClassVar[str]
     # Whether it is a single write, which has not happened at all if it was turned down.
     atomic: ClassVar[bool] = False
+    # Whether its write can let nodes go on to another config, with no pause in between. The gate then comes first.
+    frees_nodes: ClassVar[bool] = False
     _types: ClassVar[dict[str, type[Step]]] = {}
 
     def __init_subclass__(cls) -> None:

@@ -36,9 +36,14 @@ _FLAPPING = (
 def plan_undo(trail: Trail, situation: Situation) -> Iterator[Repair]:
     of_owners = [deed for deed in trail.deeds if deed.repair.stage == CONFIG and concerns_owners(deed)]
     others = [deed for deed in trail.deeds if deed not in of_owners]
+    groups = [
+        [deed for deed in others if deed.repair.id == name] for name in dict.fromkeys(d.repair.id for d in others)
+    ]
     repairs = [_owners(situation, of_owners)] if of_owners else []
-    for name in reversed(dict.fromkeys(deed.repair.id for deed in others)):
-        repairs.append(_inverse(situation, [deed for deed in others if deed.repair.id == name]))
+    repairs += [_inverse(situation, deeds) for deeds in reversed(groups) if deeds[0].repair.stage == CONFIG]
+    # The configs are reverted first, and may send a node on to another one.
+    later = situation._replace(snapshot=after_repairs(situation.snapshot, repairs))
+    repairs += [_inverse(later, deeds) for deeds in reversed(groups) if deeds[0].repair.stage != CONFIG]
     repairs = [repair for repair in repairs if repair.steps or repair.holds]
     if trail.unfinished:
         configs = [repair for repair in repairs if repair.stage == CONFIG]

@@ -2,6 +2,53 @@
 
 from __future__ import annotations
 
-from .rule import Rule
+import shlex
+from collections.abc import Iterator
 
-RULES: tuple[Rule, ...] = ()
+from .._model import kinds
+from .._model.objects import Ref
+from .._model.options import Options
+from .._model.pools import PAUSED_BY, Pool
+from .._model.snapshot import Snapshot
+from .._model.text import listing
+from .findings import WARNING, Finding
+from .rule import Rule, Skipped
+
+UNFINISHED = "run_unfinished"
+
+
+def marked_pools(snapshot: Snapshot) -> dict[str, list[Pool]]:
+    """By run id, the pools that a run has paused and not released. The mark outlives an unpause by hand."""
+    marked: dict[str, list[Pool]] = {}
+    for pool in snapshot.pools.values():
+        if pool.annotations.get(PAUSED_BY):
+            marked.setdefault(str(pool.annotations[PAUSED_BY]), []).append(pool)
+    return marked
+
+
+def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    marked = marked_pools(snapshot)
+    if not marked and kinds.SECRET.name in snapshot.gaps:
+        raise Skipped(snapshot.gaps[kinds.SECRET.name])
+    for run_id in sorted(marked) if snapshot.open_runs is None else snapshot.open_runs:
+        pools = marked.get(run_id, [])
+        unpaused = [pool.name for pool in pools if not pool.paused]
+        yield Finding(
+            UNFINISHED,
+            run_id,
+            WARNING,
+            (Ref(kinds.SECRET.name, f"unstick-mco-{run_id}", kinds.MCO_NAMESPACE), *(pool.ref for pool in pools)),
+            f"run {run_id} of this collection is unfinished"
+            + (f", and someone has unpaused {listing(unpaused)} under it" if unpaused else ""),
+            "If it is no longer at work, run remediate to finish it, or undo with "
+            f"-e {shlex.quote(f'mco_run_id={run_id}')} to revert it.",
+            evidence=tuple(f"pool {pool.name} has the annotation {PAUSED_BY}" for pool in pools[:3]),
+            impact="nodes may be taking a half-made config, which can lack settings"
+            if unpaused
+            else "the objects that it was changing may be in a half-way state",
+            do_not="unpause its pools by hand: their targets may be half-made configs" if pools else "",
+            pools=tuple(pool.name for pool in pools),
+        )
+
+
+RULES = (Rule(UNFINISHED, run_unfinished),)

@@ -128,7 +128,7 @@ def test_no_other_repair_sends_a_fatal_config_out_again():
     image = obj(kinds.IMAGE, "cluster", {"registrySources": {"insecureRegistries": [""]}})
     cluster = after(settled("4.6.40", *configs), image)
     assert len(plan_of(cluster, **CONSENT).runnable) == 2
-    assert "would still get a bad config" in reasons(plan_of(cluster, only=("kubelet_config_conflict",), **CONSENT))
+    assert "bad config: Image/cluster" in reasons(plan_of(cluster, only=("kubelet_config_conflict",), **CONSENT))
 
 
 def drifted(cluster):

@@ -17,7 +17,7 @@ from ..._model.objects import Json
 from ..._model.snapshot import Snapshot
 from ..._model.text import listing
 from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
-from ..._repairs.node_steps import PutBackFiles, RestoreFiles
+from ..._repairs.node_steps import PutBackFiles, RestoreFiles, rests_on
 from ..._repairs.repair import NODE, Repair, digest_of
 from ..._rules.latent_drift import DRIFT_RULE, latent_key
 from ..journal import Entry
@@ -106,8 +106,6 @@ def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
     if is_bad(visit.situation._replace(snapshot=visit.snapshot.changed([found.config.raw])), config):
         raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
     if config != destination:
-        if is_bad(visit.situation, destination):
-            raise held(f"its cause comes first: once restored, {name} would go on to {destination}, a bad config")
         visit.run.spend(Repair("", "", NODE, "", nodes=(name,), reboots=(name,)), visit.snapshot)
         visit.admit_drain(destination)
 
@@ -194,8 +192,9 @@ def _put_back(step: PutBackFiles, entry: Entry, run: Run) -> None:
         raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
     visit, notes = Visit(run, step.ref, entry), _notes_of(run, step)
     config = visit.snapshot.body_of(notes["config"])
-    if config is None or not visit.node.current == visit.node.desired == config.name:
-        raise held(f"nothing is overwritten: {step.ref} has moved on from {notes['config']}")
+    if config is None or not rests_on(visit.snapshot, visit.node, config.name):
+        run.show(f"{step.ref} has moved on from {notes['config']}, so its drifted files are not put back")
+        return
     with before_any_write():
         state = read_host(visit.host, visit.snapshot, [config])
     wanted = drift.wanted_paths(visit.snapshot, config)

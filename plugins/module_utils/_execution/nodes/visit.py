@@ -23,11 +23,11 @@ from ..._model.nodes import Node
 from ..._model.objects import Json, KubeObject, Ref
 from ..._model.pools import Pool
 from ..._model.snapshot import Snapshot
+from ..._repairs.gate import diagnosis_of
 from ..._repairs.node_guards import blocked_drain, update_holds
 from ..._repairs.node_steps import NodeStep
 from ..._repairs.repair import Hold, Situation
 from ..._repairs.steps import with_value
-from ..._rules.diagnose import diagnose
 from ..._rules.node_findings import daemon_log
 from ..journal import Entry
 from ..run import Held, Run
@@ -39,9 +39,7 @@ def held(reason: str, variable: str = "") -> Held:
 
 
 def situation_now(run: Run, snapshot: Snapshot) -> Situation:
-    diagnosis = diagnose(snapshot, run.options)
-    bad_configs = frozenset(name for finding in diagnosis.findings for name in finding.bad_configs)
-    return Situation(snapshot, diagnosis, run.options, bad_configs)
+    return Situation(snapshot, diagnosis_of(snapshot, run.options), run.options)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,92 @@
+"""The one gate before any rollout: it judges the config that nodes will get once a step lets them move.
+
+The verdicts are those of the diagnosis, which preflight uses too. The plan asks the gate about the forecast, and the
+engine asks it again about a fresh read, just before each write that releases nodes. No variable lifts its holds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._model import kinds
+from .._model.forecast import forecast, nodes_to_update
+from .._model.options import Options
+from .._model.ownership import all_owners, is_pending
+from .._model.pools import Pool
+from .._model.registries import generator_error, registries_lag
+from .._model.snapshot import Snapshot, remembered
+from .._rules.diagnose import diagnose
+from .._rules.node_states import is_fatal
+from .repair import Hold, Repair
+
+diagnosis_of = remembered(diagnose)
+
+
+def objection(snapshot: Snapshot, options: Options, config: str) -> str:
+    """Why no node may be sent to this rendered config, or "". Ignoring a finding does not make its config safe."""
+    causes = (finding.summary for finding in diagnosis_of(snapshot, options).findings if config in finding.bad_configs)
+    return next(causes, "a node cannot come up with it" if is_fatal(snapshot, config) else "")
+
+
+def target_hold(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+    """The hold for a pool whose target is bad."""
+    why = objection(snapshot, options, pool.target)
+    reason = f"its cause comes first: the target of pool {pool.name} is a bad config: {why}"
+    return Hold(reason, pool=pool.name) if why else None
+
+
+@remembered
+def rollout_hold(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+    """The hold for letting this pool's nodes move: to its target, or to the one that the controller renders next."""
+    if pool.paused and not pool.paused_by_run:
+        return None
+    for state in (snapshot, _caught_up(snapshot)):
+        same = state.pools[pool.name]
+        hold = nodes_to_update(state, same) and (target_hold(state, options, same) or _unjudged(state, options, same))
+        if hold:
+            return hold
+    return None
+
+
+def release_holds(snapshot: Snapshot, options: Options, repair: Repair) -> tuple[Hold, ...]:
+    """The holds for a repair that runs with no pause around it, so that its own writes let nodes move."""
+    if not any(step.frees_nodes for step in repair.steps):
+        return ()
+    pools = [snapshot.pools[name] for name in repair.pools if name in snapshot.pools]
+    if repair.nodes:
+        return tuple(filter(None, (rollout_hold(snapshot, options, pool) for pool in pools)))
+    return tuple(dict.fromkeys(hold for pool in pools for hold in _daemon_holds(snapshot, options, pool)))
+
+
+def without_unhandled_inputs(snapshot: Snapshot) -> Snapshot:
+    """The cluster less the objects that the controller has yet to act on, as the `before` of a forecast."""
+    if not snapshot.live:
+        return snapshot
+    unhandled = [owner.ref for owner in all_owners(snapshot) if is_pending(snapshot, owner) and not owner.deleting]
+    if registries_lag(snapshot) and not generator_error(snapshot):
+        unhandled += [item.ref for kind in (kinds.IMAGE, *kinds.MIRROR_KINDS) for item in snapshot.all(kind)]
+    return snapshot.changed(remove=unhandled) if unhandled else snapshot
+
+
+@remembered
+def _caught_up(snapshot: Snapshot) -> Snapshot:
+    return forecast(without_unhandled_inputs(snapshot), snapshot)
+
+
+def _unjudged(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+    """A dump seldom has the contents, but nothing is ever written from one: the real run asks again."""
+    why = diagnosis_of(snapshot, options).error or ("" if snapshot.body_of(pool.target) else "it does not exist")
+    return Hold(f"the target of pool {pool.name} cannot be judged: {why}") if why and snapshot.live else None
+
+
+def _daemon_holds(snapshot: Snapshot, options: Options, pool: Pool) -> Iterator[Hold]:
+    """A repair that names no node frees whichever daemons were held up. Each goes on, paused pool or not."""
+    held_up = [node for node in snapshot.nodes_of(pool) if node.ready and (node.cordoned or not node.done)]
+    for node in held_up:
+        why = objection(snapshot, options, node.desired) if node.desired not in (node.current, pool.target) else ""
+        if why:
+            yield Hold(f"its cause comes first: {node.name} would go on to {node.desired}, a bad config: {why}")
+    instructed = any(node.current != node.desired == pool.target for node in held_up)
+    hold = target_hold(snapshot, options, pool) if instructed else None
+    if held_up and (hold := hold or rollout_hold(snapshot, options, pool)):
+        yield hold

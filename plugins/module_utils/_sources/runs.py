@@ -1,0 +1,32 @@
+"""Finds the runs of this collection that a cluster has on record, by the labels of their journals."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._model.kinds import MCO_NAMESPACE, SECRET
+from .._model.objects import dig_text
+from .._model.snapshot import Snapshot
+from .api import Api, ApiError
+
+RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
+# The states of batches and runs.
+OPEN, CLOSED = "open", "closed"
+
+
+def run_ids(api: Api, state: str = "", digest: str = "") -> list[str]:
+    """The ids of the recorded runs, oldest first. No Secret's contents are read."""
+    terms = [f"{STATE_LABEL}={state}" if state else STATE_LABEL, *([f"{DIGEST_LABEL}={digest}"] if digest else [])]
+    heads = api.items(SECRET, MCO_NAMESPACE, metadata_only=True, labelSelector=",".join(terms))
+    return sorted(dig_text(head, "metadata", "labels", RUN_LABEL) for head in heads)
+
+
+def with_open_runs(api: Api, snapshot: Snapshot) -> Snapshot:
+    """The snapshot with its unfinished runs. Journals are Secrets, which a user who only diagnoses may not list."""
+    try:
+        return replace(snapshot, open_runs=tuple(run_ids(api, OPEN)))
+    except ApiError as error:
+        if error.status != 403:
+            raise
+    why = "this user may not list the journals, so only a run that left its mark on a pool is seen"
+    return replace(snapshot, gaps={**snapshot.gaps, SECRET.name: why})
