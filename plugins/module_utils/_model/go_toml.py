@@ -88,7 +88,7 @@ def _statement_by_statement(text: str) -> Json:
 def _open(parent: Json, header: Json, declared: dict[int, object], line: int) -> Json:
     ((name, below),) = header.items()
     existed = name in parent
-    found = parent.setdefault(name, type(below)())
+    found: Any = parent.setdefault(name, type(below)())
     is_array = isinstance(found, list)
     if isinstance(below, list):
         if not is_array or (existed and id(found) not in declared):
