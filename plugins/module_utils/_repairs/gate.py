@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._model import kinds
+from .._model.fatal import why_unjudged
 from .._model.forecast import forecast, nodes_to_update
 from .._model.options import Options
 from .._model.ownership import all_owners, is_pending
@@ -75,7 +76,7 @@ def _caught_up(snapshot: Snapshot) -> Snapshot:
 
 def _unjudged(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
     """A dump seldom has the contents, but nothing is ever written from one: the real run asks again."""
-    why = diagnosis_of(snapshot, options).error or ("" if snapshot.body_of(pool.target) else "it does not exist")
+    why = diagnosis_of(snapshot, options).error or why_unjudged(snapshot, pool.target)
     return Hold(f"the target of pool {pool.name} cannot be judged: {why}") if why and snapshot.live else None
 
 
