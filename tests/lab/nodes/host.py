@@ -6,10 +6,10 @@ import time
 import uuid
 from typing import NamedTuple
 
-from .disk import REGISTRIES, VENDOR_UNITS, Disk
-from .registries import fatal_error
+from .disk import VENDOR_UNITS, Disk
 from .render import Render
 from .settings import NEW, OLD
+from .startup import start_error
 
 CRIO, KUBELET = "crio.service", "kubelet.service"
 BASE_KARGS = ("rw", "console=tty0", "ignition.platform.id=metal", "ostree=/ostree/boot.1/rhcos/0/0")
@@ -105,16 +105,7 @@ class Host:
     def _start_error(self, unit):
         if unit in self.faults.failing_units:
             return f"{unit}: Main process exited, code=exited, status=1/FAILURE"
-        if unit != CRIO:
-            return None
-        drop_ins = [f"{REGISTRIES}.d/{file.name}" for file in self.disk.locate(f"{REGISTRIES}.d").glob("*.conf")]
-        for path in (REGISTRIES, *sorted(drop_ins)):
-            if error := fatal_error(self.disk.read(path) or b""):
-                return (
-                    'level=fatal msg="Validating runtime config: invalid registries: '
-                    f'error loading registries configuration \\"{path}\\": {error}"'
-                )
-        return None
+        return start_error(self.disk, unit)
 
     def _install(self, render):
         self.disk.write("/etc/hostname", f"{self.name}\n")
