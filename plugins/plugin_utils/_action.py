@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from ansible import constants, context
 from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.validation import check_type_path
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -20,6 +21,7 @@ from ..module_utils._model.redaction import scrub_text
 from ..module_utils._operations.arguments import REMEDIATING
 from ..module_utils._operations.operation import Operation
 from ..module_utils._reports.next_command import Invocation
+from ..module_utils._reports.report import unknown_report
 from ..module_utils._reports.screen import render_screen, server_line
 from ._arguments import resolve_arguments, with_absolute_paths, with_environment
 from ._inventory import require_hosts, require_parsed
@@ -85,7 +87,16 @@ class OperationAction(ActionBase):
         return render_screen(report, invocation)
 
     def conclude(self, result: Json, task_vars: Json) -> None:
-        """Sees the whole result, whether or not the operation ran."""
+        """Sees the whole result, whether or not the operation ran. A refusal replaces an earlier run's report."""
+        spec = self.operation.argument_spec
+        if "report" in result or not result.get("failed") or "fail_on" not in spec:
+            return
+        with contextlib.suppress(AnsibleError, InputError):
+            given = self._resolved({name: spec[name] for name in ("report_dir", "cluster_name", "source")}, task_vars)
+            if "report_dir" in given:
+                name = str(given.get("cluster_name", task_vars.get("inventory_hostname", "localhost")))
+                report = unknown_report(name, scrub_text(str(result.get("msg"))), live="source" not in given)
+                write_reports(report, check_type_path(given["report_dir"]))
 
     def shorten(self, result: Json) -> None:
         """Ansible prints a failed task's whole result, which would push the screen out of sight."""

@@ -54,6 +54,7 @@ class MemberAction(OperationAction):
         return True
 
     def conclude(self, result: Json, task_vars: Json) -> None:
+        super().conclude(result, task_vars)
         host = host_of(task_vars)
         report = result.get("report") or unknown_report(host, scrub_text(str(result.get("msg"))), live=True)
         entry = self.entry({**result, "report": report}, host)

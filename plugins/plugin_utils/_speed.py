@@ -17,9 +17,9 @@ def preload_for_fleet() -> None:
     from ..module_utils._repairs import planners  # noqa: F401
 
     if not any("mco_source" in given for given in context.CLIARGS.get("extra_vars") or ()):
-        # If the client is missing or broken, the task that needs it says so.
+        # If it is missing or broken, the task that needs it says so.
         with contextlib.suppress(Exception):
-            import kubernetes.client.rest  # noqa: F401
+            import urllib3  # noqa: F401
 
 
 @contextlib.contextmanager
