@@ -11,6 +11,7 @@ LAYERS = 4
 # Archives inside one another, as when a ticket system zips an attachment.
 ARCHIVE_DEPTH = 3
 TAR_HEADER_BYTES = MIB
+GZIP_PADDING_BYTES = MIB
 PATH_LENGTH = 4096
 
 FILE_BYTES = 256 * MIB

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from .._model.errors import InputError
 from . import limits
 
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bzip2>BZh[1-9]1AY&SY)")
-_CHUNK, _PACKED_CHUNK = 256 * 1024, 16 * 1024
+_CHUNK = 256 * 1024
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def _explain(error: Exception) -> InputError:
         return InputError(f"this Python lacks the module {error.name}; unpack the archive and pass the folder")
     if isinstance(error, EOFError):
         return InputError("the compressed data is cut short; copy or download it again")
-    if isinstance(error, zipfile.BadZipFile):
+    if isinstance(error, (zipfile.BadZipFile, tarfile.TarError)):
         return InputError("the archive is cut short or damaged; copy or download it again")
     if isinstance(error, MemoryError):
         return InputError("unpacking it needs more memory than there is")
@@ -74,10 +75,6 @@ class Stream:
         self._failure: InputError | None = None
         self.size = size
         self.position = 0
-
-    def seekable(self) -> bool:
-        """The decompressors ask."""
-        return False
 
     def peek(self, size: int) -> bytes:
         self._ahead = self.read(size) + self._ahead
@@ -140,35 +137,44 @@ class Stream:
             layers += 1
             if layers > limits.LAYERS:
                 raise InputError(f"it is compressed more than {limits.LAYERS} times over")
-            stream = Stream(_Unpacked(_chunks(found.lastgroup, stream), self._budget), self._budget)
+            stream = Stream(_Unpacked(found.lastgroup, stream, self._budget), self._budget)
         return stream
 
 
 class _Unpacked:
-    """Small reads from a decompressor's large chunks."""
+    """A decompressor whose output is charged to the budget."""
 
-    def __init__(self, chunks: Iterator[bytes], budget: Budget) -> None:
-        self._chunks, self._budget = chunks, budget
-        self._chunk = io.BytesIO()
+    def __init__(self, method: str | None, packed: Stream, budget: Budget) -> None:
+        with failures_named():
+            self._file = _decompressor(method, _Packed(packed))
+        self._budget = budget
 
     def read(self, size: int) -> bytes:
-        pieces = [self._chunk.read(size)]
-        while (size := size - len(pieces[-1])) and (chunk := next(self._chunks, None)) is not None:
-            self._budget.spend(len(chunk))
-            self._chunk = io.BytesIO(chunk)
-            pieces.append(self._chunk.read(size))
-        return b"".join(pieces)
+        data = self._file.read(size)
+        self._budget.spend(len(data))
+        return data
 
 
-def _chunks(method: str | None, packed: Any) -> Iterator[bytes]:
+class _Packed:
+    """A decompressor's input. gzip reads file names and padding byte by byte, and would do so without end."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._single_bytes = 0
+
+    def seekable(self) -> bool:
+        return False
+
+    def read(self, size: int) -> bytes:
+        self._single_bytes += size == 1
+        if self._single_bytes > limits.GZIP_PADDING_BYTES:
+            raise InputError(f"its gzip padding and names exceed {limits.GZIP_PADDING_BYTES // limits.MIB} MiB")
+        return self._stream.read(size)
+
+
+def _decompressor(method: str | None, packed: Any) -> io.BufferedIOBase:
     if method == "gzip":
-        yield from _inflate(packed)
-        return
-    with _open_rarer(method, packed) as file:
-        yield from iter(partial(file.read, _CHUNK), b"")
-
-
-def _open_rarer(method: str | None, packed: Any) -> io.BufferedIOBase:
+        return gzip.GzipFile(fileobj=packed, mode="rb")
     # Some Pythons are built without these two.
     if method == "xz":
         import lzma
@@ -177,19 +183,3 @@ def _open_rarer(method: str | None, packed: Any) -> io.BufferedIOBase:
     import bz2
 
     return bz2.BZ2File(packed)
-
-
-def _inflate(packed: Stream) -> Iterator[bytes]:
-    """The gzip module works in steps of 8 KiB, which costs half as much again."""
-    data = packed.read(_PACKED_CHUNK)
-    while data:
-        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-        while not inflater.eof:
-            chunk = inflater.decompress(data, _CHUNK)
-            if not (chunk or data or inflater.eof):
-                raise EOFError
-            yield chunk
-            data = (inflater.unused_data if inflater.eof else inflater.unconsumed_tail) or packed.read(_PACKED_CHUNK)
-        # Another stream may follow, or zeros that fill a tape block.
-        while data.startswith(b"\0"):
-            data = data.lstrip(b"\0") or packed.read(_PACKED_CHUNK)

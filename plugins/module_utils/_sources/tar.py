@@ -1,26 +1,25 @@
-"""Walks the headers of a tar stream: ustar, GNU and pax.
+"""Walks a tar stream with tarfile, and adds the checks that it leaves out.
 
-The standard tarfile takes a damaged header for the end of the archive, reads a header of any size into memory,
-and spends longer on a must-gather's headers than zlib does on much of its data.
+By itself, tarfile takes a damaged header for the end of the archive, and reads a header of any size into memory.
 """
 
 from __future__ import annotations
 
 import re
+import tarfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._model.errors import InputError
 from . import limits
-from .streams import Stream
+from .streams import Stream, failures_named
 
-BLOCK = 512
+BLOCK = tarfile.BLOCKSIZE
 
 _DAMAGED = "the tar is cut short or damaged; copy or download it again"
-_OCTAL = re.compile(rb" *([0-7]*)[ \0]*")
-_PAX_RECORD = re.compile(rb"(\d{1,7}) ([^=]{1,200})=")
-_FILES, _FOLDER, _WITHOUT_DATA = b"07\0", b"5", b"123456"
-_LONG_NAME, _PAX, _IGNORED = b"L", b"xX", b"gKV"
+_VOLUME_LABEL = b"V"
+# Older Pythons take quadratic time over a long run of digits in a pax header.
+_ENDLESS_NUMBER = re.compile(rb"(?<!\d)\d{512}")
 
 
 class Entry(NamedTuple):
@@ -30,77 +29,62 @@ class Entry(NamedTuple):
     regular: bool
 
 
+class _Headers:
+    """The file that tarfile reads. It reads only headers, so all that it reads for one entry is bounded."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self.allowance = limits.TAR_HEADER_BYTES
+        self.last_read = b""
+
+    def tell(self) -> int:
+        return self._stream.position
+
+    def seek(self, position: int) -> None:
+        if position < self._stream.position:
+            raise InputError(_DAMAGED)
+        self._stream.skip(position - self._stream.position)
+
+    def read(self, size: int) -> bytes:
+        if size > self.allowance:
+            raise InputError("the tar has an oversized header")
+        self.allowance -= size
+        self.last_read = self._stream.read(max(size, 0))
+        if len(self.last_read) != size or (size > BLOCK and _ENDLESS_NUMBER.search(self.last_read)):
+            raise InputError(_DAMAGED)
+        return self.last_read
+
+
 def is_tar(head: bytes) -> bool:
-    return head[257:263] in (b"ustar\0", b"ustar ") or _is_header(head)
+    try:
+        tarfile.TarInfo.frombuf(head, "utf-8", "replace")
+    except tarfile.HeaderError:
+        # A tar whose first header is damaged should be called that.
+        return head[257:263] in (b"ustar\0", b"ustar ")
+    return True
 
 
 def entries(stream: Stream) -> Iterator[Entry]:
     """All but the folders. At each, the stream stands at the entry's data."""
-    extended: dict[bytes, bytes] = {}
-    while (header := stream.read(BLOCK)) != bytes(BLOCK):
-        if not _is_header(header):
+    headers: Any = _Headers(stream)
+    with failures_named():
+        archive: Any = tarfile.TarFile(fileobj=headers, encoding="utf-8", errors="replace")
+    while True:
+        with failures_named():
+            info = archive.next()
+        if info is None:
+            break
+        if info.size < 0:
             raise InputError(_DAMAGED)
-        kind, size = header[156:157], _number(header[124:136])
-        start = stream.position
-        if kind in _LONG_NAME + _PAX + _IGNORED:
-            extended.update(_extension(stream, kind, size))
-        else:
-            size = 0 if kind in _WITHOUT_DATA else _pax_size(extended, size)
-            name = (extended.get(b"path") or _name(header)).decode("utf-8", "replace")
-            if kind != _FOLDER and not name.endswith("/"):
-                yield Entry(name, size, kind in _FILES and b"sparse" not in extended)
-            extended = {}
-        stream.skip(start + size + -size % BLOCK - stream.position)
+        # tarfile would keep every header that it has read.
+        archive.members.clear()
+        archive.pax_headers.clear()
+        headers.allowance = limits.TAR_HEADER_BYTES
+        if not (info.isdir() or info.name.endswith("/") or info.type == _VOLUME_LABEL):
+            yield Entry(info.name, info.size, info.isreg() and not info.issparse())
+    if headers.last_read != bytes(BLOCK):
+        raise InputError(_DAMAGED)
     # Reading to the end checks the checksum, and that zeros in the middle did not pass for the end.
     while rest := stream.read(limits.MIB):
         if rest.count(0) != len(rest):
             raise InputError("the tar is damaged, or several were joined: data follows its end")
-
-
-def _is_header(block: bytes) -> bool:
-    stated = _OCTAL.fullmatch(block[148:156])
-    if len(block) < BLOCK or not stated:
-        return False
-    # The checksum counts its own field as spaces. Most of a header is zeros, which add nothing but time.
-    return int(stated[1] or b"0", 8) == sum(block.translate(None, b"\0")) - sum(block[148:156]) + 8 * ord(" ")
-
-
-def _number(field: bytes) -> int:
-    if field[0] == 0x80:
-        return int.from_bytes(field[1:], "big")
-    octal = _OCTAL.fullmatch(field)
-    if not octal:
-        raise InputError(_DAMAGED)
-    return int(octal[1] or b"0", 8)
-
-
-def _name(header: bytes) -> bytes:
-    name = header[:100].partition(b"\0")[0]
-    prefix = header[345:500].partition(b"\0")[0] if header[257:263] == b"ustar\0" else b""
-    return prefix + b"/" + name if prefix else name
-
-
-def _extension(stream: Stream, kind: bytes, size: int) -> dict[bytes, bytes]:
-    """What an extra header says about the entry after it."""
-    if size > limits.TAR_HEADER_BYTES:
-        raise InputError("the tar has an oversized header")
-    data = stream.read(size)
-    if kind == _LONG_NAME:
-        return {b"path": data.partition(b"\0")[0]}
-    found, position = {}, 0
-    while kind in _PAX and position < len(data):
-        record = _PAX_RECORD.match(data, position)
-        if not record or not record.end() < position + int(record[1]) <= len(data):
-            raise InputError(_DAMAGED)
-        position += int(record[1])
-        key = b"sparse" if record[2].startswith(b"GNU.sparse") else record[2]
-        if key in (b"path", b"size", b"sparse"):
-            found[key] = data[record.end() : position - 1]
-    return found
-
-
-def _pax_size(extended: dict[bytes, bytes], default: int) -> int:
-    size = extended.get(b"size")
-    if size is not None and not (size.isdigit() and len(size) < 20):
-        raise InputError(_DAMAGED)
-    return int(size) if size else default
