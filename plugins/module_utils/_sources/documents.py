@@ -10,7 +10,9 @@ from typing import Any
 from .._model.errors import InputError
 from .._model.objects import Json, dig_text
 from . import limits
-from .json_values import MalformedText, load_json, load_yaml
+from .dump_yaml import DumpYaml
+from .json_values import MalformedText, load_json
+from .yaml_values import load_yaml
 
 # What comes along when a terminal or a ticket is copied. No line of a Kubernetes object starts like this.
 _TERMINAL_LINE = re.compile(
@@ -93,12 +95,12 @@ def _without_terminal_lines(text: str) -> str:
 
 def _load(text: str) -> list[Any]:
     if not _JSON_START.match(text):
-        return load_yaml(text)
+        return load_yaml(text, DumpYaml)
     try:
         return load_json(text)
     except MalformedText as not_json:
         try:
-            return load_yaml(text)
+            return load_yaml(text, DumpYaml)
         except MalformedText:
             raise not_json from None
 

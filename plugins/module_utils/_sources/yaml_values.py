@@ -15,8 +15,6 @@ _PLAIN = "!plain"
 _TAG = "tag:yaml.org,2002:"
 _TYPES = {_TAG + "int": (int,), _TAG + "float": (int, float), _TAG + "bool": (bool,), _TAG + "null": (type(None),)}
 _CHARACTERS_PER_VALUE = 64
-# PyYAML's messages may quote the text, so the few that are worth telling are reworded.
-_PROBLEMS = {"undefined alias": "an alias has no anchor before it", "duplicate anchor": "an anchor is defined twice"}
 
 
 class JsonLoader:
@@ -56,6 +54,14 @@ class JsonLoader:
 
     def ascend_resolver(self) -> None:
         self._depth -= 1
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Lets an anchor be defined again, as YAML does. Only the loader that is written in Python calls this."""
+        loader: Any = self
+        event = loader.peek_event()
+        if hasattr(event, "tag"):
+            loader.anchors.pop(event.anchor, None)
+        return super().compose_node(parent, index)  # type: ignore[misc]
 
     def documents(self, has_anchors: bool) -> Iterator[Any]:
         while self.check_node():
@@ -124,14 +130,21 @@ def load_yaml(text: str, dialect: type, lines_above: int = 0) -> list[Any]:
     except ImportError:
         raise InputError("reading YAML needs the Python package PyYAML") from None
 
-    try:
-        loader = _loader_class(dialect, getattr(yaml, "CSafeLoader", yaml.SafeLoader))(text)
+    def documents(safe_loader: type) -> list[Any]:
+        loader = _loader_class(dialect, safe_loader)(text)
         loader.lines_above = lines_above
         return list(loader.documents(has_anchors="&" in text))
+
+    try:
+        try:
+            return documents(getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        except yaml.composer.ComposerError:
+            # The fast loader refuses an anchor that is defined twice.
+            return documents(yaml.SafeLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"at line {lines_above + mark.line + 1}" if mark else "(it holds control characters)"
-        why = "".join(f": {reworded}" for words, reworded in _PROBLEMS.items() if f"found {words}" in str(error))
+        why = ": an alias has no anchor before it" if isinstance(error, yaml.composer.ComposerError) else ""
         hint = " (YAML is indented with spaces, and the file has tabs)" if "\n\t" in text else ""
         raise MalformedText(f"it is not valid YAML {where}{why or hint}") from None
     except (ValueError, OverflowError):

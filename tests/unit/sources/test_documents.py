@@ -90,6 +90,8 @@ def test_prompts_inside_a_script_are_kept():
         ("", None),
         ("{1: a, true: b}", {"1": "a", "true": "b"}),
         ("[&a {x: 1, y: 1}, {y: 2, <<: *a}]", [{"x": 1, "y": 1}, {"x": 1, "y": 2}]),
+        ("[&a 1, &a 2, *a]", [1, 2, 2]),
+        ("[y, 08, 1e3]", ["y", "08", "1e3"]),
         ("!!python/object/apply:os.getcwd []", []),
     ],
 )
@@ -98,7 +100,7 @@ def test_yaml_gives_the_values_that_json_would(text, value):
 
 
 def test_without_libyaml(monkeypatch):
-    monkeypatch.delattr(yaml, "CBaseLoader", raising=False)
+    monkeypatch.delattr(yaml, "CSafeLoader", raising=False)
     assert parse_documents(to_yaml(as_list(OBJECTS)), "file") == OBJECTS
 
 
@@ -107,7 +109,8 @@ ALIAS_CHAIN = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in
 REFUSED = {
     "alias bomb": (ALIAS_BOMB, "aliases expand"),
     "alias chain": (ALIAS_CHAIN, "levels deep"),
-    "alias loop": ("a: &a [*a]", "no anchor"),
+    "alias loop": ("a: &a [*a]", "levels deep"),
+    "unknown alias": ("a: *hunter2", "no anchor"),
     "deep flow": ("a: " + "[" * 500, "levels deep"),
     # Recent versions of libyaml give up first.
     "very deep flow": ("a: " + "[" * 200_000, "(levels deep|not valid YAML)"),
@@ -128,6 +131,13 @@ def test_refusals_name_the_file_and_the_cause_but_no_contents(text, cause):
     with pytest.raises(InputError, match=f"^my.yaml: .*{cause}") as refusal:
         parse_documents(text.encode(), "my.yaml")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_the_values_of_yaml_are_counted(monkeypatch):
+    monkeypatch.setattr(limits, "VALUES", 100)
+    assert len(value_of(str([0] * 99))) == 99
+    with pytest.raises(InputError, match=r"more than .* values"):
+        value_of(str([0] * 101))
 
 
 SCALARS = st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.floats(-1e30, 1e30).map(round) | st.text()
