@@ -62,10 +62,17 @@ def parse_contents(data: bytes) -> Contents:
     return contents
 
 
-def decode(data: bytes, errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+class _Unparsed(json.JSONDecoder):
+    """Has json.loads return the text that it decoded."""
+
+    def decode(self, s: str, *args: Any, **kwargs: Any) -> str:
+        return s
+
+
+def decode(data: bytes) -> str:
+    """The text of a file. json.loads takes UTF-8, UTF-16 and UTF-32, with or without a byte order mark."""
     try:
-        return data.decode(json.detect_encoding(data), errors)
+        return str(json.loads(data, cls=_Unparsed))
     except UnicodeDecodeError as error:
         raise InputError(f"it is not UTF-8 or UTF-16 text (at byte {error.start}); save it as UTF-8") from None
 

@@ -16,12 +16,12 @@ from . import limits
 from .archives import Member, is_archive
 from .capture import Capture, differ, snapshot_kind, snapshot_objects
 from .completeness import CUSTOM_CONFIGS, MCO_CORE
-from .documents import Contents, decode, parse_contents
+from .documents import Contents, parse_contents
 from .logs import read_log
 
 DATA_NAME = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|xz|bz2|txt))?\Z", re.IGNORECASE)
 _CONTROLLER_LOG = re.compile(rf"(?:controller|{CONTROLLER}[\w-]*)\.log")
-_OBJECT_START = re.compile(r'^[ \xa0>-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
+_OBJECT_START = re.compile(r'^[ >-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVersion|kind|items)" ?:', re.MULTILINE)
 _KIND_LINE = re.compile(r'^(?:- |  |  - |    )?kind: (\w+)|^(?: {2}| {4}| {12})"kind": "(\w+)"', re.MULTILINE)
 _SHORT_NAMES = {"mcp": kinds.POOL, "mc": kinds.MACHINE_CONFIG, "kc": kinds.KUBELET_CONFIG, "co": kinds.CLUSTER_OPERATOR}
 _SHORT_NAMES.update(ctrcfg=kinds.RUNTIME_CONFIG, ds=kinds.DAEMON_SET, pdb=kinds.DISRUPTION_BUDGET)
@@ -63,12 +63,12 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
         if is_archive(stream):
             found.archives.append(member.name)
             return
-        head = decode(stream.peek(_HEAD_BYTES), "replace")
-        is_long = len(stream.peek(_HEAD_BYTES)) == _HEAD_BYTES
+        head = stream.peek(_HEAD_BYTES)
+        has_objects = _OBJECT_START.search(_letters(head))
         is_log = member.name.endswith((".log", ".log.gz"))
-        if not (alone or DATA_NAME.search(member.name) or (_OBJECT_START.search(head) and not is_log)):
+        if not (alone or DATA_NAME.search(member.name) or (has_objects and not is_log)):
             return
-        if "\0" in head or (is_long and not _OBJECT_START.search(head)):
+        if not has_objects and (len(head) == _HEAD_BYTES or b"\0\0\0\0" in head):
             raise InputError("it is neither an archive of a known format nor Kubernetes objects in YAML or JSON")
         data = stream.whole(limits.FILE_BYTES)
     found.parsed_bytes += len(data)
@@ -103,6 +103,11 @@ def _listed_kinds(contents: Contents, objects: list[Json], name: str) -> set[Kin
     return listed | CUSTOM_CONFIGS if listed >= MCO_CORE else listed
 
 
+def _letters(data: bytes) -> str:
+    """The ASCII characters of a part of a file, which may be damaged or binary. It serves only to look for keys."""
+    return data.replace(b"\0", b"").decode("ascii", "ignore")
+
+
 def _kinds_in_name(path: str) -> set[Kind]:
     words = re.findall(r"[a-z]+", posixpath.basename(path).lower())
     return {_BY_WORD[word] for word in words if word in _BY_WORD}
@@ -110,5 +115,5 @@ def _kinds_in_name(path: str) -> set[Kind]:
 
 def _kinds_in_text(data: bytes) -> set[Kind]:
     """The kinds that a damaged file seems to hold."""
-    names = {"".join(groups).removesuffix("List") for groups in _KIND_LINE.findall(decode(data, "replace"))}
+    names = {"".join(groups).removesuffix("List") for groups in _KIND_LINE.findall(_letters(data))}
     return {kind for kind in kinds.SNAPSHOT_KINDS if kind.name in names}

@@ -180,3 +180,9 @@ def test_a_dump_quoted_in_a_mail(read, dump, mark):
     quoted = b"".join(mark + line + b"\r\n" for line in [b"$ oc get", *dump(as_list(cluster())).splitlines()])
     snapshot = read({"mail.txt": b"On Monday, Kim wrote:\r\n" + quoted + b"\r\nAny idea?\r\n"})
     assert [item.raw for item in snapshot.objects.values()] == cluster()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_objects_are_recognised_under_any_name_in_any_encoding(read, encoding):
+    snapshot = read({"output.txt": to_yaml(as_list(cluster())).decode().encode(encoding), "a.png": b"\x89PNG\0\0\0\0"})
+    assert ([item.raw for item in snapshot.objects.values()], snapshot.gaps) == (cluster(), {})
