@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from .._model.errors import InputError
 from . import limits
@@ -15,6 +16,16 @@ _PLAIN = "!plain"
 _TAG = "tag:yaml.org,2002:"
 _TYPES = {_TAG + "int": (int,), _TAG + "float": (int, float), _TAG + "bool": (bool,), _TAG + "null": (type(None),)}
 _CHARACTERS_PER_VALUE = 64
+# It matches every anchor, but not the `&&`, `2>&1` and `a&b` of scripts and URLs.
+_ANCHOR = re.compile(r"&(?<![A-Za-z0-9>&]&)[^\s&]")
+_DEPTH_OF_ITEMS = 2
+
+
+class _Finished(NamedTuple):
+    """Stands for a node whose value has been built."""
+
+    value: Any
+    id: str = "finished"
 
 
 class JsonLoader:
@@ -47,6 +58,9 @@ class JsonLoader:
         """PyYAML calls this before each node. Without a bound, libyaml's composer overflows the C stack."""
         if self._depth > limits.DEPTH:
             raise InputError(TOO_DEEP)
+        if self._depth == _DEPTH_OF_ITEMS and self._built is None and isinstance(index, int) and index:
+            # Nodes take several times the memory of their values, so those of a List's last item are let go.
+            parent.value[-1] = _Finished(self.value(parent.value[-1], self._depth))
         self._depth += 1
         self._values += index is not None  # A key has no index.
         if self._values > limits.VALUES:
@@ -76,6 +90,8 @@ class JsonLoader:
             return self.plain_scalar(node.value) if node.tag == _PLAIN else self._tagged(node)
         if node.id == "sequence":
             return [self.value(item, depth + 1) for item in node.value]
+        if node.id == "finished":
+            return node.value
         mapping: dict[str, Any] = {}
         for key, item in node.value:
             if key.id != "scalar":
@@ -133,7 +149,7 @@ def load_yaml(text: str, dialect: type, lines_above: int = 0) -> list[Any]:
     def documents(safe_loader: type) -> list[Any]:
         loader = _loader_class(dialect, safe_loader)(text)
         loader.lines_above = lines_above
-        return list(loader.documents(has_anchors="&" in text))
+        return list(loader.documents(has_anchors=bool(_ANCHOR.search(text))))
 
     try:
         try:
