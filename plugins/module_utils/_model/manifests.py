@@ -136,6 +136,10 @@ def _deleted_with(snapshot: Snapshot, item: Manifest, existing: KubeObject | Non
     if not existing:
         if item.kind in snapshot.complete:
             raise InputError(f"{item.origin}: {item.ref} cannot be deleted, as it does not exist")
+        if item.kind == kinds.MACHINE_CONFIG:
+            # Only the config itself says which pools it reaches, and the deletion would seem to change nothing.
+            why = snapshot.why_incomplete(kinds.MACHINE_CONFIG)
+            raise InputError(f"{item.origin}: the deletion of {item.ref} cannot be judged: {why}")
         return []
     # The garbage collector takes a pool's rendered configs with it, even those that nodes still run. And the
     # controller deletes every config that an owner's finalizers name, whoever owns it now.

@@ -5,9 +5,12 @@ from functools import partial
 import pytest
 
 from plugins.module_utils._model import kinds
+from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._model.manifests import apply_manifests
 from plugins.module_utils._model.options import Options
 from plugins.module_utils._rules.diagnose import diagnose
 from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.unit.builders import condition, machine_config, node, obj, pool
 from tests.unit.render.clusters import kubelet_config, settled
 from tests.unit.rules.clusters import HOURS, OLD, cluster, degraded, draining, judge, only, rolling, working, written
@@ -147,3 +150,9 @@ def test_an_inspect_of_the_masters_alone_is_not_healthy(tmp_path):
     masters = [raw for raw in HEALTHY if raw["metadata"]["name"] in ("master", "m0", "m1", "m2")]
     diagnosis = diagnose(read_dump(write(tmp_path, tree(masters))), Options())
     assert (diagnosis.status, diagnosis.error) == ("unknown", "the dump lacks the pool worker, which every cluster has")
+
+
+def test_the_deletion_of_a_config_that_the_dump_lacks_does_not_pass():
+    snapshot = cluster(complete=[kinds.POOL, kinds.NODE], live=False)
+    with pytest.raises(InputError, match="deletion of MachineConfig/50-x cannot be judged"):
+        apply_manifests(snapshot, read_manifests("MachineConfig/50-x", "mco_deletions", delete=True), {})
