@@ -162,7 +162,8 @@ def load_yaml(text: str, dialect: type, lines_above: int = 0) -> list[Any]:
         where = f"at line {lines_above + mark.line + 1}" if mark else "(it holds control characters)"
         why = ": an alias has no anchor before it" if isinstance(error, yaml.composer.ComposerError) else ""
         hint = " (YAML is indented with spaces, and the file has tabs)" if "\n\t" in text else ""
-        raise MalformedText(f"it is not valid YAML {where}{why or hint}") from None
+        fence = " (remove the Markdown fence)" if "\n```" in f"\n{text}" else ""
+        raise MalformedText(f"it is not valid YAML {where}{why or fence or hint}") from None
     except (ValueError, OverflowError):
         raise MalformedText("it is not valid YAML (it holds an impossible character or number)") from None
 

@@ -56,7 +56,7 @@ NAMES = {
     "repeated kind": (HEAD + "kind: Thing\n", "a"),
 }
 REFUSED = {
-    "fence": (f"```yaml\n{HEAD}```\n", "not valid YAML at line 1"),
+    "fence": (f"```yaml\n{HEAD}```\n", "line 1 .remove the Markdown fence"),
     "prompt": (f"$ cat a.yaml\n{HEAD}", "not valid YAML at line 2"),
     "prompt below": (f"{HEAD}---\n{OTHER}$ oc apply -f -\n", "not valid YAML at line 1[01]"),
     "title": (f"Here is the file\n{HEAD}", "not valid YAML at line 2"),
