@@ -111,13 +111,19 @@ def _gathers(scan: Scan, bodies: frozenset[str]) -> list[Capture]:
         tree = scan.trees[root, False]
         scan.parse(tree, bodies)
         tree.capture.listed |= related_kinds(tree.capture)
-        if not any(map(_IMAGE_FOLDER.search, root.split("/"))):
+        if not _is_must_gather(root, scan):
             # `oc adm inspect` writes the same files for the objects that it was given by name as for a whole kind.
             tree.capture.listed -= tree.one_by_one - kinds_of_operator(tree.capture)
         run = _run_of(root, roots | set(scan.stamps))
         tree.capture.taken = latest(scan.stamps.get(folder) for folder in (run, root))
         runs.setdefault(run, []).append(tree.capture)
     return [merge_images(run or ".", images) for run, images in runs.items()]
+
+
+def _is_must_gather(root: str, scan: Scan) -> bool:
+    """Its tree lies in an image's folder, and both that folder and the one above have a `timestamp` file."""
+    stamped = bool(root) and {root, posixpath.dirname(root)} <= scan.stamps.keys()
+    return stamped or any(map(_IMAGE_FOLDER.search, root.split("/")))
 
 
 def _run_of(root: str, known: set[str]) -> str:
