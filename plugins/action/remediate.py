@@ -58,7 +58,7 @@ class ActionModule(MemberAction):
         if result.get("failed"):
             return Entry(summary_of(report, host, FAILED), halt=f"{host} failed")
         repaired = result.get("changed") and not self._task.check_mode
-        if repaired and report["status"] == "progressing" and report["run"]["reboots"]:
+        if repaired and report["status"] == "progressing" and report["run"]["reboots_released"]:
             halt = f"the rollout on {host} has not finished within mco_timeout"
             return Entry(summary_of(report, host, ROLLING_OUT), halt=halt)
         return Entry(summary_of(report, host, REPAIRED if repaired else ""))

@@ -43,7 +43,8 @@ def cut_short(lab, proxy, **options):
 def test_only_the_named_cluster_and_the_approved_plan_are_written(quick):
     report = call(DIAGNOSIS_INFO, quick)
     named = {"cluster_id": report["cluster_id"], "approved_plan": report["plan"]["digest"]}
-    assert "this cluster's id is" in call(REMEDIATE, quick, **{**named, "cluster_id": "another"})["msg"]
+    elsewhere = call(REMEDIATE, quick, **{**named, "cluster_id": "another"})
+    assert "this cluster's id is" in elsewhere["msg"] and elsewhere["report"]["plan"]["repairs"] == []
     assert "the plan has changed" in call(REMEDIATE, quick, approved_plan="a=b,(")["msg"]
     set_sources(quick, THEIR_SOURCES)
     assert "the plan has changed" in call(REMEDIATE, quick, **named)["msg"]

@@ -76,7 +76,7 @@ def test_no_ready_node_goes_down(lab, proxy, name, moment):
         rendered(lab, pool, fatal)
 
     def during_the_run(exchange):
-        if planted or not exchange.is_write or exchange.path.partition("?")[0].endswith("/events"):
+        if planted or not exchange.is_write or "/events" in exchange.path or "/leases" in exchange.path:
             return
         if blocked and "/secrets" in exchange.path:
             # The second record of a node step is the last write before the one that frees the node.

@@ -136,8 +136,9 @@ class Engine:
     def _admit(self) -> Journal | None:
         """Plan, and refuse any cluster, scope or plan but the one that was named. Returns the run to finish first."""
         snapshot, unfinished = self.outcome.snapshot, self._unfinished()
-        self.outcome = self._planned(snapshot, None, unfinished)
+        # Before the plan, or the screen would offer a command that writes to this other cluster.
         require_cluster(self.options, snapshot)
+        self.outcome = self._planned(snapshot, None, unfinished)
         if not self.outcome.diagnosis.error:
             require_scope(self.options, snapshot)
         self._approved = approved_repairs(self.options, snapshot, self.outcome.plan, unfinished, self.store)

@@ -29,7 +29,8 @@ def _config_diff_info(call: Call) -> Json:
     if unknown or not (snapshot.pools or (old and new)):
         raise InputError(f"there is no pool {listing(unknown) or 'to compare'}")
     pairs = _pairs(snapshot, [snapshot.pools[name] for name in names], old, new)
-    return {"diffs": [describe_difference(snapshot, *pair, call.params["show_contents"]) for pair in pairs]}
+    diffs = [describe_difference(snapshot, *pair, call.params["show_contents"]) for pair in pairs]
+    return {"diffs": diffs, "server": snapshot.server}
 
 
 def _pairs(snapshot: Snapshot, pools: list[Pool], old: str, new: str) -> Iterator[tuple[str, str, Pool | None]]:

@@ -10,9 +10,9 @@ from .._repairs import node_requests, nodes
 from .._repairs.node_requests import on_request
 from .._repairs.node_steps import CURRENT, DESIRED, EVERYTHING
 from .._repairs.repair import Planner
-from .arguments import DRIFT_CHOICES, NODE_WORK, UNCORDON_CHOICES
+from .arguments import DRIFT_CHOICES, NODE_WORK, REPAIRING, UNCORDON_CHOICES
 from .operation import Call, Operation
-from .repairing import REPAIRING, repair_operation, run_repairs
+from .repairing import repair_operation, run_repairs
 
 # A step answers for itself, whatever else is wrong with the cluster.
 _NO_RULE = ("",)

@@ -9,8 +9,7 @@ from .._model.manifests import Manifest
 from .._model.objects import Json, Ref
 from .._model.options import Options
 from .._model.snapshot import Snapshot
-from .._repairs.plan import Plan, make_plan
-from .._repairs.planners import PLANNERS
+from .._repairs.plan import Plan
 from .._reports.preflight import preflight_failure, preflight_report
 from .._reports.report import unknown_report
 from .._reports.verdict import failure_of
@@ -19,7 +18,7 @@ from .._rules.preflight import judge_change, judge_upgrade
 from .._sources.api import Api
 from .._sources.manifest_files import last_applied_in, read_change
 from .arguments import CHECK_DRIFT, CONNECTION, DIAGNOSIS, REPORTING, SOURCE
-from .diagnosis import judged
+from .diagnosis import judged, plan_for
 from .drift import with_drift
 from .operation import Call, Operation
 from .reading import cluster_name, options_of, read_snapshot
@@ -35,8 +34,8 @@ def _preflight(call: Call) -> Json:
         return _not_judged(call, error, always_fail=True)
 
 
-def _not_judged(call: Call, error: Exception, always_fail: bool = False) -> Json:
-    report = unknown_report(cluster_name(call.params), describe_error(error), live=not call.params["source"])
+def _not_judged(call: Call, error: Exception, always_fail: bool = False, server: str = "") -> Json:
+    report = unknown_report(cluster_name(call.params), describe_error(error), not call.params["source"], server)
     failure = report["error"] if always_fail else failure_of(report, call.params["fail_on"])
     return {**judged({**report, "impact": []}, failure), "impact": []}
 
@@ -44,13 +43,15 @@ def _not_judged(call: Call, error: Exception, always_fail: bool = False) -> Json
 def _judge(call: Call) -> Json:
     options, name = options_of(call.params), cluster_name(call.params)
     manifests = read_change(call.params["manifests"], call.params["deletions"])
+    server = ""
     try:
         snapshot = read_snapshot(call.params)
+        server = snapshot.server
         if snapshot.error:
             raise snapshot.error
         last_applied = _last_applied(call, snapshot, manifests)
     except Exception as error:
-        return _not_judged(call, error)
+        return _not_judged(call, error, server=server)
     if manifests:
         report = preflight_report(name, judge_change(snapshot, manifests, last_applied, options), Plan(), manifests)
     else:
@@ -70,7 +71,7 @@ def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest])
 def _upgrade_report(call: Call, snapshot: Snapshot, options: Options) -> Json:
     """The plan is made from the plain diagnosis, as remediate will make it."""
     diagnosis = diagnose(snapshot, options)
-    plan = Plan() if diagnosis.error else make_plan(snapshot, diagnosis, options, PLANNERS)
+    plan = plan_for(call, snapshot, diagnosis, options)
     check_drift = call.params["check_drift"] and snapshot.live
     verdict = judge_upgrade(
         snapshot, with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis, options

@@ -9,7 +9,7 @@ from .._model.errors import InputError
 from .._model.options import NOT_GIVEN, Options
 from .._model.registry_files import fault_of
 from .._model.snapshot import Snapshot
-from .._rules.catalogue import RULES
+from .._rules.catalogue import PREFLIGHT_IDS, RULES
 from .._sources.api import Api
 from .._sources.live import glance_at_cluster, with_logs
 from .._sources.runs import with_open_runs
@@ -39,7 +39,7 @@ def options_of(params: Mapping[str, Any]) -> Options:
         if resolved.get(name) is not None:
             resolved[name] = str(resolved[name]).strip()
     options = Options.from_params(resolved)
-    known = {rule.id for rule in RULES}
+    known = {*(rule.id for rule in RULES), *PREFLIGHT_IDS}
     for name in ("only", "ignore"):
         if unknown := [item for item in getattr(options, name) if item.partition(":")[0] not in known]:
             raise InputError(f"mco_{name} names no known rule: {', '.join(unknown)}; docs/rules.md lists them")

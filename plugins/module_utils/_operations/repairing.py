@@ -19,21 +19,13 @@ from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
 from .._sources.api import Api
 from .arguments import (
-    CHOICES,
-    CONNECTION,
-    CONSENT,
-    DIAGNOSIS,
-    EXECUTION,
-    NODE_WORK,
     REGISTRY_CHOICES,
-    REPORTING,
-    SOURCE,
+    REMEDIATING,
+    REPAIRING,
 )
 from .diagnosis import judged
 from .operation import Call, Operation
 from .reading import cluster_name, options_of
-
-REPAIRING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **CONSENT, **EXECUTION}
 
 
 def repair_operation(planners: Sequence[Planner], rules: Sequence[str] = (), choices: Json | None = None) -> Operation:
@@ -124,6 +116,6 @@ def _triaged(call: Call, outcome: Outcome) -> Json:
     return {**kept, "due": due, "identity": identity_of(outcome.snapshot)}
 
 
-REMEDIATE = Operation({**REPAIRING, **CHOICES, **NODE_WORK, "triage": {"type": "bool", "default": False}}, _remediate)
+REMEDIATE = Operation(REMEDIATING, _remediate)
 CLEAN_REGISTRY_SOURCES = repair_operation([registries.plan_registry_sources], registries.RULES, REGISTRY_CHOICES)
 CLEAN_DAEMON_ENV = repair_operation([daemon_env.plan_daemon_env], daemon_env.RULES)

@@ -12,10 +12,10 @@ from .._model.objects import Json
 from .._repairs.undo import CHANGED, not_undone
 from .._sources.api import Api
 from .._sources.runs import OPEN
-from .arguments import HOST_ACCESS
+from .arguments import HOST_ACCESS, REPAIRING
 from .operation import Call, Operation
 from .reading import options_of
-from .repairing import REPAIRING, result_of
+from .repairing import result_of
 
 _RUN_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 

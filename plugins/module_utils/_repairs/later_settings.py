@@ -27,7 +27,9 @@ _OUR_MANAGER = "unstick.mco"
 
 def displacements(snapshot: Snapshot, result: Snapshot, deeds: Sequence[Deed]) -> Iterator[str]:
     """In words, what `result` takes from objects that the run did not write, unless they are known to be older."""
-    ours, moment = _rewritten(deeds), _not_after_the_run(snapshot, deeds)
+    # What the run had yet to delete stood beside the others before it, and goes back to its old rank.
+    doomed = {step.ref for deed in deeds for step in deed.repair.steps if isinstance(step, Delete)}
+    ours, moment = _rewritten(deeds) | doomed, _not_after_the_run(snapshot, deeds)
     winners = {deed.step.winner for deed in deeds if isinstance(deed.step, Remember)}
 
     def is_later(item: KubeObject) -> bool:

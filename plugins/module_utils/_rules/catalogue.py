@@ -22,6 +22,8 @@ from . import (
 )
 from .rule import Rule
 
+# The findings that only preflight makes.
+PREFLIGHT_IDS = ("control_plane_quorum_at_risk", "manifest_field_unknown")
 RULES: tuple[Rule, ...] = (
     *cluster_operator.RULES,
     *custom_configs.RULES,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .._model import kinds
+from .._model.errors import UnstickError
 from .._model.messages import STALE_SOURCE, classify
 from .._model.options import Options
 from .._model.progress import rollout_pending
@@ -39,12 +40,12 @@ def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES
         found = link(snapshot, found)
     except Exception as error:
         errors.append(_crash("linking the findings", error))
-    return conclude(snapshot, options, found, Diagnosis(UNKNOWN, (), tuple(skipped), "; ".join(errors)))
+    return conclude(snapshot, options, found, Diagnosis(UNKNOWN, (), tuple(skipped), "; ".join(dict.fromkeys(errors))))
 
 
 def conclude(snapshot: Snapshot, options: Options, found: Sequence[Finding], base: Diagnosis) -> Diagnosis:
     """`base` with these findings in place of its own, and the status that they add up to."""
-    findings = tuple(replace(item, ignored=item.rule in options.ignore or item.id in options.ignore) for item in found)
+    findings = tuple(replace(item, ignored=item.is_among(options.ignore)) for item in found)
     return replace(base, status=_status(snapshot, findings, [base.error] if base.error else []), findings=findings)
 
 
@@ -60,6 +61,8 @@ def _gap(name: str, why: str) -> str:
 
 
 def _crash(what: str, error: Exception) -> str:
+    if isinstance(error, UnstickError):
+        return str(error)
     # The exception's text is left out, as it may quote a secret.
     return f"{what} failed on this cluster's data ({type(error).__name__}); please report it"
 

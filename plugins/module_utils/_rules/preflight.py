@@ -62,7 +62,6 @@ def judge_change(
     only_here = [*manifest_findings(snapshot, predicted, changed), *quorum_findings(predicted, cost, changed)]
     findings = with_preflight_ids([*found.findings, *only_here])
     new = {finding.id: for_its_author(finding) for finding in findings if is_new(finding, earlier, changed)}
-    options = replace(options, ignore=tuple(item.id for item in findings if item.is_among(options.ignore)))
     diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
     counted = conclude(predicted, options, list(new.values()), found)
     return Verdict(predicted, diagnosis, counted, cost, not_judged)

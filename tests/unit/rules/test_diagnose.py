@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from plugins.module_utils._model import kinds
 from plugins.module_utils._model.errors import UnstickError
 from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.catalogue import RULES
+from plugins.module_utils._rules.catalogue import PREFLIGHT_IDS, RULES
 from plugins.module_utils._rules.diagnose import diagnose
 from plugins.module_utils._rules.rule import Rule
 from tests.shared_data import ROOT
@@ -115,7 +115,7 @@ def test_one_odd_value_never_hides_the_trouble(data, odd):
 
 def test_every_rule_has_an_entry_in_the_docs():
     entries = re.split(r"^### ", (ROOT / "docs" / "rules.md").read_text(), flags=re.MULTILINE)[1:]
-    assert sorted(entry.split("\n")[0] for entry in entries) == RULE_IDS
+    assert sorted(entry.split("\n")[0] for entry in entries) == sorted([*RULE_IDS, *PREFLIGHT_IDS])
     for entry in entries:
         assert all(f"**{part}" in entry for part in ("Symptom", "Cause", "Do not")), entry
         assert "**Repair" in entry or "**By hand" in entry, entry
