@@ -16,6 +16,8 @@ export LC_ALL := C.UTF-8
 # No target may ever reach the cluster that the developer's shell points at.
 export KUBECONFIG := /dev/null
 unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
+# Without bytecode, each pytest worker compiles the collection and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .SECONDARY:
 .PHONY: help setup lab-tools test quick lint unit integration molecule thorough proof fuzz demo sanity compat bench lab lab-down
@@ -37,21 +39,22 @@ $(COLLECTION):
 lab-tools: setup
 	$(BIN)/python -m tests.lab fetch >/dev/null
 
-# The linters use one core, so the unit tests run beside them.
-test: setup ## Everything that CI runs
-	$(MAKE) --no-print-directory --jobs=2 --output-sync lint unit
-	$(MAKE) --no-print-directory integration molecule
+# The other stages run one by one beside the lab tests, and use the time that those spend waiting.
+# The lab tests replay every molecule scenario but fleet, which needs several labs.
+test: lab-tools ## Everything that CI runs
+	$(MAKE) --no-print-directory --jobs=2 --output-sync integration molecule lint unit SCENARIOS=fleet
 
 quick: setup ## ruff, mypy and the unit tests
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
 
+# ansible-lint starts a process for each playbook, and most playbooks are molecule's: `thorough` lints those.
 lint: setup ## ruff, mypy and ansible-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/ansible-lint --offline --profile production </dev/null
+	$(BIN)/ansible-lint --offline --profile production --exclude molecule </dev/null
 
 unit: setup
 	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
@@ -65,7 +68,8 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
 
-thorough: lab-tools ## The long forms of the checks that CI samples, but for the proof
+thorough: molecule ## All that CI leaves out or samples, but for the proof
+	$(BIN)/ansible-lint --offline --profile production </dev/null
 	$(BIN)/pytest -q -n $(LABS) -m thorough --ignore tests/integration/proof </dev/null
 
 proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts

@@ -1,5 +1,7 @@
 """A real API server with stand-ins for the Machine Config Operator and its nodes. See docs/lab.md."""
 
+SOCKET = "lab.sock"  # the command line names it from inside its folder, since a socket's path must be short
+
 
 def __getattr__(name):
     # Imported on demand, so that the command line's clients start quickly.

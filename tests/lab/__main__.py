@@ -9,7 +9,8 @@ import socket
 import sys
 from pathlib import Path
 
-SOCKET = "lab.sock"  # always named from inside the folder, since a socket's path must be short
+from . import SOCKET
+
 UPSTREAM_OPTIONS = ("controller", "next_controller", "templates", "crds", "prerequisites")
 HELP = {
     "up": "start a lab unless one runs, load a scenario, and print the kubeconfig's path",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import contextlib
 import json
 import shutil
@@ -10,6 +11,7 @@ import time
 import traceback
 from pathlib import Path
 
+from . import SOCKET
 from .lab import Lab
 from .objects import dig, is_true, name_of, target_of
 from .real import Upstream
@@ -29,6 +31,25 @@ def serve(listener, folder, hours, upstream):
             last = _answer_until(deadline, listener, lab)
     if last:  # `down` is answered by hanging up, once everything has stopped
         last.close()
+
+
+@contextlib.contextmanager
+def attached(lab, folder):
+    """Make a lab of this process look as if `up` had started it in `folder`."""
+    folder.mkdir()
+    (folder / "lab-state").symlink_to(lab.folder)
+    (folder / "kubeconfig").symlink_to(lab.kubeconfig)
+    with socket.socket(socket.AF_UNIX) as listener, concurrent.futures.ThreadPoolExecutor(1) as thread:
+        listener.bind(str(folder / SOCKET))
+        listener.listen()
+        answering = thread.submit(_answer_until, time.monotonic() + 3600, listener, lab)
+        try:
+            yield
+        finally:
+            with socket.socket(socket.AF_UNIX) as client:
+                client.connect(listener.getsockname())
+                client.sendall(b'{"command": "down"}\n')
+                answering.result().close()
 
 
 def _answer_until(deadline, listener, lab):
