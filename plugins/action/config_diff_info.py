@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ..module_utils._model.objects import Json
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.config_diff import CONFIG_DIFF_INFO
 from ..module_utils._reports.differences import difference_screen
 from ..plugin_utils._action import OperationAction

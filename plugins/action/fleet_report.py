@@ -3,15 +3,15 @@ from __future__ import annotations
 import json
 from datetime import datetime, timezone
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json
+from ..module_utils._base.errors import InputError
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.fleet import FLEET_REPORT
-from ..module_utils._reports.artifacts import artifact_name, defused
-from ..module_utils._reports.fleet import fleet_report, fleet_screen, summary_of
 from ..module_utils._reports.report import unknown_report
 from ..plugin_utils._fleet import FleetAction, artifacts, ledger_of, play_hosts
 from ..plugin_utils._ledger import Entry
 from ..plugin_utils._publishing import write_fleet_reports, write_reports
+from ..plugin_utils._reports.artifacts import artifact_name, defused
+from ..plugin_utils._reports.fleet import fleet_report, fleet_screen, summary_of
 
 
 class ActionModule(FleetAction):

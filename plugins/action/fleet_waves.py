@@ -1,13 +1,13 @@
 from __future__ import annotations
 
-from ..module_utils._model.errors import InputError, Refusal
-from ..module_utils._model.objects import Json
-from ..module_utils._model.text import listing
+from ..module_utils._base.errors import InputError, Refusal
+from ..module_utils._base.text import listing
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.fleet import FLEET_WAVES
-from ..module_utils._repairs.waves import in_waves, twins_refusal
-from ..module_utils._reports.screen import labelled
 from ..plugin_utils._fleet import FleetAction, ledger_of, play_hosts
 from ..plugin_utils._inventory import host_pattern
+from ..plugin_utils._reports.screen import labelled
+from ..plugin_utils._waves import in_waves, twins_refusal
 
 
 class ActionModule(FleetAction):

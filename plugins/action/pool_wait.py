@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ..module_utils._model.objects import Json
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.pool_wait import POOL_WAIT
 from ..plugin_utils._manifests import ManifestAction
 

@@ -1,14 +1,14 @@
 from __future__ import annotations
 
-from ..module_utils._model.errors import InputError, Refusal
-from ..module_utils._model.objects import Json
+from ..module_utils._base.errors import InputError, Refusal
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.repairing import REMEDIATE
-from ..module_utils._repairs.waves import twins_refusal
-from ..module_utils._reports.artifacts import artifact_name
-from ..module_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
-from ..module_utils._reports.next_command import Invocation
 from ..plugin_utils._fleet import MemberAction, artifacts, host_of, ledger_of
 from ..plugin_utils._ledger import Entry
+from ..plugin_utils._reports.artifacts import artifact_name
+from ..plugin_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
+from ..plugin_utils._reports.next_command import Invocation
+from ..plugin_utils._waves import twins_refusal
 
 FROM_ARTIFACTS = "artifacts"
 

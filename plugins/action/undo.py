@@ -1,9 +1,9 @@
 from __future__ import annotations
 
-from ..module_utils._model.objects import Json
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.undoing import UNDO
-from ..module_utils._reports.runs import not_undone_lines, run_table
 from ..plugin_utils._action import OperationAction
+from ..plugin_utils._reports.runs import not_undone_lines, run_table
 
 
 class ActionModule(OperationAction):

@@ -70,7 +70,7 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._model.errors import InputError
+from ..module_utils._base.errors import InputError
 from ..plugin_utils._contexts import Context, find_kubeconfigs, hosts_of, read_contexts
 
 GROUP = "mco_clusters"

@@ -35,7 +35,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._model.errors import InputError
+from ..module_utils._base.errors import InputError
 from ..plugin_utils._inventory import GROUP, default_hosts, require_hosts
 
 

@@ -15,19 +15,19 @@ from ansible.module_utils.common.validation import check_type_path
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._model.errors import InputError, UnstickError
-from ..module_utils._model.objects import Json
-from ..module_utils._model.redaction import scrub_text
+from ..module_utils._base.errors import InputError, UnstickError
+from ..module_utils._base.redaction import scrub_text
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import REMEDIATING
 from ..module_utils._operations.operation import Operation
-from ..module_utils._reports.next_command import Invocation
 from ..module_utils._reports.report import unknown_report
-from ..module_utils._reports.screen import render_screen, server_line
 from ._arguments import resolve_arguments, with_absolute_paths, with_environment
 from ._inventory import require_hosts, require_parsed
 from ._invocation import Origin, invocation_of
 from ._lifetime import bound_to_parent
 from ._publishing import write_reports
+from ._reports.next_command import Invocation
+from ._reports.screen import render_screen, server_line
 from ._speed import preload_for_fleet, rare_collections
 from ._spelling import check_extra_vars, check_names
 

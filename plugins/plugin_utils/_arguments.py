@@ -11,9 +11,9 @@ from typing import Any, Callable
 import yaml
 from ansible.module_utils.common.validation import check_type_list
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json
-from ..module_utils._sources import connection
+from ..module_utils._base.errors import InputError
+from ..module_utils._kube import connection
+from ..module_utils._kube.objects import Json
 
 # Their text is left to the manifests' reader, whose YAML is that of `oc apply`.
 MANIFEST_OPTIONS = ("manifests", "deletions")

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.redaction import mask_url_password
-from ..module_utils._sources.kubeconfig import Section, default_paths, existing_files, read_kubeconfig
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import mask_url_password
+from ..module_utils._kube.kubeconfig import Section, default_paths, existing_files, read_kubeconfig
 
 
 class Context(NamedTuple):

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json
-from ..module_utils._model.redaction import scrub_text
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import scrub_text
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.diagnosis import judged
-from ..module_utils._reports.artifacts import PREFIXES
-from ..module_utils._reports.fleet import summary_of
 from ..module_utils._reports.report import SCHEMA_VERSION, unknown_report
 from ..module_utils._reports.verdict import failure_of
 from ._action import OperationAction
 from ._ledger import Entry, Ledger
+from ._reports.artifacts import PREFIXES
+from ._reports.fleet import summary_of
 
 
 def host_of(task_vars: Json) -> str:

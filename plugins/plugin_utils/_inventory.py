@@ -14,8 +14,8 @@ from ansible import constants
 from ansible.inventory.manager import IGNORED
 from ansible.utils.path import unfrackpath
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.text import listing
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.text import listing
 
 GROUP = "mco_clusters"
 _STOCK_SOURCE = "/etc/ansible/hosts"

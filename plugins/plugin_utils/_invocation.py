@@ -17,13 +17,13 @@ from ansible.inventory.helpers import get_group_vars, sort_groups
 from ansible.utils.vars import load_extra_vars
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json
-from ..module_utils._model.redaction import scrub
-from ..module_utils._reports.next_command import Invocation
-from ..module_utils._sources import connection
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import scrub
+from ..module_utils._kube import connection
+from ..module_utils._kube.objects import Json
 from ._arguments import resolve_arguments, with_environment
 from ._inventory import default_hosts, host_pattern, named_sources
+from ._reports.next_command import Invocation
 
 # What concerned this run alone.
 _NOT_REPEATED = ("fail_on", "approved_plan", "triage")

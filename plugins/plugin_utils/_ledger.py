@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ansible import constants
 
-from ..module_utils._model.objects import Json
+from ..module_utils._kube.objects import Json
 from ._publishing import write_file
 
 

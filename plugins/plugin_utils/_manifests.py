@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..module_utils._model.objects import Json
+from ..module_utils._kube.objects import Json
 from ..module_utils._sources.manifest_files import read_manifests
 from ._action import OperationAction
 from ._arguments import MANIFEST_OPTIONS

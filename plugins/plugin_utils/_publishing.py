@@ -8,12 +8,12 @@ import os
 import tempfile
 from datetime import datetime, timezone
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json, parse_time
-from ..module_utils._model.text import count
-from ..module_utils._reports.fleet import fleet_report, summary_of
-from ..module_utils._reports.markdown import render_markdown
-from ..module_utils._reports.page import render_page
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.text import count
+from ..module_utils._kube.objects import Json, parse_time
+from ._reports.fleet import fleet_report, summary_of
+from ._reports.markdown import render_markdown
+from ._reports.page import render_page
 
 
 def write_reports(report: Json, folder: str) -> list[str]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from ansible.parsing.splitter import split_args
 
-from ..module_utils._model.errors import InputError
-from ..module_utils._model.objects import Json
-from ..module_utils._model.text import listing
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.text import listing
+from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import CHECK_DRIFT, REMEDIATING
 from ..module_utils._operations.fleet import FLEET_WAVES
 from ._arguments import MANIFEST_OPTIONS

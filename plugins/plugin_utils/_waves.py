@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .._model.errors import InputError
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .repair import digest_of
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.text import listing
+from ..module_utils._mco.snapshot import Snapshot
+from ..module_utils._planning.repair import digest_of
 
 
 def identity_of(snapshot: Snapshot) -> str:

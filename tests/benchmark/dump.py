@@ -19,10 +19,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from plugins.module_utils._model import kinds
+from plugins.module_utils._kube import kinds
 from tests.shared_data import ROOT
 from tests.unit.builders import cluster_version, machine_config, node, obj, pool
-from tests.unit.sources import dumps
+from tests.unit.sources.dumps import samples as dumps
 
 MOST_RATIO, MOST_MB = 1.5, 300
 WORKERS, RENDERED, NAMESPACES, PODS_EACH = 24, 40, 70, 12

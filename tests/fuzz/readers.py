@@ -10,16 +10,16 @@ import lzma
 import tarfile
 from functools import partial
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.ignition import decode_source, encode_source, files_of, units_of
-from plugins.module_utils._model.messages import classify
-from plugins.module_utils._model.redaction import scrub_text
-from plugins.module_utils._model.selectors import selects
-from plugins.module_utils._sources.documents import parse_documents
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.redaction import scrub_text
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.selectors import selects
+from plugins.module_utils._mco.daemon.messages import classify
+from plugins.module_utils._mco.ignition.files import decode_source, encode_source, files_of, units_of
+from plugins.module_utils._sources.dumps.documents import parse_documents
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.fuzz.mutations import mutate_bytes, mutate_value, repeat_a_piece
 from tests.unit.builders import machine_config, node, obj, pool
-from tests.unit.sources import dumps
+from tests.unit.sources.dumps import samples as dumps
 
 READERS = {}
 

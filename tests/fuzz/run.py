@@ -7,7 +7,7 @@ import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from tests.fuzz.readers import READERS
 
 MOST_FAILURES = 5

@@ -4,10 +4,10 @@ import contextlib
 from typing import NamedTuple
 from unittest import mock
 
+from plugins.module_utils._kube.api import Api
 from plugins.module_utils._operations.custom_configs import FIX_GENERATED_CONFIGS, MERGE_KUBELET_CONFIGS
 from plugins.module_utils._operations.diagnosis import HEALTH_CHECK
 from plugins.module_utils._operations.repairing import REMEDIATE
-from plugins.module_utils._sources.api import Api
 from tests.integration.calls import call
 from tests.integration.config_cases import BURST, KEEP_ALLOWED, NODES, in_force, orphan_beside_an_owner, owners, paused
 from tests.lab import scenarios

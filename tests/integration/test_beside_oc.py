@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils._sources.api import Api
+from plugins.module_utils._kube.api import Api
 from tests.lab.tools import tool
-from tests.unit.sources.connection_cases import CASES, PATH, Case, world_in
+from tests.unit.kube.connection_cases import CASES, PATH, Case, world_in
 
 SAMPLE = ("the_first_file_sets_the_current_context", "impersonation", "a_proxy_url_with_a_password")
 FLAGS = {

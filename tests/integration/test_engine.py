@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._execution import lease, writes
+from plugins.module_utils._engine import lease, writes
 from plugins.module_utils._operations.diagnosis import DIAGNOSIS_INFO
 from plugins.module_utils._operations.repairing import REMEDIATE
 from plugins.module_utils._operations.undoing import UNDO

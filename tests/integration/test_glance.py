@@ -1,7 +1,7 @@
 """The quick read that diagnoses use, which takes bulky lists from the API server's cache."""
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._sources.api import Api
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.api import Api
 from plugins.module_utils._sources.live import glance_at_cluster, read_cluster
 
 

@@ -7,14 +7,14 @@ import random
 
 import pytest
 
-from plugins.module_utils._execution.journal import BEGUN, Batch, Entry, Journal, RepairRecord
-from plugins.module_utils._execution.journal_store import KEPT_RUNS, JournalStore
-from plugins.module_utils._model.objects import Ref
+from plugins.module_utils._engine.journal import BEGUN, Batch, Entry, Journal, RepairRecord
+from plugins.module_utils._engine.journal_store import KEPT_RUNS, JournalStore
+from plugins.module_utils._kube.api import Api
+from plugins.module_utils._kube.objects import Ref
 from plugins.module_utils._operations.repairing import REMEDIATE
 from plugins.module_utils._operations.undoing import UNDO
-from plugins.module_utils._repairs.repair import CONFIG, Repair
-from plugins.module_utils._repairs.steps import Delete
-from plugins.module_utils._sources.api import Api
+from plugins.module_utils._planning.repair import CONFIG, Repair
+from plugins.module_utils._planning.steps import Delete
 from plugins.module_utils._sources.runs import CLOSED, OPEN
 from tests.integration.calls import call
 from tests.integration.nodes.operate import drift, succeeds

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from plugins.module_utils._model.machine_configs import MachineConfig
-from plugins.module_utils._model.registry_files import POLICY_JSON, REGISTRIES_CONF
+from plugins.module_utils._mco.generators.registry_files import POLICY_JSON, REGISTRIES_CONF
+from plugins.module_utils._mco.machine_configs import MachineConfig
 from plugins.module_utils._operations.diagnosis import DIAGNOSIS_INFO
 from plugins.module_utils._operations.repairing import CLEAN_REGISTRY_SOURCES
 from tests.integration.calls import CONSENT, call

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from plugins.module_utils._execution import pruning, watcher
-from plugins.module_utils._model.manifests import LAST_APPLIED
+from plugins.module_utils._engine import watcher
+from plugins.module_utils._kube.api import ApiError
+from plugins.module_utils._mco.render.manifests import LAST_APPLIED
 from plugins.module_utils._operations.config_diff import CONFIG_DIFF_INFO
 from plugins.module_utils._operations.pool_wait import POOL_WAIT
 from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.pruning import PRUNE_RENDERED_CONFIGS
-from plugins.module_utils._sources.api import ApiError
+from plugins.module_utils._subjects.pruning import performers as pruning
 from tests.integration.calls import call, params_for
 from tests.lab.manifests import kubelet_config, machine_config, runtime_config
 from tests.lab.objects import new

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
-from plugins.module_utils._model.redaction import scrub_text
+from plugins.module_utils._base.redaction import scrub_text
 from tests.integration.calls import CONSENT, call, operation_of, playbook
 from tests.integration.nodes.operate import annotate, await_reason, drift, pause
 from tests.integration.proof.cases import journals, set_sources

@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta, timezone
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.ignition import encode_source
-from plugins.module_utils._model.kinds import MCO_PREFIX
-from plugins.module_utils._model.snapshot import Snapshot, index
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_PREFIX
+from plugins.module_utils._mco.ignition.files import encode_source
+from plugins.module_utils._mco.snapshot import Snapshot, index
 
 NOW = datetime(2026, 1, 5, 3, 12, tzinfo=timezone.utc)
 POOL_LABEL = "pools.operator.machineconfiguration.openshift.io/"

@@ -5,7 +5,7 @@ import json
 
 import yaml
 
-from plugins.module_utils._rules.catalogue import PREFLIGHT_IDS, RULES
+from plugins.module_utils._subjects.catalogue import PREFLIGHT_IDS, RULES
 from tests.shared_data import ROOT
 
 PINNED = ROOT / "tests" / "unit" / "public_surface.json"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .objects import Json
+from .._kube.objects import Json
 
 # Starts the value of cluster_id or approved_plan for a host that their map leaves out. It matches nothing.
 NOT_GIVEN = "not given for "

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.errors import UnstickError
-from .._model.messages import STALE_SOURCE, classify
-from .._model.options import Options
-from .._model.progress import rollout_pending
-from .._model.snapshot import Snapshot
-from .catalogue import RULES
-from .cluster_operator import is_about_degraded_pool
+from .._base.errors import UnstickError
+from .._base.options import Options
+from .._kube import kinds
+from .._mco.daemon.messages import STALE_SOURCE, classify
+from .._mco.daemon.progress import rollout_pending
+from .._mco.snapshot import Snapshot
+from .._subjects.catalogue import RULES
+from .._subjects.operator.status_rules import is_about_degraded_pool
 from .findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING, Diagnosis, Finding
 from .linking import link
 from .missing_inputs import missing_inputs_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from .._model.objects import Ref
+from .._kube.objects import Ref
 
 CRITICAL, WARNING, INFO = "critical", "warning", "info"
 STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY = "stuck", "unknown", "at_risk", "progressing", "healthy"

@@ -10,18 +10,19 @@ from dataclasses import replace
 from functools import cache
 from typing import Callable
 
-from .._model import kinds, messages
-from .._model.custom_configs import CustomConfig
-from .._model.fatal import fatal_faults
-from .._model.messages import classify, quote
-from .._model.registries import is_held_up_by_image
-from .._model.registry_files import REGISTRIES_CONF, SEARCH_CONF
-from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
-from .cluster_operator import OPERATOR, operator_fault
-from .drains import UNCORDON_PENDING
-from .fatal_configs import RULE as FATAL
+from .._kube import kinds
+from .._mco.custom_configs import CustomConfig
+from .._mco.daemon import messages
+from .._mco.daemon.messages import classify, quote
+from .._mco.generators.registries import is_held_up_by_image
+from .._mco.generators.registry_files import REGISTRIES_CONF, SEARCH_CONF
+from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
+from .._mco.startup.fatal import fatal_faults
+from .._subjects.drains.rules import UNCORDON_PENDING
+from .._subjects.machine_configs.fatal_rules import RULE as FATAL
+from .._subjects.nodes.unexplained_rules import UNAVAILABLE
+from .._subjects.operator.status_rules import OPERATOR, operator_fault
 from .findings import CRITICAL, INFO, WARNING, Finding
-from .unexplained_nodes import UNAVAILABLE
 from .withholding import withhold_releases
 
 # Whether the first finding, a symptom, is explained by the second.

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Callable
 
-from .._model import kinds
-from .._model.kinds import Kind
-from .._model.objects import dig_list
-from .._model.options import Options
-from .._model.progress import last_progress, rollout_pending
-from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
-from .._model.text import listing
-from .cluster_operator import OPERATOR
-from .drains import stuck_in_drain
+from .._base.options import Options
+from .._base.text import listing
+from .._kube import kinds
+from .._kube.kinds import Kind
+from .._kube.objects import dig_list
+from .._mco.daemon.progress import last_progress, rollout_pending
+from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
+from .._subjects.drains.rules import stuck_in_drain
+from .._subjects.operator.status_rules import OPERATOR
 
 # Gives a reason for each input that is lacking.
 Lack = Callable[[Snapshot, Options], Iterable[str]]

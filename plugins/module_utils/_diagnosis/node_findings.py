@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from .._model.kinds import MACHINE_CONFIG, MCO_NAMESPACE
-from .._model.messages import quote
-from .._model.nodes import Node
-from .._model.objects import KubeObject, Ref, dig_text
-from .._model.progress import oldest
-from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
-from .._model.text import listing
+from .._base.text import listing
+from .._kube.kinds import MACHINE_CONFIG, MCO_NAMESPACE
+from .._kube.objects import KubeObject, Ref, dig_text
+from .._mco.daemon.messages import quote
+from .._mco.daemon.node_states import in_trouble_since
+from .._mco.daemon.progress import oldest
+from .._mco.nodes import Node
+from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
 from .findings import CRITICAL, Finding
-from .node_states import in_trouble_since
 
 CONTROLLER_LOG = f"`oc logs -n {MCO_NAMESPACE} deployment/{CONTROLLER} -c {CONTROLLER}`"
 NO_FORGED_STATE = "set the state annotation to Done: the controller believes it and moves on to the next node"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Callable, NamedTuple
 
-from .._model.kinds import Kind
-from .._model.options import Options
-from .._model.snapshot import Snapshot
+from .._base.options import Options
+from .._kube.kinds import Kind
+from .._mco.snapshot import Snapshot
 from .findings import Finding
 
 

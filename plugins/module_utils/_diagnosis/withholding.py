@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .fatal_configs import RULE as FATAL
+from .._base.text import listing
+from .._kube import kinds
+from .._mco.snapshot import Snapshot
+from .._subjects.machine_configs.fatal_rules import RULE as FATAL
 from .findings import Finding
 
 # To follow their advice is to release the rollout.

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import re
 
-from .._model.errors import Refusal
-from .._model.options import NOT_GIVEN, Options
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._repairs.plan import Plan
-from .._repairs.unfinished import finishing_unread
-from .._sources.api import ApiError
+from .._base.errors import Refusal
+from .._base.options import NOT_GIVEN, Options
+from .._base.text import listing
+from .._kube.api import ApiError
+from .._mco.snapshot import Snapshot
+from .._planning.plan import Plan
+from .._planning.unfinished import finishing_unread
 from .._sources.runs import CLOSED
 from .journal import Journal
 from .journal_store import JournalStore

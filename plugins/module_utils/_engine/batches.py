@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from .._model.errors import Refusal, UnstickError, WaitTimeout
-from .._model.pools import Pool
-from .._model.rendering import render_lag
-from .._model.snapshot import Snapshot
-from .._repairs.budget import rollout_reboots
-from .._repairs.gate import rollout_hold
-from .._repairs.plan import after_repairs
-from .._repairs.repair import CONFIG, NODE, Repair
-from .._repairs.unfinished import earlier_targets
-from .._sources.api import ApiError
+from .._base.errors import Refusal, UnstickError, WaitTimeout
+from .._kube.api import ApiError
+from .._mco.pools import Pool
+from .._mco.render.rendering import render_lag
+from .._mco.snapshot import Snapshot
+from .._planning.budget import rollout_reboots
+from .._planning.gate import rollout_hold
+from .._planning.plan import after_repairs
+from .._planning.repair import CONFIG, NODE, Repair
+from .._planning.unfinished import earlier_targets
 from .._sources.runs import CLOSED
 from . import pausing
 from .journal import DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord

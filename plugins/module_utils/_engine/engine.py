@@ -10,27 +10,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
-from .._model.errors import Refusal, UnstickError, describe_error
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._repairs.budget import Budget
-from .._repairs.gate import diagnosis_of
-from .._repairs.plan import Plan, make_plan
-from .._repairs.repair import CONFIG, DAEMON, STAGES, Hold, Planner, Repair
-from .._rules.findings import CRITICAL, Diagnosis
-from .._sources.api import Api, ApiError
+from .._base.errors import Refusal, UnstickError, describe_error
+from .._base.options import Options
+from .._diagnosis.findings import CRITICAL, Diagnosis
+from .._kube.api import Api, ApiError
+from .._mco.snapshot import Snapshot
+from .._planning.budget import Budget
+from .._planning.gate import diagnosis_of
+from .._planning.plan import Plan, make_plan
+from .._planning.repair import CONFIG, DAEMON, STAGES, Hold, Planner, Repair
 from .._sources.runs import CLOSED, OPEN, with_open_runs
-from . import performers  # noqa: F401
+from .._subjects import performers  # noqa: F401
 from .admission import approved_repairs, require_cluster, require_scope
 from .batches import ask_consent, extend_batch, finish_writes, new_batch, run_batch
 from .journal import Batch, Journal
 from .journal_store import JournalStore
 from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
+from .recovery_hint import way_on
 from .rollout import symptoms_of, wait_for_rollout
 from .run import Held, Run
 from .watcher import Watcher
-from .way_on import way_on
 
 # A fault that another program keeps making anew, each time a little different, must not keep a run going for ever.
 _MOST_REPEATS = 3

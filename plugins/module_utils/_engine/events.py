@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 
-from .._model.errors import UnstickError
-from .._model.kinds import BY_NAME, EVENT
-from .._model.objects import Ref
-from .._model.redaction import scrub_text
-from .._sources.api import Api
+from .._base.errors import UnstickError
+from .._base.redaction import scrub_text
+from .._kube.api import Api
+from .._kube.kinds import BY_NAME, EVENT
+from .._kube.objects import Ref
 
 
 def leave_event(api: Api, run_id: str, ref: Ref, what: str, uid: str = "") -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
-from .._model.errors import InputError
-from .._model.objects import Json
-from .._repairs.repair import Repair
-from .._repairs.steps import Check, Step
-from .._repairs.unfinished import UnfinishedRun
+from .._base.errors import InputError
+from .._kube.objects import Json
+from .._planning.repair import Repair
+from .._planning.steps import Check, Step
+from .._planning.unfinished import UnfinishedRun
 from .._sources.runs import CLOSED, OPEN
 
 FORMAT_VERSION = 1

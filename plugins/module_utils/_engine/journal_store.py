@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from .._model.errors import InputError
-from .._model.kinds import MCO_NAMESPACE, SECRET
-from .._model.objects import Json, dig_map, dig_text
-from .._sources.api import Api, ApiError
+from .._base.errors import InputError
+from .._kube.api import Api, ApiError
+from .._kube.kinds import MCO_NAMESPACE, SECRET
+from .._kube.objects import Json, dig_map, dig_text
 from .._sources.runs import CLOSED, DIGEST_LABEL, OPEN, RUN_LABEL, STATE_LABEL, run_ids
 from .journal import FORMAT_VERSION, Journal
 from .lease import LeaseLost

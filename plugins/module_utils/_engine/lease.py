@@ -7,10 +7,10 @@ import threading
 import time
 from typing import Callable
 
-from .._model.errors import Refusal, UnstickError
-from .._model.kinds import LEASE, MCO_NAMESPACE
-from .._model.objects import Json, dig_text, parse_time
-from .._sources.api import Api, ApiError
+from .._base.errors import Refusal, UnstickError
+from .._kube.api import Api, ApiError
+from .._kube.kinds import LEASE, MCO_NAMESPACE
+from .._kube.objects import Json, dig_text, parse_time
 
 NAME = "unstick-mco"
 DURATION_SECONDS = 60

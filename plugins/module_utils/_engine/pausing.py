@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Callable
 
-from .._model.errors import Conflict
-from .._model.kinds import POOL
-from .._model.objects import Json, Ref, dig
-from .._model.pools import PAUSED_BY, Pool
-from .._repairs.steps import with_value
+from .._base.errors import Conflict
+from .._kube.kinds import POOL
+from .._kube.objects import Json, Ref, dig
+from .._mco.pools import PAUSED_BY, Pool
+from .._planning.steps import with_value
 from .run import Run
 from .writes import compare_and_swap, replace_values
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._model.errors import Refusal
-from .._model.kinds import LEASE, MCO_NAMESPACE, POOL, SECRET
-from .._repairs.repair import CONFIG, Repair
-from .._repairs.steps import Permission
-from .._sources.api import Api
+from .._base.errors import Refusal
+from .._kube.api import Api
+from .._kube.kinds import LEASE, MCO_NAMESPACE, POOL, SECRET
+from .._planning.repair import CONFIG, Repair
+from .._planning.steps import Permission
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _BOOKKEEPING = [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model.text import listing
+from .._base.text import listing
 from .journal import Journal
 from .run import Held
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Collection
 
-from .._model.errors import WaitTimeout
-from .._model.pools import Pool
-from .._model.snapshot import Snapshot
-from .._rules.diagnose import diagnose
-from .._rules.findings import CRITICAL, Diagnosis, Finding
+from .._base.errors import WaitTimeout
+from .._diagnosis.diagnose import diagnose
+from .._diagnosis.findings import CRITICAL, Diagnosis, Finding
+from .._mco.pools import Pool
+from .._mco.snapshot import Snapshot
 from .run import Run
 
 # Once their cause is gone these clear by themselves, but the daemon keeps saying Degraded while it tries again.

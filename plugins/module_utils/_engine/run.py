@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any, Callable
 
-from .._model.errors import Refusal, UnstickError
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._repairs.budget import Budget
-from .._repairs.consent import consent_holds
-from .._repairs.gate import release_holds
-from .._repairs.repair import Hold, Repair
-from .._repairs.steps import Check, Step
-from .._sources.api import Api
+from .._base.errors import Refusal, UnstickError
+from .._base.options import Options
+from .._kube.api import Api
+from .._kube.objects import Ref
+from .._mco.snapshot import Snapshot
+from .._planning.budget import Budget
+from .._planning.consent import consent_holds
+from .._planning.gate import release_holds
+from .._planning.repair import Hold, Repair
+from .._planning.steps import Check, Step
 from .events import leave_event
 from .journal import BEGUN, Entry, Journal
 from .journal_store import JournalStore

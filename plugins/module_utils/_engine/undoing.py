@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Callable
 
-from .._model.errors import Refusal
-from .._model.options import Options
-from .._repairs.repair import Repair, Situation
-from .._repairs.steps import Check
-from .._repairs.trail import Deed, Trail
-from .._repairs.undo import plan_undo
-from .._sources.api import Api
+from .._base.errors import Refusal
+from .._base.options import Options
+from .._kube.api import Api
+from .._planning.repair import Repair, Situation
+from .._planning.run_record import Deed, Trail
+from .._planning.steps import Check
+from .._planning.undo import plan_undo
 from .._sources.runs import OPEN
 from .engine import Engine
 from .journal import BEGUN, PASSED, Journal

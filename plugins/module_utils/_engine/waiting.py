@@ -6,17 +6,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .._model import kinds
-from .._model.arrival import not_applied, not_rendered, pools_reached, refusals
-from .._model.errors import InputError, UnstickError, WaitTimeout
-from .._model.manifests import Manifest
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import rollout_pending
-from .._model.snapshot import Snapshot
-from .._model.text import duration, listing
-from .._rules.diagnose import diagnose
-from .._rules.findings import CRITICAL, Diagnosis
+from .._base.errors import InputError, UnstickError, WaitTimeout
+from .._base.options import Options
+from .._base.text import duration, listing
+from .._diagnosis.diagnose import diagnose
+from .._diagnosis.findings import CRITICAL, Diagnosis
+from .._kube import kinds
+from .._mco.daemon.progress import rollout_pending
+from .._mco.pools import Pool
+from .._mco.render.change_progress import not_applied, not_rendered, pools_reached, refusals
+from .._mco.render.manifests import Manifest
+from .._mco.snapshot import Snapshot
 from .rollout import rollout_progress
 from .watcher import Watcher
 

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterable
 from typing import Callable
 
-from .._model.errors import WaitTimeout
-from .._model.snapshot import Snapshot
-from .._model.text import duration
-from .._sources.api import Api, ApiError
+from .._base.errors import WaitTimeout
+from .._base.text import duration
+from .._kube.api import Api, ApiError
+from .._mco.snapshot import Snapshot
 from .._sources.live import read_whole_cluster
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.3, 10.0

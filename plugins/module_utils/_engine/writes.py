@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from typing import Callable
 
-from .._model.errors import Conflict
-from .._model.kinds import BY_NAME
-from .._model.objects import Json, Ref, dig, dig_map, dig_text
-from .._model.settings import same_settings, stated
-from .._repairs.steps import Create, Delete, Patch, is_same, with_value
-from .._sources.api import JSON_PATCH, ApiError
+from .._base.errors import Conflict
+from .._kube.api import JSON_PATCH, ApiError
+from .._kube.kinds import BY_NAME
+from .._kube.objects import Json, Ref, dig, dig_map, dig_text
+from .._mco.generators.settings import same_settings, stated
+from .._planning.steps import Create, Delete, Patch, is_same, with_value
 from .journal import BEGUN, Entry
 from .run import Run, perform
 

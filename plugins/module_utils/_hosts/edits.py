@@ -6,10 +6,10 @@ import base64
 import hashlib
 from collections.abc import Iterable, Mapping
 
-from .._model.drift import MASK_TARGET, Wanted
-from .._model.host_state import ABSENT, FORCE_FILE, LINK, REGULAR, Found
-from .._model.ignition import UNIT_FOLDER
-from .._model.objects import Json
+from .._kube.objects import Json
+from .._mco.daemon.drift import MASK_TARGET, Wanted
+from .._mco.daemon.host_state import ABSENT, FORCE_FILE, LINK, REGULAR, Found
+from .._mco.ignition.files import UNIT_FOLDER
 from .host import Host
 from .probe import BOOT_ID
 from .shell import HostError, line

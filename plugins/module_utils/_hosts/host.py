@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .._model.errors import InputError
-from .._model.nodes import Node
-from .._model.objects import KubeObject
-from .._model.options import Options
-from .._model.snapshot import DAEMON, Snapshot
-from .._sources.api import Api
+from .._base.errors import InputError
+from .._base.options import Options
+from .._kube.api import Api
+from .._kube.objects import KubeObject
+from .._mco.nodes import Node
+from .._mco.snapshot import DAEMON, Snapshot
 from .pod_exec import PodExec
 from .shell import CommandFailed, HostError, Route, run_script
 from .ssh import Ssh

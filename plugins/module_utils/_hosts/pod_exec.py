@@ -12,13 +12,13 @@ import time
 from typing import Any
 from urllib.parse import urlencode
 
-from .._model.errors import InputError
-from .._model.messages import quote
-from .._model.objects import KubeObject, dig_text
-from .._model.snapshot import DAEMON
-from .._sources.api import Api
-from .._sources.deadline import within
-from .._sources.transport import DialError
+from .._base.errors import InputError
+from .._kube.api import Api
+from .._kube.deadline import within
+from .._kube.objects import KubeObject, dig_text
+from .._kube.transport import DialError
+from .._mco.daemon.messages import quote
+from .._mco.snapshot import DAEMON
 from .shell import MOST_OUTPUT_BYTES, HostError, Output
 
 _PROTOCOL = "v4.channel.k8s.io"

@@ -7,7 +7,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .._model.drift import (
+from .._base.errors import InputError
+from .._kube.kinds import MACHINE_CONFIG
+from .._kube.objects import Json, dig_map, dig_text
+from .._mco.daemon.drift import (
     RECORD,
     Drift,
     Inspection,
@@ -17,14 +20,11 @@ from .._model.drift import (
     validated_config,
     wanted_paths,
 )
-from .._model.errors import InputError
-from .._model.host_state import BOOTSTRAP_FILE, CURRENT_CONFIG, FORCE_FILE, Found, HostState, Ostree, Pending
-from .._model.ignition import decode_source
-from .._model.kinds import MACHINE_CONFIG
-from .._model.machine_configs import MachineConfig
-from .._model.nodes import Node
-from .._model.objects import Json, dig_map, dig_text
-from .._model.snapshot import Snapshot
+from .._mco.daemon.host_state import BOOTSTRAP_FILE, CURRENT_CONFIG, FORCE_FILE, Found, HostState, Ostree, Pending
+from .._mco.ignition.files import decode_source
+from .._mco.machine_configs import MachineConfig
+from .._mco.nodes import Node
+from .._mco.snapshot import Snapshot
 from .host import Host
 from .shell import HostError, line
 

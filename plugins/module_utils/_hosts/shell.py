@@ -7,8 +7,8 @@ import secrets
 import shlex
 from typing import NamedTuple, Protocol
 
-from .._model.errors import UnstickError
-from .._model.messages import quote
+from .._base.errors import UnstickError
+from .._mco.daemon.messages import quote
 
 MOST_OUTPUT_BYTES = 64 * 1024 * 1024
 

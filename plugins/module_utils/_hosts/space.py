@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._model.disk_space import FILESYSTEMS, DiskSpace, Filesystem
+from .._mco.daemon.disk_space import FILESYSTEMS, DiskSpace, Filesystem
 from .host import Host
 
 _KIB = 1024

@@ -9,10 +9,10 @@ import shlex
 import signal
 import subprocess
 
-from .._model.errors import InputError
-from .._model.nodes import Node
-from .._model.objects import dig_list, dig_text
-from .._model.options import Options
+from .._base.errors import InputError
+from .._base.options import Options
+from .._kube.objects import dig_list, dig_text
+from .._mco.nodes import Node
 from .shell import HostError, Output
 
 NODE_NAME = "name"

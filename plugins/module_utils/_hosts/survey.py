@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from .._model.drift import Inspection
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.progress import making_progress
-from .._model.snapshot import Snapshot
-from .._model.topology import is_layered, run_by_others
-from .._sources.api import Api
+from .._base.options import Options
+from .._kube.api import Api
+from .._mco.daemon.drift import Inspection
+from .._mco.daemon.progress import making_progress
+from .._mco.nodes import Node
+from .._mco.snapshot import Snapshot
+from .._mco.topology import is_layered, run_by_others
 from .host import Host
 from .probe import inspect
 from .shell import HostError

@@ -13,12 +13,12 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Callable, NamedTuple
 from urllib.parse import urlencode
 
-from .._model.errors import InputError, Refusal, UnstickError
-from .._model.kinds import Kind
-from .._model.objects import Json, dig_list, dig_text
-from .._model.redaction import MASK, scrub_text
+from .._base.errors import InputError, Refusal, UnstickError
+from .._base.redaction import MASK, scrub_text
 from .connection import Connection, from_environment, layer, resolve
 from .deadline import within
+from .kinds import Kind
+from .objects import Json, dig_list, dig_text
 from .transport import DialError, Transport
 
 JSON, JSON_PATCH = "application/json", "application/json-patch+json"

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from .._model.errors import InputError
-from .._model.objects import Json
+from .._base.errors import InputError
 from .credentials import Login, log_in, plugin_settings
 from .kubeconfig import Kubeconfig, Section, default_paths, existing_files, read_kubeconfig, read_named_file
+from .objects import Json
 from .proxies import Proxy, choose_proxy
 
 _NAMING = ("kubeconfig", "context", "host")

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Callable
 
-from .._model.errors import InputError
-from .._model.objects import Json, dig_text
-from .._model.redaction import scrub_text
+from .._base.errors import InputError
+from .._base.redaction import scrub_text
 from .deadline import within
 from .kubeconfig import Section, read_named_file, save_auth_provider
+from .objects import Json, dig_text
 
 _LOGIN_SECONDS = 40
 _REREAD_SECONDS = 60

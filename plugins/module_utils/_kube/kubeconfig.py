@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._model.errors import InputError
-from .._model.objects import Json
+from .._base.errors import InputError
+from .objects import Json
 
 T = TypeVar("T")
 _TYPE_NAMES = {str: "text", bool: "true or false", list: "a list", dict: "a map"}

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from .._model.errors import InputError
-from .._model.objects import Json
+from .._base.errors import InputError
 from .credentials import basic_authorization
+from .objects import Json
 
 PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 

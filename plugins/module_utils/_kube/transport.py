@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._model.errors import InputError, UnstickError
+from .._base.errors import InputError, UnstickError
 from .connection import Connection, Trust
 from .proxies import PORTS, Proxy
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .kinds import KUBELET_CONFIG, RUNTIME_CONFIG
+from .._kube.kinds import KUBELET_CONFIG, RUNTIME_CONFIG
+from .._kube.objects import Condition, Json, KubeObject
+from .._kube.selectors import selects
 from .machine_configs import KUBELET, RUNTIME
-from .objects import Condition, Json, KubeObject
-from .selectors import selects
 
 POOL_SELECTOR = "machineConfigPoolSelector"
 KIND_OF_SUBJECT = {KUBELET: KUBELET_CONFIG, RUNTIME: RUNTIME_CONFIG}

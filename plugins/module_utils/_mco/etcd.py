@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from . import kinds
+from .._kube import kinds
 from .snapshot import Snapshot, remembered
 
 _AVAILABLE, _DEGRADED, _STALE = "EtcdMembersAvailable", "EtcdMembersDegraded", "EtcdMembersControllerDegraded"

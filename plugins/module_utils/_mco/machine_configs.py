@@ -6,9 +6,9 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from .ignition import File, Unit, files_of, units_of
-from .kinds import MCO_PREFIX, POOL
-from .objects import KubeObject, dig_list, dig_text
+from .._kube.kinds import MCO_PREFIX, POOL
+from .._kube.objects import KubeObject, dig_list, dig_text
+from .ignition.files import File, Unit, files_of, units_of
 
 ROLE_LABEL = MCO_PREFIX + "role"
 KUBELET, RUNTIME, REGISTRIES = "kubelet", "containerruntime", "registries"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .objects import Json, KubeObject, dig, dig_list, dig_text
-from .selectors import selects
+from .._kube.objects import Json, KubeObject, dig, dig_list, dig_text
+from .._kube.selectors import selects
 
 # Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
 PAUSED_BY = "unstick.mco/paused-by"

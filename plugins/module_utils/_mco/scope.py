@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .errors import InputError
+from .._base.errors import InputError
+from .._base.options import Options
+from .._base.text import listing
 from .nodes import Node
-from .options import Options
 from .snapshot import Snapshot
-from .text import listing
 
 
 def chosen_nodes(snapshot: Snapshot, options: Options) -> list[Node]:

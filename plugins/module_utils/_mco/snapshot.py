@@ -8,15 +8,15 @@ from datetime import datetime
 from functools import cached_property, wraps
 from typing import Any, Callable, TypeVar, cast
 
-from . import kinds
+from .._base.errors import UnstickError
+from .._kube import kinds
+from .._kube.kinds import MCO_NAMESPACE, Kind
+from .._kube.objects import Json, KubeObject, Ref, dig_list, dig_text
 from .custom_configs import CustomConfig
-from .errors import UnstickError
-from .kinds import MCO_NAMESPACE, Kind
 from .machine_configs import MachineConfig
 from .nodes import Node
-from .objects import Json, KubeObject, Ref, dig_list, dig_text
 from .pools import Pool
-from .release import Release, parse_release, release_of_kubelet
+from .releases import Release, parse_release, release_of_kubelet
 
 DAEMON, CONTROLLER = "machine-config-daemon", "machine-config-controller"
 

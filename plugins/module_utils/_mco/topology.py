@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from . import kinds
+from .._base.text import listing
+from .._kube import kinds
+from .._kube.objects import dig_list, dig_map, dig_text
 from .etcd import member_report
 from .nodes import Node
-from .objects import dig_list, dig_map, dig_text
 from .pools import Pool
 from .snapshot import Snapshot, remembered
-from .text import listing
 
 ARO, ROSA_OR_OSD = "ARO", "ROSA or OSD"
 

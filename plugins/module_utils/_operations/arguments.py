@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._model.objects import Json
-from .._model.options import Options
-from .._sources.connection import ALIASES
+from .._base.options import Options
+from .._kube.connection import ALIASES
+from .._kube.objects import Json
 
 NAMES: Json = {"type": "list", "elements": "str", "default": []}
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.objects import Json
-from .._model.pools import Pool
-from .._model.pruning import pool_name_of
-from .._model.snapshot import Snapshot
-from .._model.text import listing
+from .._base.errors import InputError
+from .._base.text import listing
+from .._kube import kinds
+from .._kube.objects import Json
+from .._mco.pools import Pool
+from .._mco.snapshot import Snapshot
 from .._reports.differences import describe_difference
+from .._subjects.pruning.policy import pool_name_of
 from .arguments import CONNECTION, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import read_snapshot

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from .._repairs.merge_configs import plan_merges
-from .._repairs.orphans import plan_finalizers, plan_orphans
-from .._repairs.rewrites import plan_rewrites
-from .._rules import custom_configs, generated_configs
+from .._subjects.custom_configs import generated_rules as generated_configs
+from .._subjects.custom_configs import owner_rules as custom_configs
+from .._subjects.custom_configs.merge_repairs import plan_merges
+from .._subjects.custom_configs.orphan_repairs import plan_finalizers, plan_orphans
+from .._subjects.custom_configs.rewrite_repairs import plan_rewrites
 from .arguments import KUBELET_CHOICES, ORPHAN_CHOICES
 from .repairing import repair_operation
 

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.errors import InputError, describe_error
-from .._model.objects import Json
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._repairs.plan import Plan, make_plan
+from .._base.errors import InputError, describe_error
+from .._base.options import Options
+from .._diagnosis.diagnose import diagnose
+from .._diagnosis.findings import Diagnosis
+from .._kube import kinds
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._mco.snapshot import Snapshot
+from .._planning.plan import Plan, make_plan
 from .._reports.report import build_report, node_rows, pool_rows, unknown_report
 from .._reports.verdict import failure_of
-from .._rules.diagnose import diagnose
-from .._rules.findings import Diagnosis
-from .._sources.api import Api
 from .._sources.live import read_pools_and_nodes
 from .arguments import CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
 from .operation import Call, Operation
@@ -49,11 +49,11 @@ def plan_for(call: Call, snapshot: Snapshot, diagnosis: Diagnosis, options: Opti
     """The plan that remediate would follow."""
     if diagnosis.error or not diagnosis.findings:
         return Plan()
-    from .._repairs.planners import PLANNERS
+    from .._subjects.planners import PLANNERS
 
     journal = None
     if snapshot.open_runs:
-        from .._execution.journal_store import JournalStore
+        from .._engine.journal_store import JournalStore
 
         with Api(call.params) as api:
             journal = JournalStore(api).unfinished()

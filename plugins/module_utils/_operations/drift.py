@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from .._base.errors import InputError
+from .._base.text import listing
+from .._diagnosis.diagnose import conclude
+from .._diagnosis.findings import Diagnosis
 from .._hosts.survey import survey
-from .._model import drift
-from .._model.drift import Drift, Inspection
-from .._model.errors import InputError
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Json
-from .._model.rendering import sources_of
-from .._model.scope import chosen_nodes
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._rules.diagnose import conclude
-from .._rules.findings import Diagnosis
-from .._rules.latent_drift import DRIFT_RULE, with_latent_drift
-from .._sources.api import Api
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._mco.daemon import drift
+from .._mco.daemon.drift import Drift, Inspection
+from .._mco.machine_configs import MachineConfig
+from .._mco.render.rendering import sources_of
+from .._mco.scope import chosen_nodes
+from .._mco.snapshot import Snapshot
 from .._sources.live import read_whole_cluster
+from .._subjects.nodes.latent_drift import DRIFT_RULE, with_latent_drift
 from .arguments import CONNECTION, HOST_ACCESS, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import options_of

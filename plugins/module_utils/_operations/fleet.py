@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._model.errors import InputError
-from .._model.objects import Json
+from .._base.errors import InputError
+from .._kube.objects import Json
 from .arguments import NAMES, REPORTING
 from .operation import Call, Operation
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Callable
 
-from .._model.objects import Json
-from .._repairs import node_requests, nodes
-from .._repairs.node_requests import on_request
-from .._repairs.node_steps import CURRENT, DESIRED, EVERYTHING
-from .._repairs.repair import Planner
+from .._kube.objects import Json
+from .._planning.repair import Planner
+from .._subjects.nodes import repairs as nodes
+from .._subjects.nodes import requests as node_requests
+from .._subjects.nodes.requests import on_request
+from .._subjects.nodes.steps import CURRENT, DESIRED, EVERYTHING
 from .arguments import DRIFT_CHOICES, NODE_WORK, REPAIRING, UNCORDON_CHOICES
 from .operation import Call, Operation
 from .repairing import repair_operation, run_repairs

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
-from .._model.errors import describe_error
-from .._model.objects import Json
-from .._model.redaction import scrub, scrub_text
+from .._base.errors import describe_error
+from .._base.redaction import scrub, scrub_text
+from .._kube.objects import Json
 
 
 class Call(NamedTuple):

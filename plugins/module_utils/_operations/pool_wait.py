@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import time
 
-from .._execution.waiting import PoolWait, Stuck
-from .._execution.watcher import Watcher
-from .._model.errors import Refusal, WaitTimeout
-from .._model.objects import Json
-from .._repairs.plan import Plan, make_plan
-from .._repairs.planners import PLANNERS
+from .._base.errors import Refusal, WaitTimeout
+from .._diagnosis.diagnose import diagnose
+from .._engine.waiting import PoolWait, Stuck
+from .._engine.watcher import Watcher
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._planning.plan import Plan, make_plan
 from .._reports.report import build_report, pool_rows
-from .._rules.diagnose import diagnose
-from .._sources.api import Api
 from .._sources.manifest_files import read_change, read_names
+from .._subjects.planners import PLANNERS
 from .arguments import CONNECTION, DIAGNOSIS, EXECUTION, NAMES, REPORTING, SOURCE
 from .diagnosis import judged
 from .operation import Call, Operation

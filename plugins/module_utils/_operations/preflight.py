@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.errors import InputError, describe_error
-from .._model.manifests import Manifest
-from .._model.objects import Json, Ref
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._repairs.plan import Plan
+from .._base.errors import InputError, describe_error
+from .._base.options import Options
+from .._diagnosis.diagnose import diagnose
+from .._kube.api import Api
+from .._kube.objects import Json, Ref
+from .._mco.render.manifests import Manifest
+from .._mco.snapshot import Snapshot
+from .._planning.plan import Plan
 from .._reports.preflight import preflight_failure, preflight_report
 from .._reports.report import unknown_report
 from .._reports.verdict import failure_of
-from .._rules.diagnose import diagnose
-from .._rules.preflight import judge_change, judge_upgrade
-from .._sources.api import Api
 from .._sources.manifest_files import last_applied_in, read_change
+from .._subjects.preflight.verdicts import judge_change, judge_upgrade
 from .arguments import CHECK_DRIFT, CONNECTION, DIAGNOSIS, REPORTING, SOURCE
 from .diagnosis import judged, plan_for
 from .drift import with_drift

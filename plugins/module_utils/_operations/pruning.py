@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import secrets
 
-from .._execution.events import leave_event
-from .._execution.lease import Lease, clear_abandoned_lease
-from .._execution.permissions import Permissions
-from .._execution.pruning import delete_each, survey
-from .._model.errors import InputError, Refusal, UnstickError
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Json
-from .._model.options import Options
-from .._model.text import count
-from .._repairs.consent import OPTED_OUT
-from .._repairs.repair import NODE, Repair
-from .._repairs.steps import Delete
-from .._sources.api import Api
+from .._base.errors import InputError, Refusal, UnstickError
+from .._base.options import Options
+from .._base.text import count
+from .._engine.events import leave_event
+from .._engine.lease import Lease, clear_abandoned_lease
+from .._engine.permissions import Permissions
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._mco.machine_configs import MachineConfig
+from .._planning.consent import OPTED_OUT
+from .._planning.repair import NODE, Repair
+from .._planning.steps import Delete
+from .._subjects.pruning.performers import delete_each, survey
 from .arguments import CONNECTION, CONSENT, DIAGNOSIS, EXECUTION, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import options_of

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._model.errors import InputError
-from .._model.options import NOT_GIVEN, Options
-from .._model.registry_files import fault_of
-from .._model.snapshot import Snapshot
-from .._rules.catalogue import PREFLIGHT_IDS, RULES
-from .._sources.api import Api
+from .._base.errors import InputError
+from .._base.options import NOT_GIVEN, Options
+from .._kube.api import Api
+from .._mco.generators.registry_files import fault_of
+from .._mco.snapshot import Snapshot
 from .._sources.live import glance_at_cluster, with_logs
 from .._sources.runs import with_open_runs
+from .._subjects.catalogue import PREFLIGHT_IDS, RULES
 
 
 def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
     if params.get("source"):
-        from .._sources.dump import read_dump
+        from .._sources.dumps.dump import read_dump
 
         return read_dump(params["source"], bodies)
     with Api(params) as api:

@@ -6,18 +6,19 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Callable
 
-from .._execution.engine import Engine, Outcome
-from .._model.errors import Refusal, UnstickError
-from .._model.objects import Json
-from .._model.options import NOT_GIVEN
-from .._model.redaction import scrub
-from .._repairs import daemon_env, registries
-from .._repairs.planners import PLANNERS
-from .._repairs.repair import CONFIG, Planner, Repair
-from .._repairs.waves import identity_of
+from ...plugin_utils._waves import identity_of
+from .._base.errors import Refusal, UnstickError
+from .._base.options import NOT_GIVEN
+from .._base.redaction import scrub
+from .._engine.engine import Engine, Outcome
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._planning.repair import CONFIG, Planner, Repair
 from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
-from .._sources.api import Api
+from .._subjects.planners import PLANNERS
+from .._subjects.proxy import repairs as daemon_env
+from .._subjects.registries import repairs as registries
 from .arguments import (
     REGISTRY_CHOICES,
     REMEDIATING,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from .._execution.journal import Journal
-from .._execution.journal_store import JournalStore
-from .._execution.undoing import UndoEngine, trail_of
-from .._model.errors import InputError, Refusal, UnstickError
-from .._model.objects import Json
-from .._repairs.undo import CHANGED, not_undone
-from .._sources.api import Api
+from .._base.errors import InputError, Refusal, UnstickError
+from .._engine.journal import Journal
+from .._engine.journal_store import JournalStore
+from .._engine.undoing import UndoEngine, trail_of
+from .._kube.api import Api
+from .._kube.objects import Json
+from .._planning.undo import CHANGED, not_undone
 from .._sources.runs import OPEN
 from .arguments import HOST_ACCESS, REPAIRING
 from .operation import Call, Operation

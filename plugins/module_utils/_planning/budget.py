@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from .._model.forecast import nodes_to_update
-from .._model.snapshot import Snapshot
+from .._mco.render.forecast import nodes_to_update
+from .._mco.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import topology
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._model.text import count, listing
+from .._base.options import Options
+from .._base.text import count, listing
+from .._mco import topology
+from .._mco.snapshot import Snapshot
+from .._subjects.nodes.steps import UNCORDON
 from .budget import Budget
-from .node_steps import UNCORDON
 from .repair import CONFIG, DAEMON, Hold, Repair
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"

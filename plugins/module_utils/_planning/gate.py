@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.fatal import why_unjudged
-from .._model.forecast import forecast, nodes_to_update
-from .._model.options import Options
-from .._model.ownership import all_owners, is_pending
-from .._model.pools import Pool
-from .._model.registries import generator_error, registries_lag
-from .._model.snapshot import Snapshot, remembered
-from .._rules.diagnose import diagnose
-from .._rules.node_states import is_fatal
+from .._base.options import Options
+from .._diagnosis.diagnose import diagnose
+from .._kube import kinds
+from .._mco.daemon.node_states import is_fatal
+from .._mco.generators.ownership import all_owners, is_pending
+from .._mco.generators.registries import generator_error, registries_lag
+from .._mco.pools import Pool
+from .._mco.render.forecast import forecast, nodes_to_update
+from .._mco.snapshot import Snapshot, remembered
+from .._mco.startup.fatal import why_unjudged
 from .repair import Hold, Repair
 
 diagnosis_of = remembered(diagnose)

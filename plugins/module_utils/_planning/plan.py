@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from .._model import kinds
-from .._model.forecast import forecast
-from .._model.objects import Json
-from .._model.options import Options
-from .._model.ownership import Orphan
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._rules.findings import INFO, Diagnosis, Finding
-from .._rules.runs import UNFINISHED
+from .._base.options import Options
+from .._base.text import listing
+from .._diagnosis.findings import INFO, Diagnosis, Finding
+from .._kube import kinds
+from .._kube.objects import Json
+from .._mco.generators.ownership import Orphan
+from .._mco.render.forecast import forecast
+from .._mco.snapshot import Snapshot
+from .._subjects.custom_configs.orphan_guard import last_copy_holds, unsaved_orphans
+from .._subjects.runs.rules import UNFINISHED
 from .budget import Budget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
 from .gate import diagnosis_of, release_holds, rollout_hold, without_unhandled_inputs
-from .last_copies import last_copy_holds, unsaved_orphans
 from .repair import CONFIG, NODE, Hold, Planner, Repair, Situation, digest_of, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable, NamedTuple
 
-from .._model.objects import Json
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._rules.findings import Diagnosis
+from .._base.options import Options
+from .._diagnosis.findings import Diagnosis
+from .._kube.objects import Json
+from .._mco.snapshot import Snapshot
 from .steps import Check, Step
 
 # All CONFIG repairs of a plan run under one pause. The others run one at a time, in this order.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._model.objects import Json
+from .._kube.objects import Json
 from .repair import Repair
 from .steps import Patch, Step
 

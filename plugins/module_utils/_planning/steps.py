@@ -6,10 +6,10 @@ import copy
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
-from .._model.errors import Conflict, InputError
-from .._model.kinds import BY_NAME, Kind
-from .._model.objects import Json, KubeObject, Ref, dig
-from .._model.snapshot import Snapshot, view
+from .._base.errors import Conflict, InputError
+from .._kube.kinds import BY_NAME, Kind
+from .._kube.objects import Json, KubeObject, Ref, dig
+from .._mco.snapshot import Snapshot, view
 
 
 class Permission(NamedTuple):

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.errors import Conflict
-from .._model.ownership import all_owners
-from .._model.settings import stated
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._rules.diagnose import diagnose
-from .._rules.findings import CRITICAL
-from .daemon_env import daemon_restart_holds
-from .force_steps import ForceUpdate, RemoveForceFile
-from .owner_steps import Remember
+from .._base.errors import Conflict
+from .._base.text import listing
+from .._diagnosis.diagnose import diagnose
+from .._diagnosis.findings import CRITICAL
+from .._kube import kinds
+from .._mco.custom_configs import KIND_OF_SUBJECT
+from .._mco.generators.ownership import all_owners
+from .._mco.generators.settings import stated
+from .._mco.snapshot import Snapshot
+from .._subjects.custom_configs.side_effects import after_steps, guarded, has_rivals, with_settings_table
+from .._subjects.custom_configs.steps import Remember
+from .._subjects.custom_configs.undo import concerns_owners, restore_owners
+from .._subjects.nodes.force_steps import ForceUpdate, RemoveForceFile
+from .._subjects.proxy.repairs import daemon_restart_holds
 from .plan import after_repairs
 from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
-from .side_effects import after_steps, guarded, has_rivals, with_settings_table
+from .run_record import Deed, Trail, net_patches
 from .steps import Check, Delete, Patch, Step
-from .trail import Deed, Trail, net_patches
-from .undo_owners import concerns_owners, restore_owners
 
 ROLE, UNSAFE = "undo", "mco_undo_unsafe"
 # Starts the reason of each hold that stands for a refusal.

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.ownership import all_owners, pools_of
-from .._model.settings import stated
-from .._model.snapshot import Snapshot
-from .._rules.runs import UNFINISHED, marked_pools
+from .._mco.custom_configs import KIND_OF_SUBJECT
+from .._mco.generators.ownership import all_owners, pools_of
+from .._mco.generators.settings import stated
+from .._mco.snapshot import Snapshot
+from .._subjects.custom_configs.side_effects import after_steps, with_settings_table
+from .._subjects.runs.rules import UNFINISHED, marked_pools
 from .repair import CONFIG, NODE, Repair, Resumption
-from .side_effects import after_steps, with_settings_table
 
 ROLE = "finish_run"
 

@@ -6,18 +6,18 @@ import difflib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from .._model.config_diff import FILE, KERNEL_ARGUMENT, RESPELLED, SECTION, UNIT, USER, Change, diff_configs
-from .._model.disruption import action_for, disruption
-from .._model.ignition import File, Unit
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Json, dig_list
-from .._model.pools import Pool
-from .._model.render_errors import Writers
-from .._model.rendering import sources_of
-from .._model.snapshot import Snapshot
-from .._model.text import count, listing
-from .._model.validation import unreconcilable_reason
-from .tables import short
+from ...plugin_utils._reports.tables import short
+from .._base.text import count, listing
+from .._kube.objects import Json, dig_list
+from .._mco.daemon.disruption import action_for, disruption
+from .._mco.ignition.files import File, Unit
+from .._mco.machine_configs import MachineConfig
+from .._mco.pools import Pool
+from .._mco.render.config_diff import FILE, KERNEL_ARGUMENT, RESPELLED, SECTION, UNIT, USER, Change, diff_configs
+from .._mco.render.render_errors import Writers
+from .._mco.render.rendering import sources_of
+from .._mco.render.validation import unreconcilable_reason
+from .._mco.snapshot import Snapshot
 
 _HARMLESS = (
     "/etc/kubernetes/kubelet.conf",

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._model.manifests import Manifest
-from .._model.objects import Json
-from .._model.text import count, listing
-from .._repairs.plan import Plan
-from .._rules.preflight import Verdict
-from .next_command import Invocation
+from ...plugin_utils._reports.next_command import Invocation
+from ...plugin_utils._reports.screen import labelled, render_screen
+from ...plugin_utils._reports.tables import short, table
+from .._base.text import count, listing
+from .._kube.objects import Json
+from .._mco.render.manifests import Manifest
+from .._planning.plan import Plan
+from .._subjects.preflight.verdicts import Verdict
 from .report import build_report
-from .screen import labelled, render_screen
-from .tables import short, table
 from .verdict import failure_of
 
 CHANGE, UPGRADE = "change", "upgrade"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from datetime import datetime, timezone
 
-from .._model.nodes import Node
-from .._model.objects import Json
-from .._model.pools import Pool
-from .._model.snapshot import Snapshot
-from .._repairs.plan import Plan
-from .._repairs.repair import CONFIG, Repair
-from .._repairs.steps import Step
-from .._rules.findings import UNKNOWN, Diagnosis, Finding
+from .._diagnosis.findings import UNKNOWN, Diagnosis, Finding
+from .._kube.objects import Json
+from .._mco.nodes import Node
+from .._mco.pools import Pool
+from .._mco.snapshot import Snapshot
+from .._planning.plan import Plan
+from .._planning.repair import CONFIG, Repair
+from .._planning.steps import Step
 
 SCHEMA_VERSION = 1
 _POOL_COUNTS = {

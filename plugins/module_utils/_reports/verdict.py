@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.objects import Json
-from .._rules.findings import CRITICAL, WARNING
+from .._diagnosis.findings import CRITICAL, WARNING
+from .._kube.objects import Json
 
 FAILING = {"critical": (CRITICAL,), "warning": (CRITICAL, WARNING), "never": ()}
 

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Callable
 
-from .._model import kinds
-from .._model.kinds import MCO_NAMESPACE, Kind
-from .._model.machine_configs import ROLE_LABEL, MachineConfig
-from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
-from .._model.snapshot import CONTROLLER, DAEMON, Snapshot, index
-from .api import Api, ApiError
+from .._kube import kinds
+from .._kube.api import Api, ApiError
+from .._kube.kinds import MCO_NAMESPACE, Kind
+from .._kube.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
+from .._mco.machine_configs import ROLE_LABEL, MachineConfig
+from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, index
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _WEBHOOKS = Kind("ValidatingWebhookConfiguration", "admissionregistration.k8s.io", "validatingwebhookconfigurations")

@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .._model.errors import InputError
-from .._model.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
-from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map
-from .._model.text import listing
+from .._base.errors import InputError
+from .._base.text import listing
+from .._kube.objects import Json, KubeObject, Ref, dig_list, dig_map
+from .._mco.render.manifests import JUDGED, LAST_APPLIED, Manifest, manifest
 from . import limits
-from .documents import decode
+from .dumps.documents import decode
 from .manifest_text import load_manifest_text, objects_of
 
 _SUFFIXES = (".yaml", ".yml", ".json")

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._model.errors import InputError
-from .._model.objects import Json, dig_text
-from .json_values import MalformedText, load_json
+from .._base.errors import InputError
+from .._kube.objects import Json, dig_text
+from .dumps.json_values import MalformedText, load_json
 from .yaml_values import JsonLoader, load_yaml
 
 # oc reads YAML with go-yaml v2. These are its rules for a scalar without quotes.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._model.kinds import MCO_NAMESPACE, SECRET
-from .._model.objects import dig_text
-from .._model.snapshot import Snapshot
-from .api import Api, ApiError
+from .._kube.api import Api, ApiError
+from .._kube.kinds import MCO_NAMESPACE, SECRET
+from .._kube.objects import dig_text
+from .._mco.snapshot import Snapshot
 
 RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
 # The states of batches and runs.

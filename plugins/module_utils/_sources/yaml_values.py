@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, Callable, NamedTuple
 
-from .._model.errors import InputError
+from .._base.errors import InputError
 from . import limits
-from .json_values import TOO_DEEP, TOO_MANY, MalformedText
+from .dumps.json_values import TOO_DEEP, TOO_MANY, MalformedText
 
 _PLAIN = "!plain"
 _TAG = "tag:yaml.org,2002:"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from .._repairs import planners
-from . import controller_log, writes
-from .nodes import files, forcing, metadata, recreation
+from .._engine import writes
+from . import planners
+from .custom_configs import performers as controller_log
+from .nodes.performers import files, forcing, metadata, recreation
 
 __all__ = ["controller_log", "files", "forcing", "metadata", "planners", "recreation", "writes"]

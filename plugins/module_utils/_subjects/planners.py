@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from .daemon_env import plan_daemon_env
-from .merge_configs import plan_merges
-from .nodes import plan_recovery, plan_uncordons
-from .orphans import plan_finalizers, plan_orphans
-from .registries import plan_registry_sources
-from .repair import Planner
-from .rewrites import plan_rewrites
+from .._planning.repair import Planner
+from .custom_configs.merge_repairs import plan_merges
+from .custom_configs.orphan_repairs import plan_finalizers, plan_orphans
+from .custom_configs.rewrite_repairs import plan_rewrites
+from .nodes.repairs import plan_recovery, plan_uncordons
+from .proxy.repairs import plan_daemon_env
+from .registries.repairs import plan_registry_sources
 
 PLANNERS: tuple[Planner, ...] = (
     plan_registry_sources,

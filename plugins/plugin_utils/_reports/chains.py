@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.objects import Json
+from ...module_utils._kube.objects import Json
 
 
 def serious_findings(report: Json) -> list[Json]:

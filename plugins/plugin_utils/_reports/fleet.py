@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from .._model.objects import Json
-from .._model.text import count, listing
-from .._rules.findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING
+from ...module_utils._base.text import count, listing
+from ...module_utils._diagnosis.findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING
+from ...module_utils._kube.objects import Json
+from ...module_utils._reports.report import SCHEMA_VERSION, timestamp
 from .chains import chains_of
-from .report import SCHEMA_VERSION, timestamp
 from .screen import labelled
 from .tables import is_quiet, one_line, table
 from .wording import server_of

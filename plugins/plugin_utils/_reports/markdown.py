@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from .._model.objects import Json
+from ...module_utils._kube.objects import Json
 from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words, tally

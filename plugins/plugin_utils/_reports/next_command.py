@@ -8,9 +8,9 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._model.objects import Json
-from .._model.text import listing
-from .._operations.arguments import CONNECTION, HOST_ACCESS
+from ...module_utils._base.text import listing
+from ...module_utils._kube.objects import Json
+from ...module_utils._operations.arguments import CONNECTION, HOST_ACCESS
 
 _PLAIN_VALUE = re.compile(r"[\w@%+:./*~-]*", re.ASCII)
 # Ansible evaluates templates in extra variables, so nothing that could start one may come from a cluster.

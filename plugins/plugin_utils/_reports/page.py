@@ -6,8 +6,8 @@ import html
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from .._model.objects import Json
-from .._model.text import count
+from ...module_utils._base.text import count
+from ...module_utils._kube.objects import Json
 from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words

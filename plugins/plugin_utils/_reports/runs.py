@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model.objects import Json
-from .._model.text import listing
+from ...module_utils._base.text import listing
+from ...module_utils._kube.objects import Json
 from .screen import labelled
 from .tables import one_line, table
 

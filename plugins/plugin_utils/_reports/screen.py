@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from .._model.objects import Json, parse_time
-from .._model.text import count, duration, listing
+from ...module_utils._base.text import count, duration, listing
+from ...module_utils._kube.objects import Json, parse_time
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table, short

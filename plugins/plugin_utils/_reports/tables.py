@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .._model.objects import Json
-from .._model.text import count
+from ...module_utils._base.text import count
+from ...module_utils._kube.objects import Json
 
 # Beyond this many nodes, only those that need a look are listed.
 _ALL_NODES_UP_TO = 12

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model.objects import Json
-from .._model.text import count, listing
+from ...module_utils._base.text import count, listing
+from ...module_utils._kube.objects import Json
 from .chains import held_findings, serious_findings
 from .tables import node_state, short
 

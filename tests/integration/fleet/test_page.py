@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils._reports.page import render_page
-from tests.unit.fleet.reports import HOSTILE, fleet_of, hostile_fleet, stuck
+from plugins.plugin_utils._reports.page import render_page
+from tests.unit.plugin_utils.reports.reports import HOSTILE, fleet_of, hostile_fleet, stuck
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = (

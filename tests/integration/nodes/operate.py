@@ -1,6 +1,6 @@
 """Runs the node modules against the lab, and stages what they repair."""
 
-from plugins.module_utils._model.kinds import MCO_PREFIX
+from plugins.module_utils._kube.kinds import MCO_PREFIX
 from tests.integration import calls
 from tests.lab.manifests import machine_config
 from tests.lab.nodes.disk import FORCE_FILE, REGISTRIES

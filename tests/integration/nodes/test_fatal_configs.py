@@ -3,7 +3,7 @@
 import pytest
 
 from tests.integration.nodes.operate import assert_healthy, refused, run, succeeds
-from tests.unit.rules.test_fatal_configs import FATAL, ref_of
+from tests.unit.subjects.machine_configs.test_fatal_configs import FATAL, ref_of
 
 pytestmark = pytest.mark.thorough
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from plugins.module_utils._execution.nodes import files
 from plugins.module_utils._hosts.host import Host
 from plugins.module_utils._hosts.shell import HostError
+from plugins.module_utils._subjects.nodes.performers import files
 from tests.integration.calls import CONSENT
 from tests.integration.nodes.operate import (
     SMALL,

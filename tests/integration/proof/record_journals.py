@@ -13,7 +13,7 @@ from tests.integration.nodes.operate import run
 from tests.integration.proof.cases import CASES
 from tests.lab import Lab
 from tests.lab.kinds import MCO_NAMESPACE
-from tests.unit.execution.sample import SAMPLE, ops_in, read_sample
+from tests.unit.engine.sample import SAMPLE, ops_in, read_sample
 
 
 def stored_run(lab, run_id):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from plugins.module_utils._model.messages import quote
-from plugins.module_utils._model.redaction import clipped, scrub, scrub_text
+from plugins.module_utils._base.redaction import clipped, scrub, scrub_text
+from plugins.module_utils._mco.daemon.messages import quote
 from tests.shared_data import SHARED, needs_shared
 
 DIGEST = "sha256:" + "1" * 64

@@ -1,9 +1,9 @@
 """A small cluster for the pool, node and operator rules. A test puts in only the objects that differ."""
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.kinds import MCO_NAMESPACE, MCO_PREFIX
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from tests.unit.builders import ago, cluster_version, condition, machine_config, node, obj, pool, snapshot
 
 MASTER, OLD, NEW = "rendered-master-1", "rendered-worker-1", "rendered-worker-2"

@@ -2,12 +2,12 @@
 
 import json
 
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.unit.builders import condition, node
-from tests.unit.rules.clusters import MASTER
-from tests.unit.sources.dumps import as_list
+from tests.unit.diagnosis.clusters import MASTER
+from tests.unit.sources.dumps.samples import as_list
 
 # A dump's "now" is the newest time in it.
 HEARTBEAT = node("m0", "master", MASTER, age=0)

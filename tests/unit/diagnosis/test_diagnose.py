@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import UnstickError
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.catalogue import PREFLIGHT_IDS, RULES
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._rules.rule import Rule
+from plugins.module_utils._base.errors import UnstickError
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._diagnosis.rule import Rule
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._subjects.catalogue import PREFLIGHT_IDS, RULES
 from tests.shared_data import ROOT
 from tests.unit.builders import node, pool, snapshot
-from tests.unit.rules.clusters import (
+from tests.unit.diagnosis.clusters import (
     OLD,
     alarms,
     app_pod,

@@ -2,11 +2,11 @@
 
 import pytest
 
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.shared_data import SHARED, needs_shared
-from tests.unit.rules.expected import DUMPS, RECORDINGS
+from tests.unit.diagnosis.expected import DUMPS, RECORDINGS
 
 pytestmark = needs_shared
 

@@ -2,13 +2,13 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.objects import Ref
-from plugins.module_utils._rules import linking
-from plugins.module_utils._rules.catalogue import RULES
-from plugins.module_utils._rules.findings import Finding
+from plugins.module_utils._diagnosis import linking
+from plugins.module_utils._diagnosis.findings import Finding
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import Ref
+from plugins.module_utils._subjects.catalogue import RULES
 from tests.unit.builders import machine_config, obj
-from tests.unit.rules.clusters import FATAL, NEW, cluster
+from tests.unit.diagnosis.clusters import FATAL, NEW, cluster
 
 REGISTRIES, KUBELET = "99-master-generated-registries", "99-master-generated-kubelet"
 OWNER = obj(kinds.KUBELET_CONFIG, "qps")

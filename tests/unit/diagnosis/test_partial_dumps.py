@@ -4,18 +4,29 @@ from functools import partial
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.manifests import apply_manifests
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.render.manifests import apply_manifests
+from plugins.module_utils._sources.dumps.dump import read_dump
 from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.unit.builders import condition, machine_config, node, obj, pool
-from tests.unit.render.clusters import kubelet_config, settled
-from tests.unit.rules.clusters import HOURS, OLD, cluster, degraded, draining, judge, only, rolling, working, written
-from tests.unit.rules.saved import HEARTBEAT, diagnose_saved, reported
-from tests.unit.sources.dumps import of_kind, tree, with_changes, without, write
+from tests.unit.diagnosis.clusters import (
+    HOURS,
+    OLD,
+    cluster,
+    degraded,
+    draining,
+    judge,
+    only,
+    rolling,
+    working,
+    written,
+)
+from tests.unit.diagnosis.saved import HEARTBEAT, diagnose_saved, reported
+from tests.unit.mco.render.clusters import kubelet_config, settled
+from tests.unit.sources.dumps.samples import of_kind, tree, with_changes, without, write
 
 INFRA = [pool("infra", "rendered-infra-1"), node("i0", "infra", "rendered-infra-1"), machine_config("rendered-infra-1")]
 HEALTHY = reported(cluster(*INFRA))

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.kinds import MCO_NAMESPACE
-from plugins.module_utils._model.snapshot import DAEMON
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_NAMESPACE
+from plugins.module_utils._mco.snapshot import DAEMON
 from tests.shared_data import SHARED, needs_shared
 from tests.unit.builders import condition, machine_config, node, obj, pool
-from tests.unit.rules.clusters import (
+from tests.unit.diagnosis.clusters import (
     HOURS,
     MASTER,
     NEW,
@@ -24,7 +24,7 @@ from tests.unit.rules.clusters import (
     rolling,
     working,
 )
-from tests.unit.rules.expected import REPORTS
+from tests.unit.diagnosis.expected import REPORTS
 
 pytestmark = needs_shared
 

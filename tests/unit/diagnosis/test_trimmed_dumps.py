@@ -5,15 +5,26 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.objects import Ref
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import Ref
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.unit.builders import cluster_version, condition, machine_config, node, obj, pool
-from tests.unit.custom_configs.histories import MASTER_CONFIG, history, selector_moved
-from tests.unit.render.clusters import kubelet_config, settled
-from tests.unit.rules.clusters import FATAL, NEW, OLD, alarms, cluster, degraded, not_found, operator, rolling, working
+from tests.unit.diagnosis.clusters import (
+    FATAL,
+    NEW,
+    OLD,
+    alarms,
+    cluster,
+    degraded,
+    not_found,
+    operator,
+    rolling,
+    working,
+)
+from tests.unit.mco.render.clusters import kubelet_config, settled
+from tests.unit.subjects.custom_configs.histories import MASTER_CONFIG, history, selector_moved
 
 SERVER_FIELDS = ("uid", "creationTimestamp", "lastTransitionTime", "generation", "observedGeneration")
 MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)

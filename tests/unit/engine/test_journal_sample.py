@@ -6,11 +6,11 @@ import json
 
 import pytest
 
-from plugins.module_utils._execution.journal_store import JournalStore
-from plugins.module_utils._execution.run import perform
-from plugins.module_utils._execution.undoing import trail_of
-from plugins.module_utils._repairs.steps import Step
-from tests.unit.execution.sample import ops_in, read_sample
+from plugins.module_utils._engine.journal_store import JournalStore
+from plugins.module_utils._engine.run import perform
+from plugins.module_utils._engine.undoing import trail_of
+from plugins.module_utils._planning.steps import Step
+from tests.unit.engine.sample import ops_in, read_sample
 
 SECRETS = {secret["metadata"]["name"]: secret for secret in read_sample()}
 HEADS = [secret["journal"] for secret in SECRETS.values() if "unstick.mco/state" in secret["metadata"]["labels"]]

@@ -1,12 +1,12 @@
 import pytest
 
-from plugins.module_utils._execution import waiting
-from plugins.module_utils._execution.waiting import PoolWait, Stuck
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.options import Options
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._engine import waiting
+from plugins.module_utils._engine.waiting import PoolWait, Stuck
+from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.unit.builders import ago, node, obj
-from tests.unit.render.clusters import after, kubelet_config, rolled_out, settled, with_file
+from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled, with_file
 
 CLUSTER = settled()
 OLD = CLUSTER.pools["worker"].target

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.options import Options
 from plugins.module_utils._hosts import edits
 from plugins.module_utils._hosts.shell import CommandFailed, HostError, Output, line, run_script
 from plugins.module_utils._hosts.ssh import Ssh
-from plugins.module_utils._model import drift
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.host_state import Found, HostState, Ostree
-from plugins.module_utils._model.machine_configs import MachineConfig
-from plugins.module_utils._model.nodes import Node
-from plugins.module_utils._model.options import Options
+from plugins.module_utils._mco.daemon import drift
+from plugins.module_utils._mco.daemon.host_state import Found, HostState, Ostree
+from plugins.module_utils._mco.machine_configs import MachineConfig
+from plugins.module_utils._mco.nodes import Node
 from tests.unit.builders import cluster_version, machine_config, node, snapshot
 
 

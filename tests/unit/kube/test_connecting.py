@@ -12,14 +12,14 @@ from datetime import datetime, timezone
 import pytest
 import yaml
 
+from plugins.module_utils._base.errors import InputError, UnstickError
 from plugins.module_utils._hosts.pod_exec import PodExec
 from plugins.module_utils._hosts.shell import HostError
-from plugins.module_utils._model.errors import InputError, UnstickError
-from plugins.module_utils._sources import connection, credentials
-from plugins.module_utils._sources.api import Api, ApiError
-from plugins.module_utils._sources.proxies import choose_proxy
+from plugins.module_utils._kube import connection, credentials
+from plugins.module_utils._kube.api import Api, ApiError
+from plugins.module_utils._kube.proxies import choose_proxy
 from tests.lab.mock_servers import MockApi
-from tests.unit.sources.connection_cases import CASES, PATH, TOKEN, pod, world_in
+from tests.unit.kube.connection_cases import CASES, PATH, TOKEN, pod, world_in
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._sources.api import Api
-from plugins.module_utils._sources.connection import from_environment, layer
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube.api import Api
+from plugins.module_utils._kube.connection import from_environment, layer
 
 AWX = {
     "K8S_AUTH_HOST": "https://127.0.0.1:1",

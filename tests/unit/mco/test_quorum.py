@@ -1,8 +1,8 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import UnstickError
-from plugins.module_utils._model.topology import quorum_risk, rollout_quorum_risk
+from plugins.module_utils._base.errors import UnstickError
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.topology import quorum_risk, rollout_quorum_risk
 from tests.unit.builders import cluster_version, condition, node, obj, pool, snapshot
 
 STALE = condition("EtcdMembersControllerDegraded", message="context deadline exceeded")

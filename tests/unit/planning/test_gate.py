@@ -2,12 +2,12 @@
 
 import pytest
 
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._repairs.gate import rollout_hold
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._planning.gate import rollout_hold
 from tests.unit.builders import machine_config, node
-from tests.unit.render.clusters import after, edited, kubelet_config, settled
-from tests.unit.repairs.test_daemon_env import PROXY, daemon_set
-from tests.unit.repairs.test_plan import CONSENT, plan_of, reasons
+from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
+from tests.unit.planning.test_plan import CONSENT, plan_of, reasons
+from tests.unit.subjects.proxy.test_daemon_env import PROXY, daemon_set
 
 DROP_IN = {"/etc/containers/registries.conf.d/99-x.conf": '[[registry]]\nlocation = ""\n'}
 CROSSED_THRESHOLDS = {"imageGCHighThresholdPercent": 50, "imageGCLowThresholdPercent": 70}

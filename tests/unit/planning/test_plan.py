@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._execution.admission import require_scope
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import Refusal
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.topology import quorum_risk
-from plugins.module_utils._repairs.budget import Budget
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._repairs.planners import PLANNERS
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.errors import Refusal
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._engine.admission import require_scope
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.topology import quorum_risk
+from plugins.module_utils._planning.budget import Budget
+from plugins.module_utils._planning.plan import make_plan
+from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import condition, node, obj
-from tests.unit.render.clusters import after, edited, kubelet_config, settled
-from tests.unit.repairs.test_daemon_env import PROXY, daemon_set
-from tests.unit.repairs.test_registries import with_sources
+from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
+from tests.unit.subjects.proxy.test_daemon_env import PROXY, daemon_set
+from tests.unit.subjects.registries.test_registries import with_sources
 
 CONSENT = {"max_reboots": 8, "allow_control_plane": True}
 

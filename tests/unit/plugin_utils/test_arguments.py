@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._operations.arguments import REMEDIATING, REPAIRING
 from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.reading import options_of

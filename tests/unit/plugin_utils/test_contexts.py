@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.plugin_utils._contexts import find_kubeconfigs, hosts_of, read_contexts
 
 

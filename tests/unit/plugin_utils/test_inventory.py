@@ -2,7 +2,7 @@ import pytest
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.plugin_utils._inventory import host_pattern, require_hosts, require_parsed
 
 NAMES = ["prod", "eu", "prod eu", "a", "b", "a,b", "prod*", "!prod", "&prod", "~prod", "@prod", "prod[0]", " prod"]

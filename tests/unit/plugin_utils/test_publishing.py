@@ -3,9 +3,9 @@ import os
 
 import pytest
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.plugin_utils._publishing import write_reports
-from tests.unit.fleet.reports import report_of, stuck
+from tests.unit.plugin_utils.reports.reports import report_of, stuck
 
 
 def test_an_earlier_report_does_not_outlive_a_full_disk(tmp_path, monkeypatch):

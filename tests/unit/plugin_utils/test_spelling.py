@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.plugin_utils._spelling import check_extra_vars, check_names
 from tests.unit import surface
 

@@ -5,13 +5,13 @@ import socket
 import pytest
 
 import plugins.action
-from plugins.module_utils._model.errors import InputError, Refusal
-from plugins.module_utils._repairs.waves import identity_of, in_waves, twins_refusal
-from plugins.module_utils._sources.api import Api
+from plugins.module_utils._base.errors import InputError, Refusal
+from plugins.module_utils._kube.api import Api
+from plugins.plugin_utils._waves import identity_of, in_waves, twins_refusal
 from tests.lab import rbac
 from tests.unit.builders import snapshot
-from tests.unit.fleet.reports import EMPTY_ENTRY, report_of
-from tests.unit.rules.clusters import cluster, rolling
+from tests.unit.diagnosis.clusters import cluster, rolling
+from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, report_of
 
 MODULES = [module.name for module in pkgutil.iter_modules(plugins.action.__path__)]
 

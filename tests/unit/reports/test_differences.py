@@ -6,7 +6,7 @@ from plugins.module_utils._operations.config_diff import CONFIG_DIFF_INFO
 from plugins.module_utils._reports.differences import describe_difference, difference_screen
 from tests.integration.calls import params_for
 from tests.unit.builders import machine_config
-from tests.unit.render.clusters import after, ignition, settled, with_file
+from tests.unit.mco.render.clusters import after, ignition, settled, with_file
 
 KEY = "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n"
 

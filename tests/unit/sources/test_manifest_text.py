@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._sources.manifest_files import read_manifests
 from tests.lab import tools
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.ignition import MAX_FILE_BYTES, decode_source, encode_source
-from plugins.module_utils._model.redaction import scrub_text
-from plugins.module_utils._model.selectors import selects
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.redaction import scrub_text
+from plugins.module_utils._kube.selectors import selects
+from plugins.module_utils._mco.ignition.files import MAX_FILE_BYTES, decode_source, encode_source
 from tests.fuzz.readers import READERS
 from tests.fuzz.run import fuzz
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import kinds
-from .config_diff import FILE, UNIT, USER, Change, diff_configs
-from .objects import Json, dig, dig_list, dig_map, dig_text
-from .registry_files import POLICY_JSON, REGISTRIES_CONF, Registry, parse_conf
-from .snapshot import Snapshot
-from .text import listing
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import Json, dig, dig_list, dig_map, dig_text
+from ..generators.registry_files import POLICY_JSON, REGISTRIES_CONF, Registry, parse_conf
+from ..render.config_diff import FILE, UNIT, USER, Change, diff_configs
+from ..snapshot import Snapshot
 
 NONE, RELOAD, DRAIN, REBOOT = "none", "reload", "drain", "reboot"
 ACTIONS = (NONE, RELOAD, DRAIN, REBOOT)

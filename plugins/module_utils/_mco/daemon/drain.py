@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import kinds
-from .nodes import Node
-from .objects import KubeObject, dig_list, dig_text
-from .selectors import is_empty, selects
-from .snapshot import Snapshot
+from ..._kube import kinds
+from ..._kube.objects import KubeObject, dig_list, dig_text
+from ..._kube.selectors import is_empty, selects
+from ..nodes import Node
+from ..snapshot import Snapshot
 
 
 class Blocker(NamedTuple):

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._kube.objects import dig_text
+from ..ignition.files import DEFAULT_MODE, Unit
+from ..machine_configs import MachineConfig
+from ..nodes import Node
+from ..snapshot import Snapshot
 from .host_state import ABSENT, CURRENT_CONFIG, FORCE_FILE, LINK, OTHER, REGULAR, Found, HostState
-from .ignition import DEFAULT_MODE, Unit
-from .machine_configs import MachineConfig
-from .nodes import Node
-from .objects import dig_text
-from .snapshot import Snapshot
 
 FILE, UNIT, DROPIN, ENABLEMENT = "file", "unit", "dropin", "enablement"
 KERNEL_ARGUMENT, OS_IMAGE, RECORD, FORCE = "kernel_argument", "os_image", "current_config", "force_file"

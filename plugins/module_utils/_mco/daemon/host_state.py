@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .machine_configs import MachineConfig
-from .objects import Json, dig_list, dig_text
+from ..._kube.objects import Json, dig_list, dig_text
+from ..machine_configs import MachineConfig
 
 FORCE_FILE = "/run/machine-config-daemon-force"
 CURRENT_CONFIG = "/etc/machine-config-daemon/currentconfig"

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from .redaction import scrub_text
+from ..._base.redaction import scrub_text
 
 # What a daemon says.
 CONTENT, MODE, FILE_GONE, UNIT_STATE, KERNEL_ARGUMENTS = (

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from .._model import kinds, messages
-from .._model.drain import uncordon_requested
-from .._model.fatal import fatal_faults
-from .._model.machine_configs import REGISTRIES
-from .._model.messages import Message, classify
-from .._model.nodes import UNRECONCILABLE, Node
-from .._model.objects import dig, dig_list
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import changed_at, last_progress, making_progress, newest, older_than
-from .._model.snapshot import Snapshot, remembered
+from ..._base.options import Options
+from ..._kube import kinds
+from ..._kube.objects import dig, dig_list
+from ..machine_configs import REGISTRIES
+from ..nodes import UNRECONCILABLE, Node
+from ..pools import Pool
+from ..snapshot import Snapshot, remembered
+from ..startup.fatal import fatal_faults
+from . import messages
+from .drain import uncordon_requested
+from .messages import Message, classify
+from .progress import changed_at, last_progress, making_progress, newest, older_than
 
 _RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
 _LOG_LINES_READ = 200

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
-from .kinds import MACHINE_OS_BUILD, MCO_PREFIX
-from .nodes import Node
-from .objects import KubeObject, dig, dig_list, dig_map, parse_time
-from .pools import Pool
-from .snapshot import Snapshot
+from ..._kube.kinds import MACHINE_OS_BUILD, MCO_PREFIX
+from ..._kube.objects import KubeObject, dig, dig_list, dig_map, parse_time
+from ..nodes import Node
+from ..pools import Pool
+from ..snapshot import Snapshot
 
 _CORDON_TAINT = "node.kubernetes.io/unschedulable"
 _UPDATE_FIELDS = frozenset(

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from .controller_build import is_outdated
+from ..._kube.kinds import MACHINE_CONFIG
+from ..machine_configs import MachineConfig, parse_generated_name
+from ..pools import Pool
+from ..render.controller_build import is_outdated
+from ..render.rendering import writer_of
+from ..snapshot import Snapshot
 from .generators import GENERATORS
-from .kinds import MACHINE_CONFIG
-from .machine_configs import MachineConfig, parse_generated_name
 from .ownership import Orphan, all_owners, orphans, owners_for
-from .pools import Pool
-from .rendering import writer_of
-from .snapshot import Snapshot
 
 
 def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from .custom_configs import CustomConfig
+from ..custom_configs import CustomConfig
+from ..machine_configs import MachineConfig
+from ..pools import Pool
+from ..render.rendering import writer_of
+from ..snapshot import Snapshot
 from .generation import feeds
 from .generators import GENERATORS
-from .machine_configs import MachineConfig
 from .ownership import config_of, owns
-from .pools import Pool
-from .rendering import writer_of
 from .settings import Key, Settings, stated
-from .snapshot import Snapshot
 
 
 def consumers(snapshot: Snapshot, *pools: Pool) -> list[Pool]:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from ..._kube.kinds import MACHINE_CONFIG, MCO_PREFIX
+from ..._kube.objects import Json, Ref, dig, dig_text
+from ..._kube.selectors import is_empty
+from ..custom_configs import CustomConfig
+from ..ignition.files import encode_source
+from ..machine_configs import ROLE_LABEL, RUNTIME, MachineConfig, parse_generated_name
+from ..pools import Pool
+from ..render.controller_build import is_outdated, running_build
+from ..snapshot import Snapshot
 from . import ownership
-from .controller_build import is_outdated, running_build
-from .custom_configs import CustomConfig
 from .generators import GENERATORS, invalid_reason
-from .ignition import encode_source
-from .kinds import MACHINE_CONFIG, MCO_PREFIX
 from .kubelet_files import is_template
-from .machine_configs import ROLE_LABEL, RUNTIME, MachineConfig, parse_generated_name
-from .objects import Json, Ref, dig, dig_text
 from .ownership import MAX_SUFFIX, SUFFIX, all_owners, config_name, config_of, is_pending, owns, pools_of
-from .pools import Pool
-from .selectors import is_empty
 from .settings import Settings, same_settings, stated
-from .snapshot import Snapshot
 
 BUILD_ANNOTATION = MCO_PREFIX + "generated-by-controller-version"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Protocol
 
+from ..machine_configs import KUBELET, RUNTIME, MachineConfig
+from ..snapshot import Snapshot
 from . import kubelet_checks, kubelet_files, runtime_files
-from .machine_configs import KUBELET, RUNTIME, MachineConfig
 from .settings import Key, Settings
-from .snapshot import Snapshot
 
 
 class Generator(Protocol):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from .kubelet_startup import kubelet_faults
-from .objects import dig_map
+from ..._kube.objects import dig_map
+from ..snapshot import Snapshot
+from ..startup.kubelet_startup import kubelet_faults
 from .settings import Key, Settings, duration_seconds, name_of, nest, quantity, shown
-from .snapshot import Snapshot
 
 SECTION = "kubeletConfig"
 LOG_LEVEL: Key = ("logLevel",)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from ..._kube.objects import Json, dig_text
+from ..machine_configs import MachineConfig
+from ..snapshot import Snapshot
 from .kubelet_checks import AUTO_SIZING, LOG_LEVEL, SECTION, forbidden_fields
-from .machine_configs import MachineConfig
-from .objects import Json, dig_text
 from .settings import RESOLV_CONF, TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
-from .snapshot import Snapshot
 
 KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
 SIZING_ENV = "/etc/node-sizing-enabled.env"

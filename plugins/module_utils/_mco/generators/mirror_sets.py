@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import kinds
-from .objects import Ref, dig_list, dig_text
+from ..._kube import kinds
+from ..._kube.objects import Ref, dig_list, dig_text
+from ..snapshot import Snapshot, remembered
 from .registry_files import DOMAIN, Mirror, Registry, fault_of
-from .snapshot import Snapshot, remembered
 
 MIRROR_LISTS = (
     (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),

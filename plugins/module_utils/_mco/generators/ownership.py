@@ -5,14 +5,14 @@ from __future__ import annotations
 from datetime import datetime
 from typing import NamedTuple
 
-from .controller_build import CATCH_UP_SECONDS, is_outdated
-from .custom_configs import KIND_OF_SUBJECT, CustomConfig
-from .kinds import MCO_PREFIX
-from .machine_configs import GeneratedName, MachineConfig, parse_generated_name
-from .objects import dig_list, dig_map, dig_text, parse_time
-from .pools import Pool
-from .progress import older_than
-from .snapshot import Snapshot
+from ..._kube.kinds import MCO_PREFIX
+from ..._kube.objects import dig_list, dig_map, dig_text, parse_time
+from ..custom_configs import KIND_OF_SUBJECT, CustomConfig
+from ..daemon.progress import older_than
+from ..machine_configs import GeneratedName, MachineConfig, parse_generated_name
+from ..pools import Pool
+from ..render.controller_build import CATCH_UP_SECONDS, is_outdated
+from ..snapshot import Snapshot
 
 SUFFIX = MCO_PREFIX + "mc-name-suffix"
 MAX_SUFFIX = 9

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from .objects import Json, KubeObject, dig_list, dig_map, dig_text
-from .redaction import MASK
-from .snapshot import DAEMON, Snapshot
+from ..._base.redaction import MASK
+from ..._kube.objects import Json, KubeObject, dig_list, dig_map, dig_text
+from ..snapshot import DAEMON, Snapshot
 
 VARIABLES = {"HTTP_PROXY": "httpProxy", "HTTPS_PROXY": "httpsProxy", "NO_PROXY": "noProxy"}
 CONTAINERS = ["spec", "template", "spec", "containers"]

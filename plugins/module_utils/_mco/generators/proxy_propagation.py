@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 
-from .ignition import encode_source
-from .ignition_merge import entries
-from .machine_configs import MachineConfig
-from .objects import Json, dig_map, dig_text
-from .rendering import is_template
-from .snapshot import DAEMON, Snapshot
+from ..._kube.objects import Json, dig_map, dig_text
+from ..ignition.files import encode_source
+from ..ignition.merge import entries
+from ..machine_configs import MachineConfig
+from ..render.rendering import is_template
+from ..snapshot import DAEMON, Snapshot
 
 _VARIABLES = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
 _PROXY_ENV = "/etc/mco/proxy.env"

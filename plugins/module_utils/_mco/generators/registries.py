@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Callable
 
-from . import kinds
-from .controller_build import is_outdated, running_build
-from .crio_startup import crio_faults
-from .ignition import DEFAULT_MODE, encode_source
-from .machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import Json, dig_list, dig_map
+from ..ignition.files import DEFAULT_MODE, encode_source
+from ..machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
+from ..render.controller_build import is_outdated, running_build
+from ..snapshot import Snapshot
+from ..startup.crio_startup import crio_faults
 from .mirror_sets import BadMirror, bad_mirrors, mirrored
-from .objects import Json, dig_list, dig_map
 from .registry_files import (
     ACCEPT,
     POLICY_JSON,
@@ -39,8 +41,6 @@ from .registry_sources import (
     release_repository,
     sources_in,
 )
-from .snapshot import Snapshot
-from .text import listing
 
 _DEFAULT_SEARCH = ("registry.access.redhat.com", "docker.io")
 _HASH = kinds.MCO_PREFIX + "generated-by-controller-version"

@@ -7,8 +7,8 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .go_toml import TomlError, field, read_toml, toml_value
-from .objects import Json, dig_list, dig_map, dig_text
+from ..._kube.objects import Json, dig_list, dig_map, dig_text
+from ..startup.go_toml import TomlError, field, read_toml, toml_value
 
 REGISTRIES_CONF = "/etc/containers/registries.conf"
 POLICY_JSON = "/etc/containers/policy.json"

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..._kube.objects import Json, dig_list, dig_map, dig_text
+from ..snapshot import Snapshot
 from .mirror_sets import mirrored
-from .objects import Json, dig_list, dig_map, dig_text
 from .registry_files import covers, fault_of, search_fault_of
-from .snapshot import Snapshot
 
 ALLOWED, BLOCKED, INSECURE = "allowedRegistries", "blockedRegistries", "insecureRegistries"
 SEARCH = "containerRuntimeSearchRegistries"

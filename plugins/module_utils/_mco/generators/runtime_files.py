@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .go_toml import TomlError, field, read_toml, toml_value
-from .machine_configs import MachineConfig
+from ..machine_configs import MachineConfig
+from ..snapshot import Snapshot
+from ..startup.go_toml import TomlError, field, read_toml, toml_value
 from .settings import Key, Settings, canonical, quantity, same_value, shown
-from .snapshot import Snapshot
 
 SECTION = "containerRuntimeConfig"
 STORAGE_CONF = "/etc/containers/storage.conf"

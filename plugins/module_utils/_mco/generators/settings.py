@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from .objects import Json
+from ..._kube.objects import Json
 
 Key = tuple[str, ...]
 Settings = dict[Key, Any]

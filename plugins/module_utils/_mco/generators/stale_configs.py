@@ -5,25 +5,15 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from . import kinds
-from .controller_build import CATCH_UP_SECONDS, is_outdated, outdated_configs, running_since
-from .custom_configs import KIND_OF_SUBJECT, CustomConfig
-from .machine_configs import REGISTRIES, MachineConfig
-from .ownership import (
-    all_owners,
-    base_name,
-    config_name,
-    config_of,
-    edited_at,
-    is_pending,
-    orphans,
-    owner_of,
-    pools_of,
-)
-from .pools import Pool
-from .progress import older_than
+from ..._kube import kinds
+from ..custom_configs import KIND_OF_SUBJECT, CustomConfig
+from ..daemon.progress import older_than
+from ..machine_configs import REGISTRIES, MachineConfig
+from ..pools import Pool
+from ..render.controller_build import CATCH_UP_SECONDS, is_outdated, outdated_configs, running_since
+from ..snapshot import Snapshot
+from .ownership import all_owners, base_name, config_name, config_of, edited_at, is_pending, orphans, owner_of, pools_of
 from .registries import generator_error
-from .snapshot import Snapshot
 
 _LOG_TROUBLE = re.compile(r"Error syncing|Dropping |Ignoring MC|could not |has not completed")
 

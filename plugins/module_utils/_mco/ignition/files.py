@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote_to_bytes
 
-from .errors import InputError
-from .objects import Json, dig, dig_list, dig_text
+from ..._base.errors import InputError
+from ..._kube.objects import Json, dig, dig_list, dig_text
 
 UNIT_FOLDER = "/etc/systemd/system"
 DEFAULT_MODE = 0o644

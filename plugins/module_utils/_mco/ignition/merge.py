@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable
 from typing import Any
 
-from .objects import Json, dig_list, dig_map, dig_text
+from ..._kube.objects import Json, dig_list, dig_map, dig_text
 
 # The field that identifies an entry of each list. Entries of other lists are identified by their whole value.
 _KEYS = {

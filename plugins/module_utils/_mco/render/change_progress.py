@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .custom_configs import CustomConfig
-from .generation import feeds, frozen_by, generation_lag
-from .ignition_merge import pruned
-from .kinds import IMAGE, MIRROR_KINDS, PROXY, Kind
-from .machine_configs import MachineConfig
+from ..._kube.kinds import IMAGE, MIRROR_KINDS, PROXY, Kind
+from ..._kube.objects import KubeObject, dig_map
+from ..custom_configs import CustomConfig
+from ..generators.generation import feeds, frozen_by, generation_lag
+from ..generators.ownership import all_owners, is_pending, owner_of, pools_of
+from ..generators.proxy_propagation import proxy_lag
+from ..generators.registries import generator_error, registries_lag
+from ..ignition.merge import pruned
+from ..machine_configs import MachineConfig
+from ..nodes import Node
+from ..pools import Pool
+from ..snapshot import Snapshot
 from .manifests import Manifest
-from .nodes import Node
-from .objects import KubeObject, dig_map
-from .ownership import all_owners, is_pending, owner_of, pools_of
-from .pools import Pool
-from .proxy_propagation import proxy_lag
-from .registries import generator_error, registries_lag
 from .render_errors import stated_render_error
 from .rendering import render_lag, sources_of
-from .snapshot import Snapshot
 
 
 def not_applied(snapshot: Snapshot, change: Sequence[Manifest]) -> list[str]:

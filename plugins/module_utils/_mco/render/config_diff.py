@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .errors import InputError
-from .ignition import File, Unit, decode_source, files_of, units_of
-from .ignition_merge import as_spec3, entries, pruned
-from .machine_configs import MachineConfig
-from .objects import Json, dig, dig_list, dig_text
+from ..._base.errors import InputError
+from ..._kube.objects import Json, dig, dig_list, dig_text
+from ..ignition.files import File, Unit, decode_source, files_of, units_of
+from ..ignition.merge import as_spec3, entries, pruned
+from ..machine_configs import MachineConfig
 
 FILE, UNIT, KERNEL_ARGUMENT, EXTENSION = "file", "unit", "kernel_argument", "extension"
 OS_IMAGE, KERNEL_TYPE, FIPS, USER, SECTION = "os_image", "kernel_type", "fips", "user", "section"

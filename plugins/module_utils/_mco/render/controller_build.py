@@ -6,8 +6,8 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
-from .machine_configs import MachineConfig
-from .snapshot import CONTROLLER, Snapshot
+from ..machine_configs import MachineConfig
+from ..snapshot import CONTROLLER, Snapshot
 
 # A new controller regenerates everything within seconds. The operator itself complains after ten minutes.
 CATCH_UP_SECONDS = 600

@@ -5,22 +5,22 @@ from __future__ import annotations
 import hashlib
 import json
 
-from . import kinds
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import Json, dig_list, dig_map, dig_text
+from ..generators.generation import BUILD_ANNOTATION, frozen_by, regenerate_custom_configs
+from ..generators.ownership import all_owners, pools_of
+from ..generators.proxy_propagation import propagate_proxy, proxy_doubt
+from ..generators.registries import regenerate_registries
+from ..ignition.merge import entries
+from ..machine_configs import MachineConfig
+from ..nodes import Node
+from ..pools import Pool
+from ..snapshot import Snapshot, remembered
 from .config_diff import FILE, RESPELLED, UNPREDICTABLE, diff_configs
 from .controller_build import running_build
-from .generation import BUILD_ANNOTATION, frozen_by, regenerate_custom_configs
-from .ignition_merge import entries
-from .machine_configs import MachineConfig
-from .nodes import Node
-from .objects import Json, dig_list, dig_map, dig_text
-from .ownership import all_owners, pools_of
-from .pools import Pool
-from .proxy_propagation import propagate_proxy, proxy_doubt
-from .registries import regenerate_registries
 from .render_errors import render_error
 from .rendering import merge_sources, missing_inputs, sources_of, unrendered
-from .snapshot import Snapshot, remembered
-from .text import listing
 
 # On a rendered config that exists only in a forecast. Its name is not the one that the controller would give it.
 PREDICTED = "unstick.mco/predicted"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .disruption import ACTIONS, NONE, REBOOT, Disruption, disruption
-from .generation import frozen_by
-from .nodes import Node
-from .objects import Json
-from .pools import Pool
-from .snapshot import Snapshot
-from .text import listing
-from .topology import is_layered
+from ..._base.text import listing
+from ..._kube.objects import Json
+from ..daemon.disruption import ACTIONS, NONE, REBOOT, Disruption, disruption
+from ..generators.generation import frozen_by
+from ..nodes import Node
+from ..pools import Pool
+from ..snapshot import Snapshot
+from ..topology import is_layered
 
 
 class Impact(NamedTuple):

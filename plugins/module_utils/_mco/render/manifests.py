@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from . import kinds
-from .custom_configs import POOL_SELECTOR
-from .errors import InputError
-from .kinds import MCO_GROUP, Kind, kind_of
-from .machine_configs import MachineConfig
-from .objects import Json, KubeObject, Ref, dig, dig_map, dig_text
-from .ownership import finalizer_target
+from ..._base.errors import InputError
+from ..._kube import kinds
+from ..._kube.kinds import MCO_GROUP, Kind, kind_of
+from ..._kube.objects import Json, KubeObject, Ref, dig, dig_map, dig_text
+from ..custom_configs import POOL_SELECTOR
+from ..generators.ownership import finalizer_target
+from ..machine_configs import MachineConfig
+from ..snapshot import Snapshot
 from .rendering import is_template
-from .snapshot import Snapshot
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 

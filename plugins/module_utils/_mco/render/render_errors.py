@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..._kube.objects import dig_list, dig_map
+from ..machine_configs import MachineConfig
+from ..nodes import UNRECONCILABLE
+from ..pools import Pool
+from ..snapshot import Snapshot
 from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, is_same
 from .controller_build import is_outdated, running_build
-from .machine_configs import MachineConfig
-from .nodes import UNRECONCILABLE
-from .objects import dig_list, dig_map
-from .pools import Pool
 from .rendering import merge_sources, missing_inputs, sources_of
-from .snapshot import Snapshot
 from .validation import invalid_reason, unreconcilable_changes, unwritable_changes
 
 STALE_SOURCE = "Ignoring MC "

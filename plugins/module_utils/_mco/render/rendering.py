@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from . import kinds
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import dig_list, dig_text
+from ..ignition.merge import append_all, merge_all, spec_version
+from ..machine_configs import ROLE_LABEL, MachineConfig
+from ..pools import Pool
+from ..snapshot import Snapshot, remembered
 from .config_diff import KERNEL_ARGUMENT, OS_IMAGE, RESPELLED, Change, ConfigDiff, diff_configs
-from .ignition_merge import append_all, merge_all, spec_version
-from .machine_configs import ROLE_LABEL, MachineConfig
-from .objects import dig_list, dig_text
-from .pools import Pool
-from .snapshot import Snapshot, remembered
-from .text import listing
 
 
 def sources_of(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:

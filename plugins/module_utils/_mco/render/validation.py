@@ -7,13 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from ..._base.errors import InputError
+from ..._kube.objects import Json, dig, dig_list, dig_text
+from ..ignition.files import File, decode_source
+from ..ignition.merge import entries, spec_version
+from ..machine_configs import MachineConfig
+from ..releases import Release
 from .config_diff import ADDED, EXTENSION, FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
-from .errors import InputError
-from .ignition import File, decode_source
-from .ignition_merge import entries, spec_version
-from .machine_configs import MachineConfig
-from .objects import Json, dig, dig_list, dig_text
-from .release import Release
 
 _NEWEST_KNOWN = (4, 22)
 _SPECS_SINCE = {

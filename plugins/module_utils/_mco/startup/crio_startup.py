@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ..._kube.objects import Json
+from ..generators.registry_files import HOST, NO_LOCATION, REGISTRIES_CONF, SEARCH_KEY
+from ..generators.runtime_files import CRIO_CONF, STORAGE_CONF
 from .go_toml import TomlError, field, read_toml
-from .objects import Json
-from .registry_files import HOST, NO_LOCATION, REGISTRIES_CONF, SEARCH_KEY
-from .runtime_files import CRIO_CONF, STORAGE_CONF
 
 _REGISTRY_FILE = re.compile(rf"{re.escape(REGISTRIES_CONF)}(\.d/[^/]*\.conf)?")
 _SCHEMES = ("http://", "https://")

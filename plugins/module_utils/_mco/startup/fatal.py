@@ -7,22 +7,22 @@ import posixpath
 from functools import lru_cache
 from typing import NamedTuple
 
-from .config_diff import ADDED, FILE, UNIT, Change
+from ..._base.text import listing
+from ..._kube.objects import dig_map
+from ..daemon.disruption import REBOOT, action_for
+from ..generators.kubelet_checks import SECTION
+from ..generators.kubelet_files import KUBELET_CONF, SIZING_ENV, load_conf, read_sizing
+from ..generators.registry_files import NO_LOCATION, REGISTRIES_CONF, SEARCH_CONF
+from ..generators.registry_sources import INSECURE, entries, sources_in
+from ..generators.runtime_files import STORAGE_CONF
+from ..generators.settings import nest
+from ..ignition.files import UNIT_FOLDER
+from ..machine_configs import MachineConfig
+from ..render.config_diff import ADDED, FILE, UNIT, Change
+from ..render.rendering import is_template
+from ..snapshot import Snapshot, remembered
 from .crio_startup import crio_faults, is_read_by_crio, is_registry_file
-from .disruption import REBOOT, action_for
-from .ignition import UNIT_FOLDER
-from .kubelet_checks import SECTION
-from .kubelet_files import KUBELET_CONF, SIZING_ENV, load_conf, read_sizing
 from .kubelet_startup import kubelet_faults
-from .machine_configs import MachineConfig
-from .objects import dig_map
-from .registry_files import NO_LOCATION, REGISTRIES_CONF, SEARCH_CONF
-from .registry_sources import INSECURE, entries, sources_in
-from .rendering import is_template
-from .runtime_files import STORAGE_CONF
-from .settings import nest
-from .snapshot import Snapshot, remembered
-from .text import listing
 
 _CRIO_UNIT, _KUBELET_UNIT = "crio.service", "kubelet.service"
 _KUBELET_FILES = (KUBELET_CONF, SIZING_ENV)

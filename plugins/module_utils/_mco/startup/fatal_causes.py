@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import kinds
-from .custom_configs import CustomConfig
+from ..._kube import kinds
+from ..._kube.objects import Ref, dig_map
+from ..custom_configs import CustomConfig
+from ..generators.kubelet_checks import SECTION
+from ..generators.kubelet_files import file_of
+from ..generators.mirror_sets import sets_naming
+from ..generators.ownership import all_owners, config_of, is_pending, owner_of, owners_for, pools_of
+from ..generators.registry_files import REGISTRIES_CONF, SEARCH_CONF
+from ..generators.settings import nest, stated
+from ..machine_configs import KUBELET, REGISTRIES, MachineConfig
+from ..pools import Pool
+from ..render.rendering import is_template, merge_sources, missing_inputs, sources_of
+from ..snapshot import Snapshot, remembered
 from .fatal import NO_BASE, Fatal, fatal_faults, faults_in, survived
-from .kubelet_checks import SECTION
-from .kubelet_files import file_of
 from .kubelet_startup import kubelet_faults
-from .machine_configs import KUBELET, REGISTRIES, MachineConfig
-from .mirror_sets import sets_naming
-from .objects import Ref, dig_map
-from .ownership import all_owners, config_of, is_pending, owner_of, owners_for, pools_of
-from .pools import Pool
-from .registry_files import REGISTRIES_CONF, SEARCH_CONF
-from .rendering import is_template, merge_sources, missing_inputs, sources_of
-from .settings import nest, stated
-from .snapshot import Snapshot, remembered
 
 IMAGE = Ref(kinds.IMAGE.name, "cluster")
 

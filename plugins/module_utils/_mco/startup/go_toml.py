@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from .errors import InputError
-from .objects import Json
+from ..._base.errors import InputError
+from ..._kube.objects import Json
 
 # Bounds the search for the end of a statement, which is quadratic.
 _MAX_STATEMENT_LINES = 1000

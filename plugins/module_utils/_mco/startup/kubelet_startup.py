@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .objects import Json, dig_list, dig_map
-from .settings import quantity, shown
+from ..._kube.objects import Json, dig_list, dig_map
+from ..generators.settings import quantity, shown
 
 _NOT_NEGATIVE = (
     "eventBurst",

@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from typing import NamedTuple
 
-from .._model.errors import InputError
-from . import limits, tar
+from ..._base.errors import InputError
+from .. import limits
+from . import tar
 from .streams import Budget, Stream, failures_named
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")

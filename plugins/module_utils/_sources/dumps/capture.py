@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.kinds import Kind
-from .._model.objects import Json, KubeObject, Ref, dig_text
-from .._model.snapshot import view
+from ..._base.errors import InputError
+from ..._kube import kinds
+from ..._kube.kinds import Kind
+from ..._kube.objects import Json, KubeObject, Ref, dig_text
+from ..._mco.snapshot import view
 from .documents import Contents
 
 

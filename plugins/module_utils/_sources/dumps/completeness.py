@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .._model import kinds
-from .._model.kinds import MCO_NAMESPACE, Kind
-from .._model.objects import Ref, dig_list, dig_text
-from .._model.snapshot import CONTROLLER, DAEMON
-from .._model.text import count, listing
+from ..._base.text import count, listing
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE, Kind
+from ..._kube.objects import Ref, dig_list, dig_text
+from ..._mco.snapshot import CONTROLLER, DAEMON
 from .capture import Capture
 
 MCO_CORE = frozenset({kinds.POOL, kinds.MACHINE_CONFIG, kinds.CONTROLLER_CONFIG})

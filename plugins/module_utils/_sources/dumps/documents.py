@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._model.errors import InputError
-from .._model.objects import Json, dig_text
-from . import limits
-from .dump_yaml import DumpYaml
+from ..._base.errors import InputError
+from ..._kube.objects import Json, dig_text
+from .. import limits
+from ..dump_yaml import DumpYaml
+from ..yaml_values import load_yaml
 from .json_values import MalformedText, load_json
-from .yaml_values import load_yaml
 
 # What comes along when a terminal or a ticket is copied. No line of a Kubernetes object starts like this.
 _TERMINAL_LINE = re.compile(

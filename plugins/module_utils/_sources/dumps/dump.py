@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.objects import KubeObject, dig_text
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from . import limits
+from ..._base.errors import InputError
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import KubeObject, dig_text
+from ..._mco.snapshot import Snapshot
+from .. import limits
 from .archives import members
 from .capture import Capture
 from .completeness import judge, kinds_of_operator, related_kinds

@@ -5,12 +5,12 @@ from __future__ import annotations
 import copy
 import re
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.kinds import Kind
-from .._model.nodes import Node
-from .._model.objects import dig, dig_list, dig_map, dig_text
-from .._model.pools import Pool
+from ..._base.errors import InputError
+from ..._kube import kinds
+from ..._kube.kinds import Kind
+from ..._kube.objects import dig, dig_list, dig_map, dig_text
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
 from .capture import Capture
 from .documents import parse_contents
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._model.errors import InputError
-from . import limits
+from ..._base.errors import InputError
+from .. import limits
 
 TOO_DEEP = f"it is nested more than {limits.DEPTH} levels deep"
 TOO_MANY = f"it holds more than {limits.VALUES:,} values"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._model import kinds
-from .._model.kinds import MCO_NAMESPACE, Kind
-from .._model.snapshot import CONTROLLER, DAEMON
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE, Kind
+from ..._mco.snapshot import CONTROLLER, DAEMON
 
 OBJECTS, LOG, GATHERERS = "objects", "log", "gatherers"
 

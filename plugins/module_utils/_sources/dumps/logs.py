@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._model import kinds
-from .._model.objects import dig_text
-from .._model.snapshot import CONTROLLER, DAEMON
-from . import limits
+from ..._kube import kinds
+from ..._kube.objects import dig_text
+from ..._mco.snapshot import CONTROLLER, DAEMON
+from .. import limits
 from .archives import Member
 from .capture import Capture
 

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.kinds import MCO_NAMESPACE, Kind
-from .._model.objects import Json, dig_text
-from .._model.snapshot import CONTROLLER, view
-from . import limits
+from ..._base.errors import InputError
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE, Kind
+from ..._kube.objects import Json, dig_text
+from ..._mco.snapshot import CONTROLLER, view
+from .. import limits
 from .archives import Member, is_archive
 from .capture import Capture, differ, snapshot_kind, snapshot_objects
 from .completeness import CUSTOM_CONFIGS, MCO_CORE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model.topology import ARO, ROSA_OR_OSD
+from ..._mco.topology import ARO, ROSA_OR_OSD
 
 _ARO_PATHS = ("/aro.openshift.io/", "namespaces/openshift-azure-operator/")
 _SRE_PATHS = ("/sre-regular-user-validation.", "namespaces/openshift-validation-webhook/")

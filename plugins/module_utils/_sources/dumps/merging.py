@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import combinations
 
-from .._model import kinds
-from .._model.errors import InputError
+from ..._base.errors import InputError
+from ..._kube import kinds
 from .capture import Capture, differ
 from .times import latest
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._model.errors import InputError
-from . import limits
+from ..._base.errors import InputError
+from .. import limits
 
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<xz>\xfd7zXZ\x00)|(?P<bzip2>BZh[1-9]1AY&SY)")
 _CHUNK = 256 * 1024

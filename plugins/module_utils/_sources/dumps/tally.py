@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.nodes import Node
-from .._model.objects import dig_text
-from .._model.pools import Pool
-from .._model.snapshot import Snapshot
-from .._model.text import count, listing
+from ..._base.text import count, listing
+from ..._kube import kinds
+from ..._kube.objects import dig_text
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
 
 _IN_EVERY_CLUSTER = ("master", "worker")
 _RENDERED_FOR = re.compile(r"rendered-(.+)-[0-9a-f]+")

@@ -10,8 +10,8 @@ import tarfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._model.errors import InputError
-from . import limits
+from ..._base.errors import InputError
+from .. import limits
 from .streams import Stream, failures_named
 
 BLOCK = tarfile.BLOCKSIZE

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timezone
 
-from .._model.objects import KubeObject, dig, dig_list, parse_time
+from ..._kube.objects import KubeObject, dig, dig_list, parse_time
 
 EPOCH = datetime.fromtimestamp(0, timezone.utc)
 

@@ -9,17 +9,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from .._model import kinds
-from .._model.errors import InputError
-from .._model.kinds import MCO_NAMESPACE, Kind
-from .._model.objects import Json, dig_text
-from .._model.snapshot import Snapshot
-from . import layout, limits
+from ..._base.errors import InputError
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE, Kind
+from ..._kube.objects import Json, dig_text
+from ..._mco.snapshot import Snapshot
+from .. import limits
+from ..live import configs_in_use
+from . import layout
 from .archives import Member
 from .capture import Capture, snapshot_objects
 from .documents import parse_contents
 from .layout import Place, place_of
-from .live import configs_in_use
 from .logs import read_log
 from .managed import service_of_path
 from .times import EPOCH, capture_time

@@ -10,15 +10,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from .._model import kubelet_checks
-from .._model.controller_build import is_outdated
-from .._model.custom_configs import KIND_OF_SUBJECT, POOL_SELECTOR, CustomConfig
-from .._model.generators import GENERATORS, SECTIONS, invalid_reason
-from .._model.in_force import consumers, lost_settings, running_values
-from .._model.machine_configs import KUBELET
-from .._model.objects import Json, dig_text
-from .._model.options import Options
-from .._model.ownership import (
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._kube.objects import Json, dig_text
+from ..._mco.custom_configs import KIND_OF_SUBJECT, POOL_SELECTOR, CustomConfig
+from ..._mco.generators import kubelet_checks
+from ..._mco.generators.effective_settings import consumers, lost_settings, running_values
+from ..._mco.generators.generators import GENERATORS, SECTIONS, invalid_reason
+from ..._mco.generators.ownership import (
     SUFFIX,
     Orphan,
     all_owners,
@@ -31,16 +30,17 @@ from .._model.ownership import (
     pools_of,
     suffix_of,
 )
-from .._model.pools import Pool
-from .._model.settings import Settings, nest, same_settings, stated
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .owner_steps import Generated, Remember, drop_finalizers, manifest_of, resync
+from ..._mco.generators.settings import Settings, nest, same_settings, stated
+from ..._mco.machine_configs import KUBELET
+from ..._mco.pools import Pool
+from ..._mco.render.controller_build import is_outdated
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import Hold, Repair
+from ..._planning.steps import Create, Delete, Patch, Step
 from .pool_selector import selector_for
-from .repair import Hold, Repair
 from .setting_merge import OVERRIDES, disagreement, merge_settings, overrides_for, suggestions
 from .side_effects import guarded, names_of, with_settings_table
-from .steps import Create, Delete, Patch, Step
+from .steps import Generated, Remember, drop_finalizers, manifest_of, resync
 
 
 @dataclass

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.controller_build import is_outdated, running_build, running_since
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.generation import swept
-from .._model.generators import GENERATORS
-from .._model.in_force import consumers
-from .._model.leftovers import complaints, missing_configs, stale_configs, why_not_regenerated
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Ref, dig_text
-from .._model.options import Options
-from .._model.ownership import Orphan, all_owners, owner_of, stale_finalizers, was_just_edited
-from .._model.pools import Pool
-from .._model.settings import spelled, stated
-from .._model.snapshot import CONTROLLER, Snapshot
-from .._model.swept import all_orphans
-from .._model.text import listing
-from .findings import CRITICAL, WARNING, Finding
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.objects import Ref, dig_text
+from ..._mco.custom_configs import KIND_OF_SUBJECT
+from ..._mco.generators.deleted_orphans import all_orphans
+from ..._mco.generators.effective_settings import consumers
+from ..._mco.generators.generation import swept
+from ..._mco.generators.generators import GENERATORS
+from ..._mco.generators.ownership import Orphan, all_owners, owner_of, stale_finalizers, was_just_edited
+from ..._mco.generators.settings import spelled, stated
+from ..._mco.generators.stale_configs import complaints, missing_configs, stale_configs, why_not_regenerated
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.pools import Pool
+from ..._mco.render.controller_build import is_outdated, running_build, running_since
+from ..._mco.snapshot import CONTROLLER, Snapshot
 
 ORPHANED, STALE, MISSING = "generated_config_orphaned", "generated_config_stale", "generated_config_missing"
 FINALIZER = "finalizer_stale"

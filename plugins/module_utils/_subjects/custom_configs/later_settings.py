@@ -8,19 +8,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from .._model.custom_configs import CustomConfig
-from .._model.generators import GENERATORS
-from .._model.in_force import consumers, source_of
-from .._model.objects import KubeObject, Ref, dig_list, dig_map, parse_time
-from .._model.ownership import all_owners, config_name, owners_for, pools_of
-from .._model.pools import Pool
-from .._model.rendering import writer_of
-from .._model.settings import Settings, spelled, stated
-from .._model.snapshot import Snapshot, view
-from .._model.text import listing
-from .owner_steps import Remember
-from .steps import Create, Delete, Patch, is_same
-from .trail import Deed, net_patches
+from ..._base.text import listing
+from ..._kube.objects import KubeObject, Ref, dig_list, dig_map, parse_time
+from ..._mco.custom_configs import CustomConfig
+from ..._mco.generators.effective_settings import consumers, source_of
+from ..._mco.generators.generators import GENERATORS
+from ..._mco.generators.ownership import all_owners, config_name, owners_for, pools_of
+from ..._mco.generators.settings import Settings, spelled, stated
+from ..._mco.pools import Pool
+from ..._mco.render.rendering import writer_of
+from ..._mco.snapshot import Snapshot, view
+from ..._planning.run_record import Deed, net_patches
+from ..._planning.steps import Create, Delete, Patch, is_same
+from .steps import Remember
 
 _OUR_MANAGER = "unstick.mco"
 

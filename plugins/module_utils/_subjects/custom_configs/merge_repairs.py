@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.ownership import owners_for
-from .._model.pools import Pool
-from .._model.text import listing
-from .._rules.custom_configs import CONFLICT_RULES, FAILED
-from .._rules.findings import INFO
+from ..._base.text import listing
+from ..._diagnosis.findings import INFO
+from ..._mco.custom_configs import KIND_OF_SUBJECT
+from ..._mco.generators.ownership import owners_for
+from ..._mco.pools import Pool
+from ..._planning.repair import CONFIG, Hold, Repair, Situation
 from .consolidation import consolidate, linked_pools
-from .repair import CONFIG, Hold, Repair, Situation
+from .owner_rules import CONFLICT_RULES, FAILED
 from .side_effects import names_of
 
 ROLE = "merge_kubelet_configs"

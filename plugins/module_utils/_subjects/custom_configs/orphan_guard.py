@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.in_force import consumers
-from .._model.ownership import Orphan, owners_for
-from .._model.snapshot import Snapshot
-from .._model.swept import all_orphans, swept_orphans
-from .repair import Hold, Repair
+from ..._mco.custom_configs import KIND_OF_SUBJECT
+from ..._mco.generators.deleted_orphans import all_orphans, swept_orphans
+from ..._mco.generators.effective_settings import consumers
+from ..._mco.generators.ownership import Orphan, owners_for
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import Hold, Repair
 
 
 def unsaved_orphans(start: Snapshot, end: Snapshot) -> list[Orphan]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.generation import swept
-from .._model.kinds import MACHINE_CONFIG
-from .._model.ownership import (
+from ..._base.text import listing
+from ..._kube.kinds import MACHINE_CONFIG
+from ..._mco.custom_configs import KIND_OF_SUBJECT
+from ..._mco.generators.deleted_orphans import all_orphans
+from ..._mco.generators.generation import swept
+from ..._mco.generators.ownership import (
     Orphan,
     all_owners,
     config_of,
@@ -16,14 +18,12 @@ from .._model.ownership import (
     pools_of,
     stale_finalizers,
 )
-from .._model.pools import Pool
-from .._model.snapshot import Snapshot
-from .._model.swept import all_orphans
-from .._model.text import listing
-from .._rules.generated_configs import FINALIZER, ORPHANED, STALE
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import CONFIG, Hold, Repair, Situation
 from .consolidation import consolidate, linked_pools
-from .owner_steps import drop_finalizers
-from .repair import CONFIG, Hold, Repair, Situation
+from .generated_rules import FINALIZER, ORPHANED, STALE
+from .steps import drop_finalizers
 
 ROLE = "fix_generated_configs"
 

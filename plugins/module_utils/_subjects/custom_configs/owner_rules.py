@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from .._model import kinds
-from .._model.controller_build import CATCH_UP_SECONDS
-from .._model.custom_configs import KIND_OF_SUBJECT, CustomConfig
-from .._model.generation import feeds, frozen_by
-from .._model.generators import GENERATORS
-from .._model.in_force import consumers, is_readable, lost_settings, shadowed_settings, source_of
-from .._model.machine_configs import KUBELET, RUNTIME
-from .._model.options import Options
-from .._model.ownership import (
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
+from ..._mco.daemon.progress import older_than
+from ..._mco.generators.effective_settings import consumers, is_readable, lost_settings, shadowed_settings, source_of
+from ..._mco.generators.generation import feeds, frozen_by
+from ..._mco.generators.generators import GENERATORS
+from ..._mco.generators.ownership import (
     all_owners,
     config_name,
     config_of,
@@ -25,14 +27,12 @@ from .._model.ownership import (
     owns,
     pools_of,
 )
-from .._model.pools import Pool
-from .._model.progress import older_than
-from .._model.settings import Settings, spelled, stated
-from .._model.snapshot import CONTROLLER, Snapshot
-from .._model.text import listing
-from .findings import CRITICAL, INFO, WARNING, Finding
-from .generated_configs import collected_subjects
-from .rule import Rule, Skipped
+from ..._mco.generators.settings import Settings, spelled, stated
+from ..._mco.machine_configs import KUBELET, RUNTIME
+from ..._mco.pools import Pool
+from ..._mco.render.controller_build import CATCH_UP_SECONDS
+from ..._mco.snapshot import CONTROLLER, Snapshot
+from .generated_rules import collected_subjects
 
 CONFLICT_RULES = {KUBELET: "kubelet_config_conflict", RUNTIME: "runtime_config_conflict"}
 NOT_INHERITED, FAILED = "kubelet_config_not_inherited", "custom_config_failed"

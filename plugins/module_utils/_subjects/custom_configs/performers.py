@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .._model.leftovers import complaints
-from .._model.redaction import scrub_text
-from .._model.snapshot import CONTROLLER
-from .._repairs.rewrites import KeepLog
-from .journal import Entry
-from .run import Run, perform
+from ..._base.redaction import scrub_text
+from ..._engine.journal import Entry
+from ..._engine.run import Run, perform
+from ..._mco.generators.stale_configs import complaints
+from ..._mco.snapshot import CONTROLLER
+from .rewrite_repairs import KeepLog
 
 _KEPT_LINES = 20
 

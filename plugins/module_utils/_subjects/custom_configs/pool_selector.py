@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .._model.objects import Json
-from .._model.ownership import all_owners
-from .._model.pools import Pool
-from .._model.selectors import selects
-from .._model.snapshot import Snapshot
-from .steps import Patch, Step
+from ..._kube.objects import Json
+from ..._kube.selectors import selects
+from ..._mco.generators.ownership import all_owners
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
+from ..._planning.steps import Patch, Step
 
 _POOL_LABEL = "pools.operator.machineconfiguration.openshift.io/"
 _OWN_LABEL = "unstick.mco/pool"

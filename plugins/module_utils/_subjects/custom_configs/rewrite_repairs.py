@@ -7,26 +7,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._model import kinds
-from .._model.controller_build import is_outdated, running_build
-from .._model.custom_configs import CustomConfig
-from .._model.generation import BUILD_ANNOTATION, refusal
-from .._model.in_force import consumers
-from .._model.leftovers import successor_of, why_not_regenerated
-from .._model.machine_configs import REGISTRIES, MachineConfig
-from .._model.objects import Json, Ref
-from .._model.ownership import all_owners, manager_of, owner_of, pools_of
-from .._model.rendering import is_template
-from .._model.settings import stated
-from .._model.snapshot import CONTROLLER, Snapshot
-from .._model.text import listing
-from .._rules.findings import Finding
-from .._rules.generated_configs import MISSING, ORPHANED, STALE
-from .orphans import ROLE
-from .owner_steps import Generated, resync
-from .repair import CONFIG, Hold, Repair, Situation
+from ..._base.text import listing
+from ..._diagnosis.findings import Finding
+from ..._kube import kinds
+from ..._kube.objects import Json, Ref
+from ..._mco.custom_configs import CustomConfig
+from ..._mco.generators.effective_settings import consumers
+from ..._mco.generators.generation import BUILD_ANNOTATION, refusal
+from ..._mco.generators.ownership import all_owners, manager_of, owner_of, pools_of
+from ..._mco.generators.settings import stated
+from ..._mco.generators.stale_configs import successor_of, why_not_regenerated
+from ..._mco.machine_configs import REGISTRIES, MachineConfig
+from ..._mco.render.controller_build import is_outdated, running_build
+from ..._mco.render.rendering import is_template
+from ..._mco.snapshot import CONTROLLER, Snapshot
+from ..._planning.repair import CONFIG, Hold, Repair, Situation
+from ..._planning.steps import Check, Delete, Permission, Step, with_value
+from .generated_rules import MISSING, ORPHANED, STALE
+from .orphan_repairs import ROLE
 from .side_effects import guarded, has_rivals, names_of, with_settings_table
-from .steps import Check, Delete, Permission, Step, with_value
+from .steps import Generated, resync
 
 _DEFAULT_KUBELET = re.compile(r"9[78]-.+-kubelet")
 

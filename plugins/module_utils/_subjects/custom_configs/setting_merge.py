@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
-from .._model import kubelet_checks, runtime_files
-from .._model.errors import InputError
-from .._model.machine_configs import KUBELET
-from .._model.objects import Json
-from .._model.settings import TLS_PROFILE, Key, Settings, canonical, flatten, name_of, nest, shown
-from .._model.text import listing
+from ..._base.errors import InputError
+from ..._base.text import listing
+from ..._kube.objects import Json
+from ..._mco.generators import kubelet_checks, runtime_files
+from ..._mco.generators.settings import TLS_PROFILE, Key, Settings, canonical, flatten, name_of, nest, shown
+from ..._mco.machine_configs import KUBELET
 
 OVERRIDES = "mco_kubelet_overrides"
 _BESIDE_SECTION = (kubelet_checks.LOG_LEVEL, kubelet_checks.AUTO_SIZING, TLS_PROFILE)

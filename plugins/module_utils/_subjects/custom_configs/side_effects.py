@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._model import kubelet_files
-from .._model.custom_configs import KIND_OF_SUBJECT, CustomConfig
-from .._model.generation import refusal, regenerate_custom_configs
-from .._model.generators import GENERATORS
-from .._model.in_force import consumers, running_configs, source_of
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Json
-from .._model.ownership import (
+from ..._kube.objects import Json
+from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
+from ..._mco.generators import kubelet_files
+from ..._mco.generators.effective_settings import consumers, running_configs, source_of
+from ..._mco.generators.generation import refusal, regenerate_custom_configs
+from ..._mco.generators.generators import GENERATORS
+from ..._mco.generators.ownership import (
     SUFFIX,
     config_name,
     config_of,
@@ -23,12 +22,13 @@ from .._model.ownership import (
     owners_for,
     pools_of,
 )
-from .._model.pools import Pool
-from .._model.settings import TLS_PROFILE, Key, name_of, same_value, shown
-from .._model.snapshot import Snapshot
-from .owner_steps import resync
-from .repair import Hold, Repair
-from .steps import Step
+from ..._mco.generators.settings import TLS_PROFILE, Key, name_of, same_value, shown
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import Hold, Repair
+from ..._planning.steps import Step
+from .steps import resync
 
 
 def after_steps(snapshot: Snapshot, steps: Iterable[Step]) -> Snapshot:

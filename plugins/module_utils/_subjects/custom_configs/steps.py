@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .._model.controller_build import is_outdated
-from .._model.custom_configs import POOL_SELECTOR, CustomConfig
-from .._model.kinds import BY_NAME
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
-from .._model.ownership import config_name, config_of, owns, pools_of, stale_finalizers
-from .._model.snapshot import Snapshot
-from .repair import digest_of
-from .steps import Check, Patch, Step, with_value
+from ..._kube.kinds import BY_NAME
+from ..._kube.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
+from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
+from ..._mco.generators.ownership import config_name, config_of, owns, pools_of, stale_finalizers
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.render.controller_build import is_outdated
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import digest_of
+from ..._planning.steps import Check, Patch, Step, with_value
 
 FINALIZERS = ["metadata", "finalizers"]
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"

@@ -7,23 +7,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._model import kinds
-from .._model.custom_configs import CustomConfig
-from .._model.errors import Conflict
-from .._model.generation import refusal
-from .._model.machine_configs import parse_generated_name
-from .._model.objects import Json, KubeObject, Ref
-from .._model.ownership import SUFFIX, all_owners, config_name, owners_for
-from .._model.selectors import selects
-from .._model.settings import same_settings, stated
-from .._model.snapshot import Snapshot, view
-from .._model.text import listing
+from ..._base.errors import Conflict
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import Json, KubeObject, Ref
+from ..._kube.selectors import selects
+from ..._mco.custom_configs import CustomConfig
+from ..._mco.generators.generation import refusal
+from ..._mco.generators.ownership import SUFFIX, all_owners, config_name, owners_for
+from ..._mco.generators.settings import same_settings, stated
+from ..._mco.machine_configs import parse_generated_name
+from ..._mco.snapshot import Snapshot, view
+from ..._planning.repair import CONFIG, Repair
+from ..._planning.run_record import Deed, net_patches
+from ..._planning.steps import Create, Delete, Patch, Step, Write, is_same, with_value
 from .later_settings import displacements
-from .owner_steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync, settable_owners
-from .repair import CONFIG, Repair
 from .side_effects import after_steps, guarded
-from .steps import Create, Delete, Patch, Step, Write, is_same, with_value
-from .trail import Deed, net_patches
+from .steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync, settable_owners
 
 _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from .._model import kinds, messages
-from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.progress import changed_at, cordoned_at, making_progress, oldest
-from .._model.snapshot import CONTROLLER, Snapshot
-from .._model.text import listing
-from .findings import WARNING, Finding
-from .node_findings import CONTROLLER_LOG, daemon_log, grouped, names, node_finding, pools_of, they
-from .node_states import complaint, in_trouble_since, left_cordoned
-from .rule import Rule
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.node_findings import CONTROLLER_LOG, daemon_log, grouped, names, node_finding, pools_of, they
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._mco.daemon import messages
+from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
+from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordoned
+from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
+from ..._mco.nodes import Node
+from ..._mco.snapshot import CONTROLLER, Snapshot
 
 UNCORDON_PENDING = "uncordon-pending"
 _LOG_LINES_READ = 200

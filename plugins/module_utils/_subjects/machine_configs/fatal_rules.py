@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._model import kinds, messages
-from .._model.crio_startup import is_registry_file
-from .._model.fatal import Fatal, why_unjudged
-from .._model.fatal_causes import Case, fatal_cases
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.progress import oldest
-from .._model.rendering import missing_inputs
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .custom_configs import FAILED
-from .findings import CRITICAL, WARNING, Finding
-from .machine_configs import RULE as INVALID
-from .node_findings import config_refs, they
-from .node_states import complaints
-from .registries import explained_by_entries
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.node_findings import config_refs, they
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.daemon import messages
+from ..._mco.daemon.node_states import complaints
+from ..._mco.daemon.progress import oldest
+from ..._mco.render.rendering import missing_inputs
+from ..._mco.snapshot import Snapshot
+from ..._mco.startup.crio_startup import is_registry_file
+from ..._mco.startup.fatal import Fatal, why_unjudged
+from ..._mco.startup.fatal_causes import Case, fatal_cases
+from ..custom_configs.owner_rules import FAILED
+from ..registries.rules import explained_by_entries
+from .invalid_rules import RULE as INVALID
 
 RULE = "config_fatal"
 

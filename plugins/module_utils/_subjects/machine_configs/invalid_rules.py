@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._model import kinds
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Ref, dig_map
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import changed_at, older_than, oldest
-from .._model.render_errors import (
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.objects import Ref, dig_map
+from ..._mco.daemon.progress import changed_at, older_than, oldest
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.pools import Pool
+from ..._mco.render.render_errors import (
     NO_SOURCES,
     STALE_SOURCE,
     Fault,
@@ -19,11 +22,8 @@ from .._model.render_errors import (
     render_faults,
     stated_render_error,
 )
-from .._model.rendering import missing_inputs, render_lag, sources_of
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .findings import CRITICAL, WARNING, Finding
-from .rule import Rule, Skipped
+from ..._mco.render.rendering import missing_inputs, render_lag, sources_of
+from ..._mco.snapshot import Snapshot
 
 RULE = "machine_config_invalid"
 _FAILED = "Failed to render configuration"

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .._model import messages
-from .._model.fatal import fatal_faults
-from .._model.messages import Message, quote
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .findings import Finding
-from .node_findings import NO_FORGED_STATE, config_refs, daemon_log, grouped, names, node_finding, they
-from .node_states import complaint, complaints, is_fatal
-from .rule import Rule
+from ..._base.options import Options
+from ..._diagnosis.findings import Finding
+from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule
+from ..._mco.daemon import messages
+from ..._mco.daemon.messages import Message, quote
+from ..._mco.daemon.node_states import complaint, complaints, is_fatal
+from ..._mco.nodes import Node
+from ..._mco.snapshot import Snapshot
+from ..._mco.startup.fatal import fatal_faults
 
 _DIFFERENCES = {
     messages.CONTENT: "{subject} on {nodes} differs from the rendered config",

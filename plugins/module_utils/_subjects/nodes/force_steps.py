@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .._model import messages
-from .._model.drift import runs_coreos
-from .._model.host_state import CURRENT_CONFIG, FORCE_FILE
-from .._model.nodes import Node
-from .._model.objects import Ref
-from .._model.pools import Pool
-from .._rules.node_states import complaint
-from .node_guards import down_holds, kernel_argument_holds, pause_holds
-from .node_steps import POINT, NodeStep
-from .repair import Hold, Situation
-from .steps import Step
+from ..._kube.objects import Ref
+from ..._mco.daemon import messages
+from ..._mco.daemon.drift import runs_coreos
+from ..._mco.daemon.host_state import CURRENT_CONFIG, FORCE_FILE
+from ..._mco.daemon.node_states import complaint
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._planning.repair import Hold, Situation
+from ..._planning.steps import Step
+from .guards import down_holds, kernel_argument_holds, pause_holds
+from .steps import POINT, NodeStep
 
 
 @dataclass(frozen=True)

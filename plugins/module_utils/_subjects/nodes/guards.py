@@ -5,22 +5,23 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 
-from .._model import messages, topology
-from .._model.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
-from .._model.forecast import nodes_to_update
-from .._model.machine_configs import MachineConfig
-from .._model.nodes import Node
-from .._model.objects import dig_text
-from .._model.pools import Pool
-from .._model.progress import making_progress
-from .._model.rendering import render_lag, sources_of
-from .._model.snapshot import Snapshot, remembered
-from .._model.text import listing
-from .._model.validation import unreconcilable_reason
-from .._rules.drains import stuck_in_drain
-from .._rules.node_states import complaint, has_no_slot, installing, is_stuck, slot_holders
-from .gate import objection, target_hold
-from .repair import Hold, Situation
+from ..._base.text import listing
+from ..._kube.objects import dig_text
+from ..._mco import topology
+from ..._mco.daemon import messages
+from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
+from ..._mco.daemon.node_states import complaint, has_no_slot, installing, is_stuck, slot_holders
+from ..._mco.daemon.progress import making_progress
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.render.forecast import nodes_to_update
+from ..._mco.render.rendering import render_lag, sources_of
+from ..._mco.render.validation import unreconcilable_reason
+from ..._mco.snapshot import Snapshot, remembered
+from ..._planning.gate import objection, target_hold
+from ..._planning.repair import Hold, Situation
+from ..drains.rules import stuck_in_drain
 
 KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._model import drift, kinds
-from .._model.drift import Drift, Inspection
-from .._model.nodes import Node
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .findings import WARNING, Finding
-from .node_findings import config_refs, names, node_finding
+from ..._base.text import listing
+from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.node_findings import config_refs, names, node_finding
+from ..._kube import kinds
+from ..._mco.daemon import drift
+from ..._mco.daemon.drift import Drift, Inspection
+from ..._mco.nodes import Node
+from ..._mco.snapshot import Snapshot
 
 DRIFT_RULE, OS_RULE = "node_config_drift", "node_os_mismatch"
 _MOST_LINES = 10

@@ -6,16 +6,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._model import kinds
-from .._model.host_state import CURRENT_CONFIG
-from .._model.nodes import Node
-from .._model.objects import Ref
-from .._model.snapshot import Snapshot
-from .._rules.node_states import installing, missing_configs
-from .node_guards import pause_holds, released_by, target_holds, update_holds
-from .node_steps import RECOVER, RESTART_DAEMON
-from .repair import NODE, Hold, Repair, Situation
-from .steps import Permission, Step
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.daemon.host_state import CURRENT_CONFIG
+from ..._mco.daemon.node_states import installing, missing_configs
+from ..._mco.nodes import Node
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import NODE, Hold, Repair, Situation
+from ..._planning.steps import Permission, Step
+from .guards import pause_holds, released_by, target_holds, update_holds
+from .steps import RECOVER, RESTART_DAEMON
 
 _RENDERED_NAME = re.compile(r"rendered-[a-z0-9.-]+")
 

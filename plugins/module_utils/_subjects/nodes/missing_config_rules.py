@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds, messages
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .findings import CRITICAL, INFO, WARNING, Finding
-from .node_findings import config_refs, grouped, names, node_finding, they
-from .node_states import awaits_first_render, installing, missing_configs
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._diagnosis.node_findings import config_refs, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._mco.daemon import messages
+from ..._mco.daemon.node_states import awaits_first_render, installing, missing_configs
+from ..._mco.nodes import Node
+from ..._mco.snapshot import Snapshot
 
 _DISK_COPY = "/etc/machine-config-daemon/currentconfig"
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .._model import kinds
-from .._model.crio_startup import is_registry_file
-from .._model.fatal import fatal_faults
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import last_progress, older_than
-from .._model.snapshot import Snapshot
-from .findings import Finding
-from .node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
-from .node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
-from .rule import Rule
+from ..._base.options import Options
+from ..._diagnosis.findings import Finding
+from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._mco.daemon.node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
+from ..._mco.daemon.progress import last_progress, older_than
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
+from ..._mco.startup.crio_startup import is_registry_file
+from ..._mco.startup.fatal import fatal_faults
 
 # The key of the finding for all nodes on a config whose registries stop CRI-O, whatever their pool.
 FATAL_REGISTRIES = "registries"

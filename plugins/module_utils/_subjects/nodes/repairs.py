@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.drain import drain_blockers
-from .._model.nodes import Node
-from .._model.snapshot import Snapshot
-from .._rules.findings import INFO, Finding
-from .._rules.node_states import complaint, missing_configs
+from ..._diagnosis.findings import INFO, Finding
+from ..._kube import kinds
+from ..._mco.daemon.drain import drain_blockers
+from ..._mco.daemon.node_states import complaint, missing_configs
+from ..._mco.nodes import Node
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import NODE, Hold, Repair, Situation
 from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
+from .guards import blocked_drain, is_bad, owner_of
 from .lost_configs import lost_configs, recreation_of
-from .node_guards import blocked_drain, is_bad, owner_of
-from .node_steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
-from .repair import NODE, Hold, Repair, Situation
+from .steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
 
 MISSING, DRAIN, DOWN = "rendered_config_missing", "node_drain_blocked", "node_down_in_update"
 OS_MISMATCH, DRIFT, STRANDED = "node_os_mismatch", "node_config_drift", "node_stranded"

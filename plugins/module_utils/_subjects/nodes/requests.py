@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Callable
 
-from .._model.errors import InputError
-from .._model.nodes import Node
-from .._model.scope import chosen_nodes
-from .._model.snapshot import Snapshot
+from ..._base.errors import InputError
+from ..._mco.nodes import Node
+from ..._mco.scope import chosen_nodes
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import Planner, Repair, Situation
 from .force_steps import ForceUpdate, Revive
 from .lost_configs import lost_configs, recreation_of
-from .node_steps import NodeStep, Reannotate
-from .nodes import RECOVERY_RULES, findings_by_node
-from .repair import Planner, Repair, Situation
+from .repairs import RECOVERY_RULES, findings_by_node
+from .steps import NodeStep, Reannotate
 
 # None where the node has no need of the step.
 Choice = Callable[[Snapshot, Node], "NodeStep | None"]

@@ -9,14 +9,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._model import kinds
-from .._model.forecast import nodes_to_update
-from .._model.kinds import MCO_NAMESPACE, MCO_PREFIX
-from .._model.nodes import DEGRADED, DONE, Node
-from .._model.objects import Json, Ref
-from .._model.pools import Pool
-from .._model.snapshot import Snapshot
-from .node_guards import (
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
+from ..._kube.objects import Json, Ref
+from ..._mco.nodes import DEGRADED, DONE, Node
+from ..._mco.pools import Pool
+from ..._mco.render.forecast import nodes_to_update
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import NODE, Hold, Repair, Situation, digest_of, distinct
+from ..._planning.steps import Patch, Permission, Step, with_value
+from .guards import (
     down_holds,
     is_bad,
     kernel_argument_holds,
@@ -27,8 +29,6 @@ from .node_guards import (
     target_holds,
     update_holds,
 )
-from .repair import NODE, Hold, Repair, Situation, digest_of, distinct
-from .steps import Patch, Permission, Step, with_value
 
 RECOVER, UNCORDON = "recover_nodes", "uncordon_nodes"
 # How much of a node's annotations is rewritten.

@@ -7,21 +7,21 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from .._model import messages
-from .._model.messages import quote
-from .._model.nodes import Node
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.rendering import sources_of
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .daemons import nodes_without_daemon
-from .drains import stuck_in_drain
-from .findings import WARNING, Finding
-from .node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, names, node_finding, they
-from .node_outages import down_in_update
-from .node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
-from .rule import Rule
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule
+from ..._kube.objects import Ref
+from ..._mco.daemon import messages
+from ..._mco.daemon.messages import quote
+from ..._mco.daemon.node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
+from ..._mco.nodes import Node
+from ..._mco.render.rendering import sources_of
+from ..._mco.snapshot import Snapshot
+from ..drains.rules import stuck_in_drain
+from ..operator.pod_rules import nodes_without_daemon
+from .outage_rules import down_in_update
 
 STALLED, UNAVAILABLE, UNINITIALIZED = "stalled", "unavailable", "uninitialized"
 

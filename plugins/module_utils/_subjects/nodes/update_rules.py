@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds, messages
-from .._model.config_diff import Change, Content
-from .._model.messages import quote
-from .._model.nodes import Node
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.rendering import sources_of
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._model.validation import unreconcilable_changes
-from .findings import CRITICAL, WARNING, Finding
-from .node_findings import config_refs, daemon_log, grouped, names, node_finding, they
-from .node_states import complaint, complaints
-from .rule import Rule
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.daemon import messages
+from ..._mco.daemon.messages import quote
+from ..._mco.daemon.node_states import complaint, complaints
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.render.config_diff import Change, Content
+from ..._mco.render.rendering import sources_of
+from ..._mco.render.validation import unreconcilable_changes
+from ..._mco.snapshot import Snapshot
 
 # By cause: what went wrong, and what to mend.
 _PULL_FAULTS = {

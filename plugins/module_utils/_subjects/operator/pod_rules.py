@@ -6,19 +6,19 @@ import shlex
 from collections.abc import Iterator
 from datetime import datetime
 
-from .._model import kinds
-from .._model.kinds import MCO_NAMESPACE
-from .._model.messages import DAEMON_ROLLOUT, classify, quote
-from .._model.nodes import Node
-from .._model.objects import Json, KubeObject, dig, dig_list, dig_text
-from .._model.options import Options
-from .._model.progress import changed_at, making_progress, newest, older_than, oldest
-from .._model.snapshot import CONTROLLER, DAEMON, Snapshot
-from .._model.text import count
-from .cluster_operator import operator_fault
-from .findings import CRITICAL, Finding
-from .node_findings import daemon_pods, names, node_finding
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.text import count
+from ..._diagnosis.findings import CRITICAL, Finding
+from ..._diagnosis.node_findings import daemon_pods, names, node_finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE
+from ..._kube.objects import Json, KubeObject, dig, dig_list, dig_text
+from ..._mco.daemon.messages import DAEMON_ROLLOUT, classify, quote
+from ..._mco.daemon.progress import changed_at, making_progress, newest, older_than, oldest
+from ..._mco.nodes import Node
+from ..._mco.snapshot import CONTROLLER, DAEMON, Snapshot
+from .status_rules import operator_fault
 
 # Pulling the image after an upgrade can take minutes.
 _START_SECONDS = 600

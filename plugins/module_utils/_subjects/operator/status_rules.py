@@ -6,19 +6,20 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from .._model import kinds, messages
-from .._model.kinds import MCO_NAMESPACE
-from .._model.messages import Message, classify, is_hiccup, quote
-from .._model.nodes import Node
-from .._model.objects import Condition, KubeObject
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import annotated_at, changed_at, making_progress, newest, older_than
-from .._model.registries import is_held_up_by_image
-from .._model.snapshot import Snapshot
-from .findings import CRITICAL, INFO, Finding
-from .node_findings import CONTROLLER_LOG, config_refs
-from .rule import Rule
+from ..._base.options import Options
+from ..._diagnosis.findings import CRITICAL, INFO, Finding
+from ..._diagnosis.node_findings import CONTROLLER_LOG, config_refs
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._kube.kinds import MCO_NAMESPACE
+from ..._kube.objects import Condition, KubeObject
+from ..._mco.daemon import messages
+from ..._mco.daemon.messages import Message, classify, is_hiccup, quote
+from ..._mco.daemon.progress import annotated_at, changed_at, making_progress, newest, older_than
+from ..._mco.generators.registries import is_held_up_by_image
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.snapshot import Snapshot
 
 OPERATOR = "machine-config"
 # Time for several retries, or for a new controller to rewrite the generated configs.

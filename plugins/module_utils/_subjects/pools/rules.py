@@ -5,20 +5,20 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.generation import frozen_by
-from .._model.nodes import Node
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
-from .._model.render_errors import render_faults
-from .._model.rendering import missing_inputs, sources_of
-from .._model.snapshot import Snapshot
-from .._model.text import count, listing
-from .findings import CRITICAL, INFO, WARNING, Finding
-from .node_findings import CONTROLLER_LOG, grouped, names, node_finding, they
-from .node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
-from .rule import Rule
+from ..._base.options import Options
+from ..._base.text import count, listing
+from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._diagnosis.node_findings import CONTROLLER_LOG, grouped, names, node_finding, they
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._mco.daemon.node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
+from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
+from ..._mco.generators.generation import frozen_by
+from ..._mco.nodes import Node
+from ..._mco.pools import Pool
+from ..._mco.render.render_errors import render_faults
+from ..._mco.render.rendering import missing_inputs, sources_of
+from ..._mco.snapshot import Snapshot
 
 
 def pool_paused(snapshot: Snapshot, options: Options) -> Iterator[Finding]:

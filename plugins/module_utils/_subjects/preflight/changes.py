@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.custom_configs import CustomConfig
-from .._model.disruption import REBOOT
-from .._model.fatal_causes import Case, fatal_cases, owner_faults
-from .._model.impact import Impact
-from .._model.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
-from .._model.objects import Ref
-from .._model.ownership import pools_of
-from .._model.registry_files import POLICY_JSON, parse_policy
-from .._model.rendering import missing_inputs
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._model.topology import rollout_quorum_risk, too_small_to_reboot
-from .._model.validation import invalid_reason, unreconcilable_changes, unwritable_changes
-from .fatal_configs import RULE as FATAL
-from .fatal_configs import fatal_finding
-from .findings import CRITICAL, INFO, WARNING, Finding
-from .machine_configs import RULE
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.custom_configs import CustomConfig
+from ..._mco.daemon.disruption import REBOOT
+from ..._mco.generators.ownership import pools_of
+from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
+from ..._mco.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
+from ..._mco.render.impact import Impact
+from ..._mco.render.rendering import missing_inputs
+from ..._mco.render.validation import invalid_reason, unreconcilable_changes, unwritable_changes
+from ..._mco.snapshot import Snapshot
+from ..._mco.startup.fatal_causes import Case, fatal_cases, owner_faults
+from ..._mco.topology import rollout_quorum_risk, too_small_to_reboot
+from ..machine_configs.fatal_rules import RULE as FATAL
+from ..machine_configs.fatal_rules import fatal_finding
+from ..machine_configs.invalid_rules import RULE
 from .unknown_fields import unknown_fields
 
 QUORUM = "control_plane_quorum_at_risk"

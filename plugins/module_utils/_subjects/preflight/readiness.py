@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.drain import budget_count
-from .._model.snapshot import Snapshot
-from .._model.text import count
-from .findings import INFO, WARNING, Finding
+from ..._base.text import count
+from ..._diagnosis.findings import INFO, WARNING, Finding
+from ..._kube import kinds
+from ..._mco.daemon.drain import budget_count
+from ..._mco.snapshot import Snapshot
 
 
 def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._model import kinds, runtime_files
-from .._model.custom_configs import POOL_SELECTOR, CustomConfig
-from .._model.machine_configs import MachineConfig
-from .._model.mirror_sets import MIRROR_LISTS
-from .._model.objects import KubeObject, dig_map
-from .._model.registry_sources import LISTS
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .custom_configs import FAILED
-from .findings import WARNING, Finding
-from .machine_configs import RULE
+from ..._base.text import listing
+from ..._diagnosis.findings import WARNING, Finding
+from ..._kube import kinds
+from ..._kube.objects import KubeObject, dig_map
+from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
+from ..._mco.generators import runtime_files
+from ..._mco.generators.mirror_sets import MIRROR_LISTS
+from ..._mco.generators.registry_sources import LISTS
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.snapshot import Snapshot
+from ..custom_configs.owner_rules import FAILED
+from ..machine_configs.invalid_rules import RULE
 
 UNKNOWN_FIELD = "manifest_field_unknown"
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from .._model import kinds
-from .._model.custom_configs import KIND_OF_SUBJECT
-from .._model.forecast import forecast
-from .._model.impact import Impact, impact
-from .._model.manifests import Manifest, apply_manifests, why_not_judged
-from .._model.objects import Json, Ref
-from .._model.options import Options
-from .._model.snapshot import Snapshot
-from .._model.text import listing
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.diagnose import conclude, diagnose
+from ..._diagnosis.findings import Diagnosis
+from ..._kube import kinds
+from ..._kube.objects import Json, Ref
+from ..._mco.custom_configs import KIND_OF_SUBJECT
+from ..._mco.render.forecast import forecast
+from ..._mco.render.impact import Impact, impact
+from ..._mco.render.manifests import Manifest, apply_manifests, why_not_judged
+from ..._mco.snapshot import Snapshot
 from .changes import for_its_author, is_new, manifest_findings, quorum_findings, with_preflight_ids
-from .diagnose import conclude, diagnose
-from .findings import Diagnosis
 from .readiness import upgrade_findings
 
 # A manifest of these kinds means nothing without its siblings, or without the object that it patches.

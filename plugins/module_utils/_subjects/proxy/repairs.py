@@ -6,16 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._model.forecast import nodes_to_update
-from .._model.objects import Json, KubeObject, dig_list
-from .._model.progress import making_progress
-from .._model.proxy import CONTAINERS, VARIABLES, cluster_proxy, container_proxy, controller_proxy, differing, masked
-from .._model.snapshot import DAEMON as DAEMON_APP
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .node_guards import is_bad
-from .repair import DAEMON, Hold, Repair, Situation
-from .steps import Check, Patch
+from ..._base.text import listing
+from ..._kube.objects import Json, KubeObject, dig_list
+from ..._mco.daemon.progress import making_progress
+from ..._mco.generators.proxy import (
+    CONTAINERS,
+    VARIABLES,
+    cluster_proxy,
+    container_proxy,
+    controller_proxy,
+    differing,
+    masked,
+)
+from ..._mco.render.forecast import nodes_to_update
+from ..._mco.snapshot import DAEMON as DAEMON_APP
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import DAEMON, Hold, Repair, Situation
+from ..._planning.steps import Check, Patch
+from ..nodes.guards import is_bad
 
 ROLE = "clean_daemon_env"
 RULES = ("daemon_proxy_stale",)

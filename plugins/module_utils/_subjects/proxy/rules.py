@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.ignition import UNIT_FOLDER
-from .._model.machine_configs import MachineConfig
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.pools import Pool
-from .._model.proxy import cluster_proxy, controller_proxy, daemon_proxy, differing, masked
-from .._model.redaction import clipped
-from .._model.rendering import sources_of, writer_of
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .findings import CRITICAL, WARNING, Finding
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.redaction import clipped
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.generators.proxy import cluster_proxy, controller_proxy, daemon_proxy, differing, masked
+from ..._mco.ignition.files import UNIT_FOLDER
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.pools import Pool
+from ..._mco.render.rendering import sources_of, writer_of
+from ..._mco.snapshot import Snapshot
 
 _PROXY_ENV = "/etc/mco/proxy.env"
 _LOADS_PROXY = re.compile(r"(?m)^[ \t]*Environment(File=-?/etc/mco/proxy\.env|=.*\bHTTPS?_PROXY=)")

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .._model import kinds
-from .._model.errors import InputError, Refusal
-from .._model.machine_configs import MachineConfig
-from .._model.objects import KubeObject
-from .._model.options import Options
-from .._model.pruning import named_configs, prunable, reasons_not_to_prune, unrest
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .._model.topology import run_by_others
-from .._sources.api import Api, ApiError
-from .._sources.live import read_pools_and_nodes, read_whole_cluster
-from .admission import require_cluster
-from .lease import Lease
+from ..._base.errors import InputError, Refusal
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._engine.admission import require_cluster
+from ..._engine.lease import Lease
+from ..._kube import kinds
+from ..._kube.api import Api, ApiError
+from ..._kube.objects import KubeObject
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.snapshot import Snapshot
+from ..._mco.topology import run_by_others
+from ..._sources.live import read_pools_and_nodes, read_whole_cluster
+from .policy import named_configs, prunable, reasons_not_to_prune, unrest
 
 
 def survey(api: Api, options: Options, keep: int) -> list[MachineConfig]:

@@ -6,14 +6,14 @@ import json
 import re
 from collections.abc import Iterable
 
-from . import kinds
-from .generation import generation_lag
-from .machine_configs import MachineConfig
-from .objects import KubeObject, dig_text
-from .rendering import render_lag
-from .snapshot import Snapshot
-from .text import listing
-from .topology import is_layered
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import KubeObject, dig_text
+from ..._mco.generators.generation import generation_lag
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.render.rendering import render_lag
+from ..._mco.snapshot import Snapshot
+from ..._mco.topology import is_layered
 
 _RENDERED_NAME = re.compile(r"rendered-[\w.-]*\w")
 _HASHED_NAME = re.compile(r"rendered-(.+)-[0-9a-f]{32}")

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from .._model import kinds
-from .._model.objects import Json, KubeObject
-from .._model.options import Options
-from .._model.registries import generator_error, policy_in_force, registries_lag
-from .._model.registry_sources import (
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import Json, KubeObject
+from ..._mco.generators.registries import generator_error, policy_in_force, registries_lag
+from ..._mco.generators.registry_sources import (
     ALLOWED,
     BLOCKED,
     LISTS,
@@ -22,10 +23,9 @@ from .._model.registry_sources import (
     shut_out,
     sources_in,
 )
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .repair import CONFIG, Hold, Repair, Situation
-from .steps import Check, Patch
+from ..._mco.snapshot import Snapshot
+from ..._planning.repair import CONFIG, Hold, Repair, Situation
+from ..._planning.steps import Check, Patch
 
 ROLE = "clean_registry_sources"
 CONFLICT, INVALID = "registry_sources_conflict", "registry_entry_invalid"

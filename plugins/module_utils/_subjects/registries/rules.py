@@ -6,18 +6,18 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._model import kinds
-from .._model.controller_build import is_outdated
-from .._model.fatal_causes import Case, fatal_cases, from_registry_settings
-from .._model.machine_configs import MachineConfig
-from .._model.mirror_sets import BadMirror, bad_mirrors
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.progress import oldest
-from .._model.redaction import clipped
-from .._model.registries import generated_registries, refused_entries, refused_mirrors
-from .._model.registry_files import fault_of
-from .._model.registry_sources import (
+from ..._base.options import Options
+from ..._base.redaction import clipped
+from ..._base.text import listing
+from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.rule import Rule
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.daemon.progress import oldest
+from ..._mco.generators.mirror_sets import BadMirror, bad_mirrors
+from ..._mco.generators.registries import generated_registries, refused_entries, refused_mirrors
+from ..._mco.generators.registry_files import fault_of
+from ..._mco.generators.registry_sources import (
     ALLOWED,
     BLOCKED,
     bad_entries,
@@ -27,10 +27,10 @@ from .._model.registry_sources import (
     shut_out,
     sources_in,
 )
-from .._model.snapshot import Snapshot, remembered
-from .._model.text import listing
-from .findings import CRITICAL, WARNING, Finding
-from .rule import Rule
+from ..._mco.machine_configs import MachineConfig
+from ..._mco.render.controller_build import is_outdated
+from ..._mco.snapshot import Snapshot, remembered
+from ..._mco.startup.fatal_causes import Case, fatal_cases, from_registry_settings
 
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
 

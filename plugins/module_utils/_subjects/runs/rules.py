@@ -5,14 +5,14 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from .._model import kinds
-from .._model.objects import Ref
-from .._model.options import Options
-from .._model.pools import PAUSED_BY, Pool
-from .._model.snapshot import Snapshot
-from .._model.text import listing
-from .findings import WARNING, Finding
-from .rule import Rule, Skipped
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.rule import Rule, Skipped
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..._mco.pools import PAUSED_BY, Pool
+from ..._mco.snapshot import Snapshot
 
 UNFINISHED = "run_unfinished"
 

@@ -1,9 +1,9 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.disruption import disruption
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.daemon.disruption import disruption
 from tests.unit.builders import machine_config, obj
-from tests.unit.render.clusters import REGISTRIES_CONF, after, ignition, settled, with_file
+from tests.unit.mco.render.clusters import REGISTRIES_CONF, after, ignition, settled, with_file
 
 SSH_KEY = ignition("50-x", passwd={"users": [{"name": "core", "sshAuthorizedKeys": ["two"]}]})
 UNIT = ignition("50-x", systemd={"units": [{"name": "a.service", "contents": "[Unit]"}]})

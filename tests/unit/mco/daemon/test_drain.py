@@ -1,8 +1,8 @@
 import pytest
 
-from plugins.module_utils._model.drain import drain_blockers
+from plugins.module_utils._mco.daemon.drain import drain_blockers
 from tests.unit.builders import ago
-from tests.unit.rules.clusters import app_pod, budget, cluster
+from tests.unit.diagnosis.clusters import app_pod, budget, cluster
 
 
 def blockers(*objects):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import messages as m
-from plugins.module_utils._model.messages import classify, evicted_pods, quote
+from plugins.module_utils._mco.daemon import messages as m
+from plugins.module_utils._mco.daemon.messages import classify, evicted_pods, quote
 
 AGAINST = "unexpected on-disk state validating against rendered-worker-1"
 PULL = "failed to run command nice (6 tries): timed out: podman pull quay.io/a@sha256:1: "

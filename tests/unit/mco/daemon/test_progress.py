@@ -1,9 +1,9 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.progress import making_progress, rollout_pending
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.daemon.progress import making_progress, rollout_pending
 from tests.unit.builders import condition, machine_config, node, obj
-from tests.unit.rules.clusters import HOURS, NEW, OLD, born, cluster, degraded, rolling, tainted, working, written
+from tests.unit.diagnosis.clusters import HOURS, NEW, OLD, born, cluster, degraded, rolling, tainted, working, written
 
 
 def moving(*changes):

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 from kubernetes.utils import parse_quantity
 
-from plugins.module_utils._model.settings import duration_seconds, quantity, same_value
+from plugins.module_utils._mco.generators.settings import duration_seconds, quantity, same_value
 
 NUMBERS = ("0", "8", "+8", "-8", ".5", "5.", "1.25", "007")
 SUFFIXES = ("", *"numkMGTPE", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "e6", "E6", "e-3", "e+2")

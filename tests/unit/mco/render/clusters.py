@@ -1,8 +1,8 @@
 """A small settled cluster whose rendered configs really are the merge of their sources."""
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.forecast import forecast
-from plugins.module_utils._model.kinds import MCO_PREFIX
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_PREFIX
+from plugins.module_utils._mco.render.forecast import forecast
 from tests.unit.builders import POOL_LABEL, cluster_version, machine_config, node, obj, owned_by, pool, snapshot
 
 BUILD, OS = "a" * 40, "registry.example.com/os@sha256:1"

@@ -1,7 +1,7 @@
 """The recordings as snapshots, and the users' writes between two of them."""
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.manifests import apply_manifests, manifest
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.render.manifests import apply_manifests, manifest
 from tests.shared_data import SHARED, recording
 from tests.unit.builders import snapshot
 

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.forecast import forecast, nodes_to_update
-from plugins.module_utils._model.objects import Ref
-from plugins.module_utils._model.rendering import render_lag
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import Ref
+from plugins.module_utils._mco.render.forecast import forecast, nodes_to_update
+from plugins.module_utils._mco.render.rendering import render_lag
 from tests.unit.builders import machine_config, node, pool
-from tests.unit.render.clusters import (
+from tests.unit.mco.render.clusters import (
     after,
     edited,
     ignition,

@@ -2,14 +2,14 @@
 
 import pytest
 
-from plugins.module_utils._model.arrival import not_rendered
-from plugins.module_utils._model.forecast import forecast
-from plugins.module_utils._model.rendering import render_lag
-from plugins.module_utils._model.validation import invalid_reason
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._mco.render.change_progress import not_rendered
+from plugins.module_utils._mco.render.forecast import forecast
+from plugins.module_utils._mco.render.rendering import render_lag
+from plugins.module_utils._mco.render.validation import invalid_reason
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.shared_data import SHARED, needs_shared
-from tests.unit.render.clusters import retargeted
-from tests.unit.render.recorded import load, states, with_writes_of
+from tests.unit.mco.render.clusters import retargeted
+from tests.unit.mco.render.recorded import load, states, with_writes_of
 
 pytestmark = needs_shared
 

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.config_diff import diff_configs
-from plugins.module_utils._model.machine_configs import MachineConfig
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.rendering import merge_sources, render_lag, sources_of, writer_of
-from plugins.module_utils._model.validation import invalid_reason
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.machine_configs import MachineConfig
+from plugins.module_utils._mco.render.config_diff import diff_configs
+from plugins.module_utils._mco.render.rendering import merge_sources, render_lag, sources_of, writer_of
+from plugins.module_utils._mco.render.validation import invalid_reason
 from tests.unit.builders import ago
-from tests.unit.render.clusters import OS, edited, ignition, settled, with_file
+from tests.unit.mco.render.clusters import OS, edited, ignition, settled, with_file
 
 
 def merged(version, *configs):

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._model import go_toml, runtime_files
-from plugins.module_utils._model.crio_startup import crio_faults
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.kubelet_startup import kubelet_faults
-from plugins.module_utils._model.registry_files import REGISTRIES_CONF, parse_conf
-from plugins.module_utils._model.snapshot import view
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._mco.generators import runtime_files
+from plugins.module_utils._mco.generators.registry_files import REGISTRIES_CONF, parse_conf
+from plugins.module_utils._mco.snapshot import view
+from plugins.module_utils._mco.startup import go_toml
+from plugins.module_utils._mco.startup.crio_startup import crio_faults
+from plugins.module_utils._mco.startup.kubelet_startup import kubelet_faults
 from tests.lab.nodes import kubelet_config, registries
 from tests.unit.builders import machine_config
 

@@ -1,14 +1,14 @@
 """Reports of small clusters in various states."""
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._repairs.planners import PLANNERS
-from plugins.module_utils._reports.fleet import fleet_report, summary_of
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._reports.report import build_report, unknown_report
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._subjects.planners import PLANNERS
+from plugins.plugin_utils._reports.fleet import fleet_report, summary_of
 from tests.unit.builders import NOW, obj
-from tests.unit.rules.clusters import cluster, degraded, rolling
+from tests.unit.diagnosis.clusters import cluster, degraded, rolling
 
 # Every way to start markup or a template.
 HOSTILE = "<img src=x id=planted>\"'&amp; | [a](http://b) `c` *d* _e_\n# f @g {{ 7*7 }} {% if 1 %} {# h"

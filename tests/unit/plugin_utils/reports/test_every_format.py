@@ -4,12 +4,12 @@ import html
 
 import pytest
 
-from plugins.module_utils._reports.fleet import fleet_screen
-from plugins.module_utils._reports.markdown import render_markdown
-from plugins.module_utils._reports.next_command import Invocation
-from plugins.module_utils._reports.page import render_page
-from plugins.module_utils._reports.screen import render_screen
-from tests.unit.fleet.reports import EMPTY_ENTRY, fleet_of, report_of
+from plugins.plugin_utils._reports.fleet import fleet_screen
+from plugins.plugin_utils._reports.markdown import render_markdown
+from plugins.plugin_utils._reports.next_command import Invocation
+from plugins.plugin_utils._reports.page import render_page
+from plugins.plugin_utils._reports.screen import render_screen
+from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, fleet_of, report_of
 
 SERVER = "https://api.prod.example.com:6443"
 FORMATS = {

@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import ValidationError
 
-from plugins.module_utils._reports.artifacts import artifact_name, defused
-from plugins.module_utils._reports.fleet import fleet_screen, summary_of
-from plugins.module_utils._reports.markdown import render_markdown
 from plugins.plugin_utils._publishing import write_fleet_reports, write_reports
+from plugins.plugin_utils._reports.artifacts import artifact_name, defused
+from plugins.plugin_utils._reports.fleet import fleet_screen, summary_of
+from plugins.plugin_utils._reports.markdown import render_markdown
 from tests.schemas import SCHEMAS, valid
 from tests.shared_data import ROOT
 from tests.unit.builders import node
-from tests.unit.fleet.reports import EMPTY_ENTRY, fleet_of, hostile_fleet, mixed_fleet, report_of, stuck
-from tests.unit.rules.clusters import OLD, degraded, rolling
+from tests.unit.diagnosis.clusters import OLD, degraded, rolling
+from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, fleet_of, hostile_fleet, mixed_fleet, report_of, stuck
 
 SEEDED = settings(derandomize=True, database=None, deadline=None)
 

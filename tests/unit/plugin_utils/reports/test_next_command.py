@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from plugins.module_utils._reports.next_command import Invocation, offer_of
-from tests.unit.fleet.reports import EMPTY_ENTRY, report_of
+from plugins.plugin_utils._reports.next_command import Invocation, offer_of
+from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, report_of
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,17 @@
 import shlex
 
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.redaction import scrub
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._repairs.planners import PLANNERS
-from plugins.module_utils._reports.next_command import Invocation, next_commands
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._base.redaction import scrub
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._reports.report import build_report
-from plugins.module_utils._reports.screen import render_screen
 from plugins.module_utils._reports.verdict import failure_of
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._subjects.planners import PLANNERS
+from plugins.plugin_utils._reports.next_command import Invocation, next_commands
+from plugins.plugin_utils._reports.screen import render_screen
 from tests.unit.builders import node
-from tests.unit.render.clusters import settled
-from tests.unit.repairs.test_registries import with_sources
+from tests.unit.mco.render.clusters import settled
+from tests.unit.subjects.registries.test_registries import with_sources
 
 
 def report_of(cluster, **options):

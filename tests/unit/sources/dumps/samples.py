@@ -7,8 +7,8 @@ import zipfile
 
 import yaml
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.kinds import MCO_NAMESPACE
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_NAMESPACE
 from tests.unit.builders import cluster_version, machine_config, node, obj, pool
 
 IMAGE = "must-gather.local.1/quay-io-sha256-abc/"

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources import limits
-from plugins.module_utils._sources.archives import members
-from plugins.module_utils._sources.dump import read_dump
-from tests.unit.sources.dumps import IMAGE, MCO, NODES, contents, log_path, must_gather, tar_of, write, zip_of
+from plugins.module_utils._sources.dumps.archives import members
+from plugins.module_utils._sources.dumps.dump import read_dump
+from tests.unit.sources.dumps.samples import IMAGE, MCO, NODES, contents, log_path, must_gather, tar_of, write, zip_of
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 FILES = must_gather() | {log_path("machine-config-daemon-x1"): b"one\ntwo\n"}

@@ -5,11 +5,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources import limits
-from plugins.module_utils._sources.documents import parse_documents
-from tests.unit.sources.dumps import as_list, cluster, to_json, to_yaml
+from plugins.module_utils._sources.dumps.documents import parse_documents
+from tests.unit.sources.dumps.samples import as_list, cluster, to_json, to_yaml
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 OBJECTS = cluster()

@@ -2,13 +2,13 @@ import gzip
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.snapshot import CONTROLLER, index
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.snapshot import CONTROLLER, index
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.shared_data import SHARED, needs_shared, recording
 from tests.unit.builders import NOW, ago, cluster_version, machine_config, node, obj, pool
-from tests.unit.sources.dumps import as_list, cluster, of_kind, to_json, to_yaml, with_changes, without, write
+from tests.unit.sources.dumps.samples import as_list, cluster, of_kind, to_json, to_yaml, with_changes, without, write
 
 CUSTOM = {kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG}
 

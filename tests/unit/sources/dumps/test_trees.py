@@ -3,15 +3,15 @@ from datetime import datetime, timezone
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.snapshot import CONTROLLER
-from plugins.module_utils._model.topology import run_by_others
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.snapshot import CONTROLLER
+from plugins.module_utils._mco.topology import run_by_others
 from plugins.module_utils._sources import limits
-from plugins.module_utils._sources.dump import read_dump
+from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.unit.builders import NOW, machine_config, node, obj, pool
-from tests.unit.sources import dumps
-from tests.unit.sources.dumps import IMAGE, MCO, NODES, cluster, must_gather, of_kind, pod, tree, with_changes
+from tests.unit.sources.dumps import samples as dumps
+from tests.unit.sources.dumps.samples import IMAGE, MCO, NODES, cluster, must_gather, of_kind, pod, tree, with_changes
 
 CUSTOM = {kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG}
 

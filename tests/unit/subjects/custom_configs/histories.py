@@ -2,22 +2,23 @@
 
 from functools import cache
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.generation import BUILD_ANNOTATION
-from plugins.module_utils._model.generators import GENERATORS
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.ownership import all_owners
-from plugins.module_utils._model.release import parse_release
-from plugins.module_utils._model.settings import name_of
-from plugins.module_utils._repairs.merge_configs import plan_merges
-from plugins.module_utils._repairs.orphans import plan_finalizers, plan_orphans
-from plugins.module_utils._repairs.plan import after_repairs, make_plan
-from plugins.module_utils._repairs.rewrites import plan_rewrites
-from plugins.module_utils._repairs.steps import with_value
-from plugins.module_utils._rules import custom_configs, generated_configs
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.generation import BUILD_ANNOTATION
+from plugins.module_utils._mco.generators.generators import GENERATORS
+from plugins.module_utils._mco.generators.ownership import all_owners
+from plugins.module_utils._mco.generators.settings import name_of
+from plugins.module_utils._mco.releases import parse_release
+from plugins.module_utils._planning.plan import after_repairs, make_plan
+from plugins.module_utils._planning.steps import with_value
+from plugins.module_utils._subjects.custom_configs import generated_rules as generated_configs
+from plugins.module_utils._subjects.custom_configs import owner_rules as custom_configs
+from plugins.module_utils._subjects.custom_configs.merge_repairs import plan_merges
+from plugins.module_utils._subjects.custom_configs.orphan_repairs import plan_finalizers, plan_orphans
+from plugins.module_utils._subjects.custom_configs.rewrite_repairs import plan_rewrites
 from tests.unit.builders import POOL_LABEL, condition, obj
-from tests.unit.render.clusters import after, kubelet_config, rolled_out, settled
+from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled
 
 OLD, NEW = "4.6.40", "4.20.2"
 BOTH = (OLD, NEW)

@@ -5,15 +5,16 @@ from functools import partial
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.kinds import MCO_NAMESPACE
-from plugins.module_utils._model.ownership import all_owners
-from plugins.module_utils._repairs.orphans import plan_finalizers, plan_orphans
-from plugins.module_utils._repairs.planners import PLANNERS
-from plugins.module_utils._repairs.rewrites import plan_rewrites
-from plugins.module_utils._repairs.steps import with_value
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_NAMESPACE
+from plugins.module_utils._mco.generators.ownership import all_owners
+from plugins.module_utils._planning.steps import with_value
+from plugins.module_utils._subjects.custom_configs.orphan_repairs import plan_finalizers, plan_orphans
+from plugins.module_utils._subjects.custom_configs.rewrite_repairs import plan_rewrites
+from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import machine_config, obj
-from tests.unit.custom_configs.histories import (
+from tests.unit.mco.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
+from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
     MASTER_CONFIG,
@@ -36,7 +37,6 @@ from tests.unit.custom_configs.histories import (
     swept_by_an_upgrade,
     upgraded,
 )
-from tests.unit.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
 
 FIX = (plan_orphans, plan_finalizers, plan_rewrites)
 fix_of = partial(only_repair, planners=FIX)

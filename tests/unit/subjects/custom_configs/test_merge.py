@@ -7,16 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.ownership import SUFFIX, all_owners, pools_of
-from plugins.module_utils._model.settings import flatten, nest, stated
-from plugins.module_utils._repairs.merge_configs import plan_merges
-from plugins.module_utils._repairs.owner_steps import LAST_APPLIED
-from plugins.module_utils._repairs.setting_merge import merge_settings
-from plugins.module_utils._repairs.steps import Create, Delete, Patch
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.ownership import SUFFIX, all_owners, pools_of
+from plugins.module_utils._mco.generators.settings import flatten, nest, stated
+from plugins.module_utils._planning.steps import Create, Delete, Patch
+from plugins.module_utils._subjects.custom_configs.merge_repairs import plan_merges
+from plugins.module_utils._subjects.custom_configs.setting_merge import merge_settings
+from plugins.module_utils._subjects.custom_configs.steps import LAST_APPLIED
 from tests.unit.builders import MCO_PREFIX, POOL_LABEL
-from tests.unit.custom_configs.histories import (
+from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out
+from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
     MASTER_CONFIG,
@@ -39,7 +40,6 @@ from tests.unit.custom_configs.histories import (
     specs,
     upgraded,
 )
-from tests.unit.render.clusters import after, kubelet_config, rolled_out
 
 VERSIONS = ["4.3.13", OLD, "4.7.9", "4.8.2", "4.12.0", NEW]
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=40)

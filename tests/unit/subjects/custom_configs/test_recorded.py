@@ -2,12 +2,12 @@
 
 import pytest
 
-from plugins.module_utils._model.generators import GENERATORS
-from plugins.module_utils._model.ownership import all_owners, config_of, owns, pools_of
-from plugins.module_utils._model.settings import same_settings, stated
+from plugins.module_utils._mco.generators.generators import GENERATORS
+from plugins.module_utils._mco.generators.ownership import all_owners, config_of, owns, pools_of
+from plugins.module_utils._mco.generators.settings import same_settings, stated
 from tests.shared_data import needs_shared, recording
 from tests.unit.builders import snapshot
-from tests.unit.custom_configs.histories import LOGS, plan_of, problems, repaired, reserving, specs
+from tests.unit.subjects.custom_configs.histories import LOGS, plan_of, problems, repaired, reserving, specs
 
 pytestmark = needs_shared
 BOTH = pytest.mark.parametrize("release", ["4.6", "4.20"])

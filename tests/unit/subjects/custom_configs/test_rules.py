@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.generation import BUILD_ANNOTATION, generation_lag
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules import custom_configs, generated_configs
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.generation import BUILD_ANNOTATION, generation_lag
+from plugins.module_utils._subjects.custom_configs import generated_rules as generated_configs
+from plugins.module_utils._subjects.custom_configs import owner_rules as custom_configs
 from tests.unit.builders import ago, condition, machine_config, obj
-from tests.unit.custom_configs.histories import (
+from tests.unit.mco.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config
+from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
     MASTER_CONFIG,
@@ -31,7 +33,6 @@ from tests.unit.custom_configs.histories import (
     selector_moved,
     upgraded,
 )
-from tests.unit.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config
 
 MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
 DEFAULTS = machine_config("98-infra-generated-kubelet", "infra", {KUBELET_CONF: "maxPods: 250\n"}, built_by=BUILD)

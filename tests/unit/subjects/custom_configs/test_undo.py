@@ -4,16 +4,17 @@ from functools import partial
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.ownership import all_owners
-from plugins.module_utils._repairs.plan import after_repairs
-from plugins.module_utils._repairs.repair import NODE, Repair
-from plugins.module_utils._repairs.side_effects import after_steps
-from plugins.module_utils._repairs.steps import Delete, Patch
-from plugins.module_utils._repairs.trail import Deed, Trail
-from plugins.module_utils._repairs.undo import not_undone, plan_undo
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.ownership import all_owners
+from plugins.module_utils._planning.plan import after_repairs
+from plugins.module_utils._planning.repair import NODE, Repair
+from plugins.module_utils._planning.run_record import Deed, Trail
+from plugins.module_utils._planning.steps import Delete, Patch
+from plugins.module_utils._planning.undo import not_undone, plan_undo
+from plugins.module_utils._subjects.custom_configs.side_effects import after_steps
 from tests.unit.builders import MCO_PREFIX
-from tests.unit.custom_configs.histories import (
+from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out
+from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
     NEW,
@@ -33,7 +34,6 @@ from tests.unit.custom_configs.histories import (
     swept_by_an_upgrade,
     upgraded,
 )
-from tests.unit.render.clusters import after, kubelet_config, rolled_out
 
 MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
 

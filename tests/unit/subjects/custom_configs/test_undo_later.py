@@ -2,9 +2,10 @@
 
 import pytest
 
-from plugins.module_utils._repairs.steps import Create
+from plugins.module_utils._planning.steps import Create
 from tests.unit.builders import ago, machine_config
-from tests.unit.custom_configs.histories import (
+from tests.unit.mco.render.clusters import after, kubelet_config
+from tests.unit.subjects.custom_configs.histories import (
     LOGS,
     NEW,
     WORKER_CONFIG,
@@ -15,8 +16,7 @@ from tests.unit.custom_configs.histories import (
     repaired,
     runtime_config,
 )
-from tests.unit.custom_configs.test_undo import MAX_PODS, ownerless, run
-from tests.unit.render.clusters import after, kubelet_config
+from tests.unit.subjects.custom_configs.test_undo import MAX_PODS, ownerless, run
 
 LATER = kubelet_config("later", "worker", maxPods=400)
 

@@ -4,13 +4,13 @@ from urllib.parse import quote
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.fatal import fatal_files
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._rules.node_states import is_fatal
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.daemon.node_states import is_fatal
+from plugins.module_utils._mco.startup.fatal import fatal_files
 from tests.unit.builders import node
-from tests.unit.render.clusters import (
+from tests.unit.mco.render.clusters import (
     REGISTRIES_CONF,
     after,
     edited,
@@ -20,8 +20,8 @@ from tests.unit.render.clusters import (
     settled,
     with_file,
 )
-from tests.unit.render.test_preflight import judge
-from tests.unit.render.verdicts import alarms, patch, registries
+from tests.unit.subjects.preflight.test_preflight import judge
+from tests.unit.subjects.preflight.verdicts import alarms, patch, registries
 
 DROP_IN = f"{REGISTRIES_CONF}.d/99-x.conf"
 

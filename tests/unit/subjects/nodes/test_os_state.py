@@ -1,7 +1,7 @@
 import pytest
 
-from plugins.module_utils._model.disk_space import GIB, MIB, DiskSpace, Filesystem, shortages
-from plugins.module_utils._model.host_state import Ostree
+from plugins.module_utils._mco.daemon.disk_space import GIB, MIB, DiskSpace, Filesystem, shortages
+from plugins.module_utils._mco.daemon.host_state import Ostree
 
 DIGEST = "@sha256:" + "1" * 64
 BOOTED, ROLLBACK, PINNED, STAGED = {"booted": True}, {}, {"pinned": True}, {"staged": True}

@@ -2,13 +2,13 @@
 
 import pytest
 
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._repairs.nodes import plan_recovery, plan_uncordons
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._repairs.steps import Step
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._planning.plan import make_plan
+from plugins.module_utils._planning.steps import Step
+from plugins.module_utils._subjects.nodes.repairs import plan_recovery, plan_uncordons
 from tests.unit.builders import condition, machine_config, node, pool
-from tests.unit.rules.clusters import (
+from tests.unit.diagnosis.clusters import (
     FATAL,
     HOURS,
     MASTER,

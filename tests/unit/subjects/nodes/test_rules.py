@@ -2,11 +2,11 @@ import shlex
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.objects import Ref
-from plugins.module_utils._model.snapshot import CONTROLLER
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import Ref
+from plugins.module_utils._mco.snapshot import CONTROLLER
 from tests.unit.builders import machine_config, node, obj, pool
-from tests.unit.rules.clusters import (
+from tests.unit.diagnosis.clusters import (
     FATAL,
     HOURS,
     MASTER,

@@ -1,10 +1,10 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.kinds import MCO_NAMESPACE
-from plugins.module_utils._model.snapshot import CONTROLLER, DAEMON
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.kinds import MCO_NAMESPACE
+from plugins.module_utils._mco.snapshot import CONTROLLER, DAEMON
 from tests.unit.builders import condition, machine_config, node, obj, pool
-from tests.unit.rules.clusters import (
+from tests.unit.diagnosis.clusters import (
     HOURS,
     OLD,
     alarms,

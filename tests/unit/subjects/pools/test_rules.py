@@ -1,8 +1,20 @@
 import pytest
 
-from plugins.module_utils._model.pools import PAUSED_BY
+from plugins.module_utils._mco.pools import PAUSED_BY
 from tests.unit.builders import condition, node, pool
-from tests.unit.rules.clusters import HOURS, MASTER, NEW, OLD, alarms, degraded, judge, only, rolling, working, written
+from tests.unit.diagnosis.clusters import (
+    HOURS,
+    MASTER,
+    NEW,
+    OLD,
+    alarms,
+    degraded,
+    judge,
+    only,
+    rolling,
+    working,
+    written,
+)
 
 CORDONED = node("w0", "worker", OLD, cordoned=True)
 

@@ -4,18 +4,18 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.errors import InputError
-from plugins.module_utils._model.manifests import apply_manifests
-from plugins.module_utils._model.objects import Ref
-from plugins.module_utils._model.options import Options
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import Ref
+from plugins.module_utils._mco.render.manifests import apply_manifests
 from plugins.module_utils._operations.preflight import PREFLIGHT
-from plugins.module_utils._rules.preflight import judge_change
 from plugins.module_utils._sources.manifest_files import read_manifests
+from plugins.module_utils._subjects.preflight.verdicts import judge_change
 from tests.integration.calls import params_for
 from tests.shared_data import needs_shared
 from tests.unit.builders import POOL_LABEL, node, obj, pool
-from tests.unit.render.clusters import (
+from tests.unit.mco.render.clusters import (
     REGISTRIES_CONF,
     after,
     edited,
@@ -25,8 +25,8 @@ from tests.unit.render.clusters import (
     settled,
     with_file,
 )
-from tests.unit.render.recorded import load
-from tests.unit.render.verdicts import alarms, patch, registries
+from tests.unit.mco.render.recorded import load
+from tests.unit.subjects.preflight.verdicts import alarms, patch, registries
 
 RELEASES = ["4.6.40", "4.20.2"]
 LOGS = kubelet_config("logs", "worker", containerLogMaxFiles=7)

@@ -4,16 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._rules.diagnose import diagnose
-from plugins.module_utils._rules.preflight import judge_upgrade
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._subjects.preflight.verdicts import judge_upgrade
 from tests.unit.builders import condition, obj
-from tests.unit.render.clusters import (
-    edited,
-    settled,
-)
-from tests.unit.render.verdicts import alarms, registries
+from tests.unit.mco.render.clusters import edited, settled
+from tests.unit.subjects.preflight.verdicts import alarms, registries
 
 
 def upgrade_alarms(cluster):

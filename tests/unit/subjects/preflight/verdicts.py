@@ -1,6 +1,6 @@
 """What the tests of a change and of an upgrade both use."""
 
-from plugins.module_utils._model import kinds
+from plugins.module_utils._kube import kinds
 
 
 def patch(kind, name="cluster", **spec):

@@ -1,13 +1,13 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.proxy import masked
-from plugins.module_utils._repairs.daemon_env import DaemonsRolledOut, plan_daemon_env
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.proxy import masked
+from plugins.module_utils._planning.plan import make_plan
+from plugins.module_utils._subjects.proxy.repairs import DaemonsRolledOut, plan_daemon_env
 from tests.unit.builders import machine_config, node, obj, snapshot
-from tests.unit.render.clusters import after, edited, rolled_out, settled, with_file
+from tests.unit.mco.render.clusters import after, edited, rolled_out, settled, with_file
 
 PROXY = "http://user:hunter2@proxy.example.com:3128"
 PULL_FAILED = "failed to run command nice (6 tries): podman pull: proxyconnect tcp: dial tcp: no such host"

@@ -1,10 +1,10 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.objects import KubeObject
-from plugins.module_utils._model.pruning import named_configs, prunable, reasons_not_to_prune
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._kube.objects import KubeObject
+from plugins.module_utils._subjects.pruning.policy import named_configs, prunable, reasons_not_to_prune
 from tests.unit.builders import ago, condition, machine_config, node, obj
-from tests.unit.render.clusters import after, kubelet_config, old_render, settled, with_file
+from tests.unit.mco.render.clusters import after, kubelet_config, old_render, settled, with_file
 
 BASE = settled()
 TARGET = BASE.pools["worker"].target

@@ -1,13 +1,13 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.registries import generator_error, registries_lag
-from plugins.module_utils._repairs.plan import make_plan
-from plugins.module_utils._repairs.planners import PLANNERS
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.registries import generator_error, registries_lag
+from plugins.module_utils._planning.plan import make_plan
+from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import cluster_version, machine_config, obj
-from tests.unit.render.clusters import after, settled
+from tests.unit.mco.render.clusters import after, settled
 
 SOURCE = "a.example/x"
 

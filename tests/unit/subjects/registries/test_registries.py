@@ -1,21 +1,17 @@
 import pytest
 
-from plugins.module_utils._model import kinds
-from plugins.module_utils._model.fatal import fatal_files
-from plugins.module_utils._model.options import Options
-from plugins.module_utils._model.registries import (
-    generator_error,
-    regenerate_registries,
-    registries_lag,
-)
-from plugins.module_utils._model.registry_sources import INSECURE, fault_of, plain_meaning
-from plugins.module_utils._model.snapshot import view
-from plugins.module_utils._repairs.plan import after_repairs, make_plan
-from plugins.module_utils._repairs.registries import plan_registry_sources
-from plugins.module_utils._rules.diagnose import diagnose
+from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import diagnose
+from plugins.module_utils._kube import kinds
+from plugins.module_utils._mco.generators.registries import generator_error, regenerate_registries, registries_lag
+from plugins.module_utils._mco.generators.registry_sources import INSECURE, fault_of, plain_meaning
+from plugins.module_utils._mco.snapshot import view
+from plugins.module_utils._mco.startup.fatal import fatal_files
+from plugins.module_utils._planning.plan import after_repairs, make_plan
+from plugins.module_utils._subjects.registries.repairs import plan_registry_sources
 from tests.shared_data import SHARED, needs_shared, recording
 from tests.unit.builders import machine_config, obj, snapshot
-from tests.unit.render.clusters import after, rolled_out, settled
+from tests.unit.mco.render.clusters import after, rolled_out, settled
 
 INTERNAL = "image-registry.openshift-image-registry.svc:5000"
 

@@ -8,30 +8,31 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Callable
 
-from ..._hosts.host import Host, daemon_pod
-from ..._hosts.probe import inspect
-from ..._hosts.shell import HostError
-from ..._model import drift, kinds
-from ..._model.drain import drain_blockers
-from ..._model.drift import Drift, Inspection
-from ..._model.errors import Conflict, Refusal, WaitTimeout
-from ..._model.host_state import BOOTSTRAP_FILE
-from ..._model.kinds import MCO_PREFIX
-from ..._model.machine_configs import MachineConfig
-from ..._model.messages import quote
-from ..._model.nodes import Node
-from ..._model.objects import Json, KubeObject, Ref
-from ..._model.pools import Pool
-from ..._model.snapshot import Snapshot
-from ..._repairs.gate import diagnosis_of
-from ..._repairs.node_guards import blocked_drain, update_holds
-from ..._repairs.node_steps import NodeStep
-from ..._repairs.repair import Hold, Situation
-from ..._repairs.steps import with_value
-from ..._rules.node_findings import daemon_log
-from ..journal import Entry
-from ..run import Held, Run
-from ..writes import compare_and_swap, replace_values
+from ...._base.errors import Conflict, Refusal, WaitTimeout
+from ...._diagnosis.node_findings import daemon_log
+from ...._engine.journal import Entry
+from ...._engine.run import Held, Run
+from ...._engine.writes import compare_and_swap, replace_values
+from ...._hosts.host import Host, daemon_pod
+from ...._hosts.probe import inspect
+from ...._hosts.shell import HostError
+from ...._kube import kinds
+from ...._kube.kinds import MCO_PREFIX
+from ...._kube.objects import Json, KubeObject, Ref
+from ...._mco.daemon import drift
+from ...._mco.daemon.drain import drain_blockers
+from ...._mco.daemon.drift import Drift, Inspection
+from ...._mco.daemon.host_state import BOOTSTRAP_FILE
+from ...._mco.daemon.messages import quote
+from ...._mco.machine_configs import MachineConfig
+from ...._mco.nodes import Node
+from ...._mco.pools import Pool
+from ...._mco.snapshot import Snapshot
+from ...._planning.gate import diagnosis_of
+from ...._planning.repair import Hold, Situation
+from ...._planning.steps import with_value
+from ..guards import blocked_drain, update_holds
+from ..steps import NodeStep
 
 
 def held(reason: str, variable: str = "") -> Held:

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..._hosts import edits
-from ..._hosts.probe import read_host
-from ..._hosts.shell import HostError, line
-from ..._model import drift, messages
-from ..._model.drift import Inspection
-from ..._model.errors import Refusal
-from ..._model.host_state import FORCE_FILE, OTHER, HostState
-from ..._model.messages import classify
-from ..._model.nodes import Node
-from ..._model.objects import Json
-from ..._model.snapshot import Snapshot
-from ..._model.text import listing
-from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
-from ..._repairs.node_steps import PutBackFiles, RestoreFiles, rests_on
-from ..._repairs.repair import NODE, Repair, digest_of
-from ..._rules.latent_drift import DRIFT_RULE, latent_key
-from ..journal import Entry
-from ..run import Run, perform
-from .visit import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
+from ...._base.errors import Refusal
+from ...._base.text import listing
+from ...._engine.journal import Entry
+from ...._engine.run import Run, perform
+from ...._hosts import edits
+from ...._hosts.probe import read_host
+from ...._hosts.shell import HostError, line
+from ...._kube.objects import Json
+from ...._mco.daemon import drift, messages
+from ...._mco.daemon.drift import Inspection
+from ...._mco.daemon.host_state import FORCE_FILE, OTHER, HostState
+from ...._mco.daemon.messages import classify
+from ...._mco.nodes import Node
+from ...._mco.snapshot import Snapshot
+from ...._planning.repair import NODE, Repair, digest_of
+from ..guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
+from ..latent_drift import DRIFT_RULE, latent_key
+from ..steps import PutBackFiles, RestoreFiles, rests_on
+from .context import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
 
 _MOST_BACKUP_BYTES = 16 * 1024 * 1024
 _RESTORABLE = (*drift.ON_DISK, drift.ENABLEMENT)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from ..._hosts import edits
-from ..._hosts.host import Host, daemon_pod
-from ..._hosts.probe import inspect, read_host
-from ..._hosts.shell import CommandFailed, HostError
-from ..._model import messages
-from ..._model.errors import Refusal, UnstickError, WaitTimeout
-from ..._model.host_state import FORCE_FILE
-from ..._model.messages import classify
-from ..._model.nodes import Node
-from ..._model.snapshot import Snapshot
-from ..._model.text import listing
-from ..._repairs.force_steps import ForceUpdate, RemoveForceFile
-from ..._repairs.node_guards import pause_holds, target_holds
-from ..journal import Entry
-from ..lease import LeaseLost
-from ..run import Held, Run, perform
+from ...._base.errors import Refusal, UnstickError, WaitTimeout
+from ...._base.text import listing
+from ...._engine.journal import Entry
+from ...._engine.lease import LeaseLost
+from ...._engine.run import Held, Run, perform
+from ...._hosts import edits
+from ...._hosts.host import Host, daemon_pod
+from ...._hosts.probe import inspect, read_host
+from ...._hosts.shell import CommandFailed, HostError
+from ...._mco.daemon import messages
+from ...._mco.daemon.host_state import FORCE_FILE
+from ...._mco.daemon.messages import classify
+from ...._mco.nodes import Node
+from ...._mco.snapshot import Snapshot
+from ..force_steps import ForceUpdate, RemoveForceFile
+from ..guards import pause_holds, target_holds
+from .context import Stopwatch, Visit, at_rest, phase_of, restart_daemon
 from .files import backup_of
 from .preparation import prepare
-from .visit import Stopwatch, Visit, at_rest, phase_of, restart_daemon
 
 # The daemon repeats these until it takes the force file, and its state goes on saying so during the update.
 _VALIDATION = (*messages.DRIFT, messages.OS_MISMATCH)

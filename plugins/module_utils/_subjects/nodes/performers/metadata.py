@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from ..._model import messages
-from ..._model.errors import Conflict, Refusal
-from ..._model.host_state import FORCE_FILE
-from ..._model.machine_configs import MachineConfig
-from ..._model.messages import classify
-from ..._model.nodes import Node
-from ..._model.objects import Json
-from ..._model.snapshot import Snapshot
-from ..._model.text import listing
-from ..._repairs.node_steps import CURRENT, DESIRED, Reannotate, Uncordon
-from ..._repairs.steps import with_value
-from ..journal import Entry
-from ..run import Run, perform
-from ..writes import compare_and_swap, replace_values
-from .visit import Stopwatch, Visit, at_rest, held, restart_daemon
+from ...._base.errors import Conflict, Refusal
+from ...._base.text import listing
+from ...._engine.journal import Entry
+from ...._engine.run import Run, perform
+from ...._engine.writes import compare_and_swap, replace_values
+from ...._kube.objects import Json
+from ...._mco.daemon import messages
+from ...._mco.daemon.host_state import FORCE_FILE
+from ...._mco.daemon.messages import classify
+from ...._mco.machine_configs import MachineConfig
+from ...._mco.nodes import Node
+from ...._mco.snapshot import Snapshot
+from ...._planning.steps import with_value
+from ..steps import CURRENT, DESIRED, Reannotate, Uncordon
+from .context import Stopwatch, Visit, at_rest, held, restart_daemon
 
 _UNSCHEDULABLE = ["spec", "unschedulable"]
 

@@ -7,23 +7,23 @@ import re
 from functools import singledispatch
 from typing import NamedTuple
 
-from ..._hosts.edits import as_content
-from ..._hosts.shell import CommandFailed, line
-from ..._hosts.space import read_space
-from ..._model import drift
-from ..._model.disk_space import shortages
-from ..._model.drift import Inspection, Wanted, wanted_paths
-from ..._model.fatal import fatal_files
-from ..._model.host_state import CURRENT_CONFIG, Ostree
-from ..._model.machine_configs import MachineConfig
-from ..._model.objects import Json, dig_list, dig_text
-from ..._model.proxy import CONTAINERS, container_proxy
-from ..._model.pruning import pool_name_of
-from ..._model.text import listing
-from ..._repairs.force_steps import ForceUpdate, RepeatOsUpdate, Revive
-from ..._repairs.node_guards import KERNEL_ARGUMENTS_BY_HAND
+from ...._base.text import listing
+from ...._hosts.edits import as_content
+from ...._hosts.shell import CommandFailed, line
+from ...._hosts.space import read_space
+from ...._kube.objects import Json, dig_list, dig_text
+from ...._mco.daemon import drift
+from ...._mco.daemon.disk_space import shortages
+from ...._mco.daemon.drift import Inspection, Wanted, wanted_paths
+from ...._mco.daemon.host_state import CURRENT_CONFIG, Ostree
+from ...._mco.generators.proxy import CONTAINERS, container_proxy
+from ...._mco.machine_configs import MachineConfig
+from ...._mco.startup.fatal import fatal_files
+from ...pruning.policy import pool_name_of
+from ..force_steps import ForceUpdate, RepeatOsUpdate, Revive
+from ..guards import KERNEL_ARGUMENTS_BY_HAND
+from .context import Visit, before_any_write, held
 from .files import contents_for
-from .visit import Visit, before_any_write, held
 
 _PULL_SECRET = "/var/lib/kubelet/config.json"
 

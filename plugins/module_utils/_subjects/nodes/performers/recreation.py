@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from ..._hosts.host import Host, daemon_pod
-from ..._hosts.probe import read_host
-from ..._hosts.shell import HostError
-from ..._model.host_state import BOOTSTRAP_FILE, FORCE_FILE, HostState
-from ..._model.machine_configs import MachineConfig
-from ..._model.messages import MISSING_CONFIG, classify
-from ..._model.nodes import Node
-from ..._model.objects import Json
-from ..._model.snapshot import Snapshot
-from ..._model.text import listing
-from ..._repairs.lost_configs import RecreateConfig, in_need_of
-from ..._repairs.owner_steps import settable_owners
-from ..._repairs.steps import Create
-from ..journal import Entry
-from ..run import Held, Run, perform
-from .visit import before_any_write, held, phase_of, restart_daemon, situation_now
+from ...._base.text import listing
+from ...._engine.journal import Entry
+from ...._engine.run import Held, Run, perform
+from ...._hosts.host import Host, daemon_pod
+from ...._hosts.probe import read_host
+from ...._hosts.shell import HostError
+from ...._kube.objects import Json
+from ...._mco.daemon.host_state import BOOTSTRAP_FILE, FORCE_FILE, HostState
+from ...._mco.daemon.messages import MISSING_CONFIG, classify
+from ...._mco.machine_configs import MachineConfig
+from ...._mco.nodes import Node
+from ...._mco.snapshot import Snapshot
+from ...._planning.steps import Create
+from ...custom_configs.steps import settable_owners
+from ..lost_configs import RecreateConfig, in_need_of
+from .context import before_any_write, held, phase_of, restart_daemon, situation_now
 
 _MOST_HOSTS_ASKED = 10
 
