@@ -10,7 +10,7 @@ from ..module_utils._reports.report import unknown_report
 from ..plugin_utils._fleet import FleetAction, artifacts, ledger_of, play_hosts
 from ..plugin_utils._ledger import Entry
 from ..plugin_utils._publishing import write_fleet_reports, write_reports
-from ..plugin_utils._reports.artifacts import artifact_name, defused
+from ..plugin_utils._reports.artifacts import artifact_name, without_templates
 from ..plugin_utils._reports.fleet import fleet_report, fleet_screen, summary_of
 
 
@@ -22,7 +22,7 @@ class ActionModule(FleetAction):
         if module == "artifacts":
             return self._report(_from_artifacts(task_vars), folder)
         summaries = _from_ledger(self._entries(module, task_vars), module, task_vars, folder)
-        data = {artifact_name(module, summary["cluster"]): defused(summary) for summary in summaries}
+        data = {artifact_name(module, summary["cluster"]): without_templates(summary) for summary in summaries}
         stats = {"ansible_stats": {"data": data, "per_host": False, "aggregate": False}}
         return {**self._report(summaries, folder), **stats} if len(summaries) > 1 else stats
 

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.preflight import PREFLIGHT
-from ..module_utils._reports.preflight import preflight_screen
 from ..plugin_utils._manifests import ManifestAction
 from ..plugin_utils._reports.next_command import Invocation
+from ..plugin_utils._reports.preflight import preflight_screen
 
 
 class ActionModule(ManifestAction):

@@ -28,7 +28,7 @@ from ._lifetime import bound_to_parent
 from ._publishing import write_reports
 from ._reports.next_command import Invocation
 from ._reports.screen import render_screen, server_line
-from ._speed import preload_for_fleet, rare_collections
+from ._speed import preload_for_fleet, raised_gc_threshold
 from ._spelling import check_extra_vars, check_names
 
 _COLORS = {"stuck": "red", "unknown": "red", "at_risk": "yellow"}
@@ -160,7 +160,7 @@ class OperationAction(ActionBase):
 
     def _run_here(self, params: Json, task_vars: Json) -> Json:
         host = task_vars.get("inventory_hostname", "localhost")
-        with _environment(self._task_environment()), rare_collections():
+        with _environment(self._task_environment()), raised_gc_threshold():
             return self.operation(
                 params,
                 self._task.check_mode,

@@ -23,7 +23,7 @@ def preload_for_fleet() -> None:
 
 
 @contextlib.contextmanager
-def rare_collections() -> Iterator[None]:
+def raised_gc_threshold() -> Iterator[None]:
     """Parsed JSON has no cycles, yet its many objects set the collector walking all that the fork inherited."""
     usual = gc.get_threshold()
     gc.set_threshold(500_000, *usual[1:])

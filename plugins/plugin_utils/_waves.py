@@ -6,14 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..module_utils._base.errors import InputError
 from ..module_utils._base.text import listing
-from ..module_utils._mco.snapshot import Snapshot
-from ..module_utils._planning.repair import digest_of
-
-
-def identity_of(snapshot: Snapshot) -> str:
-    """Empty where nothing was read. A cloned cluster may keep its id, so the pools' UIDs count too."""
-    uids = sorted(pool.uid for pool in snapshot.pools.values())
-    return digest_of([snapshot.cluster_id, uids]) if uids else ""
 
 
 def twins_refusal(identities: Mapping[str, str]) -> str:

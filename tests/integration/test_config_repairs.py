@@ -78,8 +78,8 @@ def test_a_merge_is_held_without_consent_and_leaves_anothers_pause(lab):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("way_on", ["undo", "resume"])
-def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(lab, way_on):
+@pytest.mark.parametrize("recovery_hint", ["undo", "resume"])
+def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(lab, recovery_hint):
     lab.load("three_kubelet_configs", "4.6", NODES)
     before = owners(lab), targets(lab)
     lab.controller.frozen = True
@@ -89,7 +89,7 @@ def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(l
     assert f"unstick.mco.undo with -e mco_run_id={stalled['run_id']}" in stalled["msg"]
     assert (paused(lab), sum(lab.reboots().values())) == ({"worker", "infra"}, 0)
 
-    if way_on == "undo":
+    if recovery_hint == "undo":
         result = call(UNDO, lab, run_id=stalled["run_id"])
         assert (owners(lab), targets(lab)) == before
     else:
@@ -97,7 +97,7 @@ def test_a_merge_that_never_settles_stays_paused_until_it_is_resumed_or_undone(l
         assert in_force(lab, "infra").items() >= {**LOG_ROTATION, "maxPods": 300, "memory": "13Gi"}.items()
 
     assert (result.get("msg"), paused(lab), lab.problems()) == (None, set(), {})
-    assert max(lab.reboots().values()) == (way_on == "resume")
+    assert max(lab.reboots().values()) == (recovery_hint == "resume")
     assert {run["state"] for run in call(UNDO, lab)["runs"]} == {"finished"}
 
 

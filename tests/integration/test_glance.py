@@ -2,7 +2,7 @@
 
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._kube.api import Api
-from plugins.module_utils._sources.live import glance_at_cluster, read_cluster
+from plugins.module_utils._sources.live import read_cluster, read_cluster_cached
 
 
 class Lagging(Api):
@@ -23,4 +23,4 @@ def test_it_sees_what_a_consistent_read_does_even_when_the_cache_lags(lab):
     with Api(options) as api, Lagging(options) as lagging:
         consistent = contents(read_cluster(api))
         assert not any("resourceVersion=" in request.uri for request in lab.requests())
-        assert contents(glance_at_cluster(api)) == contents(glance_at_cluster(lagging)) == consistent
+        assert contents(read_cluster_cached(api)) == contents(read_cluster_cached(lagging)) == consistent

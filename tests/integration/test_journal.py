@@ -7,15 +7,15 @@ import random
 
 import pytest
 
-from plugins.module_utils._engine.journal import BEGUN, Batch, Entry, Journal, RepairRecord
+from plugins.module_utils._engine.journal import Batch, Journal, RepairRecord, StepEntry, StepState
 from plugins.module_utils._engine.journal_store import KEPT_RUNS, JournalStore
 from plugins.module_utils._kube.api import Api
 from plugins.module_utils._kube.objects import Ref
 from plugins.module_utils._operations.repairing import REMEDIATE
 from plugins.module_utils._operations.undoing import UNDO
-from plugins.module_utils._planning.repair import CONFIG, Repair
+from plugins.module_utils._planning.repair import Repair, Stage
 from plugins.module_utils._planning.steps import Delete
-from plugins.module_utils._sources.runs import CLOSED, OPEN
+from plugins.module_utils._sources.runs import RunState
 from tests.integration.calls import call
 from tests.integration.nodes.operate import drift, succeeds
 from tests.integration.proof.cases import BROKEN_SOURCES, journals, sources
@@ -36,13 +36,13 @@ def noise(size, seed=1):
     return base64.b64encode(random.Random(seed).randbytes(size)).decode()
 
 
-def journal_of(run_id, entries, state=CLOSED):
-    repair = Repair("role", "key", CONFIG, "summary", steps=tuple(entry.step for entry in entries))
-    return Journal(run_id, "", state=state, batches=[Batch([RepairRecord(repair, entries)], state=CLOSED)])
+def journal_of(run_id, entries, state=RunState.CLOSED):
+    repair = Repair("role", "key", Stage.CONFIG, "summary", steps=tuple(entry.step for entry in entries))
+    return Journal(run_id, "", state=state, batches=[Batch([RepairRecord(repair, entries)], state=RunState.CLOSED)])
 
 
 def deletion(spec, **notes):
-    return Entry(Delete(Ref("MachineConfig", "large"), "uid", {"config": spec}), BEGUN, notes)
+    return StepEntry(Delete(Ref("MachineConfig", "large"), "uid", {"config": spec}), StepState.BEGUN, notes)
 
 
 def test_large_steps_large_backups_and_many_small_ones_all_fit(quick, store):
@@ -87,7 +87,7 @@ def test_only_the_newest_finished_runs_are_kept(quick, store):
     ids=["newer", "no journal", "damaged"],
 )
 def test_an_unfinished_run_that_cannot_be_read_stops_repairs(quick, store, stored, words):
-    store.save(journal_of("20200101-000000-abcdef", [], OPEN))
+    store.save(journal_of("20200101-000000-abcdef", [], RunState.OPEN))
     data = {"data": {"journal": base64.b64encode(stored).decode()}}
     quick.api.patch("Secret", "unstick-mco-20200101-000000-abcdef", data, MCO_NAMESPACE)
     assert words in call(REMEDIATE, quick)["msg"]
@@ -95,6 +95,6 @@ def test_an_unfinished_run_that_cannot_be_read_stops_repairs(quick, store, store
     assert [run["state"] for run in call(UNDO, quick)["runs"]] == ["unreadable"]
 
     # The way out that docs/journal.md gives.
-    closed = {"metadata": {"labels": {"unstick.mco/state": CLOSED}}}
+    closed = {"metadata": {"labels": {"unstick.mco/state": RunState.CLOSED}}}
     quick.api.patch("Secret", "unstick-mco-20200101-000000-abcdef", closed, MCO_NAMESPACE)
     assert call(REMEDIATE, quick)["status"] == "healthy"

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .._kube.objects import Json
-
 # Starts the value of cluster_id or approved_plan for a host that their map leaves out. It matches nothing.
 NOT_GIVEN = "not given for "
 
@@ -25,7 +23,7 @@ class Options:
     registry_keep: str = ""
     registry_allow: tuple[str, ...] = ()
     orphans: str = "adopt"
-    kubelet_overrides: Json = field(default_factory=dict)
+    kubelet_overrides: dict[str, Any] = field(default_factory=dict)
     drift_repair: str = "restore"
     uncordon: tuple[str, ...] = ()
     # Consent
@@ -50,5 +48,7 @@ class Options:
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> Options:
         given = {item.name: params[item.name] for item in fields(cls) if params.get(item.name) is not None}
-        values: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in given.items()
+        }
         return cls(**values)

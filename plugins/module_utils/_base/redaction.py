@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from .enums import TextEnum
 from .secret_values import Span, bare_passwords, is_secret_name, named_values, option_values
 
 MASK = "****"
@@ -70,7 +71,8 @@ def _masked(text: str, spans: Iterable[Span]) -> str:
 def scrub(value: Any) -> Any:
     """scrub_text, on every string of a JSON value."""
     if isinstance(value, str):
-        return scrub_text(value)
+        # Ansible takes no enums in a result.
+        return scrub_text(value.value if isinstance(value, TextEnum) else value)
     if isinstance(value, dict):
         return {scrub_text(str(key)): _scrub_entry(str(key), item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+import re
 from collections.abc import Iterable
+from typing import Any
 
 
 def count(number: int, noun: str) -> str:
@@ -22,3 +26,12 @@ def duration(seconds: float) -> str:
         if seconds >= size * threshold:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def digest_of(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def short(text: str) -> str:
+    """Rendered configs by the first six digits of their hash."""
+    return re.sub(r"(?<=-[0-9a-f]{6})[0-9a-f]{26}\b", "", text)

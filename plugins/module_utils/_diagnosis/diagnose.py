@@ -8,12 +8,12 @@ from dataclasses import replace
 from .._base.errors import UnstickError
 from .._base.options import Options
 from .._kube import kinds
-from .._mco.daemon.messages import STALE_SOURCE, classify
+from .._mco.daemon.messages import MessageKind, classify
 from .._mco.daemon.progress import rollout_pending
 from .._mco.snapshot import Snapshot
 from .._subjects.catalogue import RULES
 from .._subjects.operator.status_rules import is_about_degraded_pool
-from .findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING, Diagnosis, Finding
+from .findings import Diagnosis, Finding, Severity, Status
 from .linking import link
 from .missing_inputs import missing_inputs_of
 from .rule import Rule, Skipped
@@ -40,7 +40,9 @@ def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES
         found = link(snapshot, found)
     except Exception as error:
         errors.append(_crash("linking the findings", error))
-    return conclude(snapshot, options, found, Diagnosis(UNKNOWN, (), tuple(skipped), "; ".join(dict.fromkeys(errors))))
+    return conclude(
+        snapshot, options, found, Diagnosis(Status.UNKNOWN, (), tuple(skipped), "; ".join(dict.fromkeys(errors)))
+    )
 
 
 def conclude(snapshot: Snapshot, options: Options, found: Sequence[Finding], base: Diagnosis) -> Diagnosis:
@@ -82,14 +84,14 @@ def _blind_spots(snapshot: Snapshot) -> list[str]:
 
 def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[str]) -> str:
     severities = {finding.severity for finding in findings if not finding.ignored}
-    if CRITICAL in severities:
-        return STUCK
+    if Severity.CRITICAL in severities:
+        return Status.STUCK
     if errors:
-        return UNKNOWN
-    if WARNING in severities:
-        return AT_RISK
+        return Status.UNKNOWN
+    if Severity.WARNING in severities:
+        return Status.AT_RISK
     recovering = any(is_about_degraded_pool(finding) and not finding.ignored for finding in findings)
-    return PROGRESSING if recovering or _under_way(snapshot) else HEALTHY
+    return Status.PROGRESSING if recovering or _under_way(snapshot) else Status.HEALTHY
 
 
 def _under_way(snapshot: Snapshot) -> bool:
@@ -107,4 +109,7 @@ def _under_way(snapshot: Snapshot) -> bool:
 def _is_regenerating(snapshot: Snapshot) -> bool:
     """The first moments of an upgrade, before any pool has a new target."""
     refusals = (pool.condition("RenderDegraded") for pool in snapshot.pools.values())
-    return any(found and found.status == "True" and classify(found.message).kind == STALE_SOURCE for found in refusals)
+    return any(
+        found and found.status == "True" and classify(found.message).kind == MessageKind.STALE_SOURCE
+        for found in refusals
+    )

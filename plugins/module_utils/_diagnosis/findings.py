@@ -7,10 +7,26 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from .._base.enums import TextEnum
 from .._kube.objects import Ref
 
-CRITICAL, WARNING, INFO = "critical", "warning", "info"
-STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY = "stuck", "unknown", "at_risk", "progressing", "healthy"
+
+class Severity(TextEnum):
+    """How bad a finding is, worst first."""
+
+    CRITICAL = "critical"
+    WARNING = "warning"
+    INFO = "info"
+
+
+class Status(TextEnum):
+    """What a cluster's findings add up to, worst first."""
+
+    STUCK = "stuck"
+    UNKNOWN = "unknown"
+    AT_RISK = "at_risk"
+    PROGRESSING = "progressing"
+    HEALTHY = "healthy"
 
 
 @dataclass(frozen=True)
@@ -18,7 +34,7 @@ class Finding:
     rule: str
     # Tells this finding from the rule's others, and stays the same from run to run.
     key: str
-    severity: str
+    severity: Severity
     # The culprit first, then what it affects.
     objects: tuple[Ref, ...]
     summary: str
@@ -56,7 +72,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    status: str
+    status: Status
     # Causes come before their symptoms.
     findings: tuple[Finding, ...] = ()
     # Why each rule that could not run was skipped, as (rule, why).

@@ -13,22 +13,22 @@ from typing import Callable
 from .._kube import kinds
 from .._mco.custom_configs import CustomConfig
 from .._mco.daemon import messages
-from .._mco.daemon.messages import classify, quote
+from .._mco.daemon.messages import MessageKind, PullCause, classify, quote
 from .._mco.generators.registries import is_held_up_by_image
 from .._mco.generators.registry_files import REGISTRIES_CONF, SEARCH_CONF
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
 from .._mco.startup.fatal import fatal_faults
 from .._subjects.drains.rules import UNCORDON_PENDING
-from .._subjects.machine_configs.fatal_rules import RULE as FATAL
+from .._subjects.machine_configs.fatal_rules import CONFIG_FATAL
 from .._subjects.nodes.unexplained_rules import UNAVAILABLE
 from .._subjects.operator.status_rules import OPERATOR, operator_fault
-from .findings import CRITICAL, INFO, WARNING, Finding
+from .findings import Finding, Severity
 from .withholding import withhold_releases
 
 # Whether the first finding, a symptom, is explained by the second.
 Test = Callable[[Snapshot, Finding, Finding], bool]
 
-_RANK = {CRITICAL: 0, WARNING: 1, INFO: 2}
+_RANK = {Severity.CRITICAL: 0, Severity.WARNING: 1, Severity.INFO: 2}
 _NODE_FAULTS = (
     "rendered_config_missing",
     "bootstrap_config_mismatch",
@@ -97,7 +97,7 @@ def _drains_by_controller(snapshot: Snapshot, symptom: Finding, cause: Finding) 
 def _target_not_rendered(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
     """Only a pool that can render gets its target back, or its first one."""
     pools = [snapshot.pools[name] for name in symptom.pools if name in cause.pools]
-    return cause.severity == CRITICAL and any(pool.target in ("", symptom.key) for pool in pools)
+    return cause.severity == Severity.CRITICAL and any(pool.target in ("", symptom.key) for pool in pools)
 
 
 _SAME_NODE, _SAME_CONFIG = _share(kinds.NODE), _share(kinds.MACHINE_CONFIG)
@@ -113,22 +113,22 @@ _LINKS: tuple[tuple[str, tuple[str, ...], Test], ...] = (
     ("rendered_config_missing", _RENDER_FAULTS, _target_not_rendered),
     ("bootstrap_config_mismatch", _RENDER_FAULTS, _target_not_rendered),
     ("node_image_pull_failed", ("daemon_proxy_stale",), _key_is("other", *messages.PROXY_CAN_CAUSE)),
-    ("node_image_pull_failed", ("registry_policy_blocks_release",), _key_is(messages.POLICY)),
+    ("node_image_pull_failed", ("registry_policy_blocks_release",), _key_is(PullCause.POLICY)),
     ("node_os_mismatch", ("daemon_proxy_stale",), _always),
     ("node_down_in_update", ("registry_entry_invalid",), _still_fatal),
     ("node_config_drift", ("registry_entry_invalid",), _still_fatal),
-    ("node_down_in_update", (FATAL,), _same_bad_config),
-    ("node_config_drift", (FATAL,), _same_bad_config),
-    ("node_degraded", (FATAL,), _same_bad_config),
+    ("node_down_in_update", (CONFIG_FATAL,), _same_bad_config),
+    ("node_config_drift", (CONFIG_FATAL,), _same_bad_config),
+    ("node_degraded", (CONFIG_FATAL,), _same_bad_config),
     ("node_unreconcilable", ("machine_config_invalid",), _SAME_CONFIG),
     ("node_unreconcilable", ("node_stranded",), _SAME_NODE),
     ("node_stranded", ("node_down_in_update", "node_drain_blocked", "rendered_config_missing"), _SAME_NODE),
     ("node_drain_blocked", ("daemon_not_ready",), _drains_by_controller),
     ("node_left_cordoned", ("daemon_not_ready",), _controller_down(UNCORDON_PENDING)),
-    ("node_degraded", ("daemon_not_ready",), _controller_down(messages.UNCORDON)),
+    ("node_degraded", ("daemon_not_ready",), _controller_down(MessageKind.UNCORDON)),
     ("node_degraded", ("daemon_not_ready", "node_stranded"), _SAME_NODE),
     ("node_degraded", ("machine_config_invalid",), _SAME_CONFIG),
-    ("node_degraded", ("registry_entry_invalid",), _key_is(messages.RUNTIME_RELOAD)),
+    ("node_degraded", ("registry_entry_invalid",), _key_is(MessageKind.RUNTIME_RELOAD)),
     ("pool_blocked", _NODE_FAULTS, _SAME_NODE),
     ("pool_blocked", ("daemon_not_ready",), _controller_down()),
 )
@@ -138,7 +138,7 @@ def link(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
     by_rule: dict[str, list[Finding]] = {}
     findings = _without_echoes(snapshot, findings)
     for finding in findings:
-        if finding.severity != INFO:
+        if finding.severity != Severity.INFO:
             by_rule.setdefault(finding.rule, []).append(finding)
     linked = [replace(item, caused_by=_causes(snapshot, item, by_rule)) for item in findings]
     return _causes_first(withhold_releases(snapshot, linked, _OBSTACLES))
@@ -162,13 +162,15 @@ def _without_echoes(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fin
     # The pools' come first, as they can explain the operator's.
     echoes = sorted((item for item in findings if item.rule == "operator_degraded"), key=lambda item: not item.pools)
     for echo in echoes:
-        explanations = [item for item in kept.values() if item.severity != INFO and _explains(snapshot, echo, item)]
+        explanations = [
+            item for item in kept.values() if item.severity != Severity.INFO and _explains(snapshot, echo, item)
+        ]
         if not explanations:
             kept[echo.id] = echo
-        elif echo.severity == CRITICAL and all(item.severity != CRITICAL for item in explanations):
+        elif echo.severity == Severity.CRITICAL and all(item.severity != Severity.CRITICAL for item in explanations):
             proof = f"{echo.objects[-1]} says {quote(echo.evidence[0])}"
             for item in explanations:
-                kept[item.id] = replace(item, severity=CRITICAL, evidence=(*item.evidence, proof))
+                kept[item.id] = replace(item, severity=Severity.CRITICAL, evidence=(*item.evidence, proof))
     return list(kept.values())
 
 
@@ -176,36 +178,36 @@ def _explains(snapshot: Snapshot, echo: Finding, finding: Finding) -> bool:
     fault = operator_fault(snapshot)
     message = classify(fault.message if echo.key == OPERATOR and fault else echo.evidence[0])
     # Without the config itself in the dump, no finding on it leads from the complaint to the Image.
-    unseen = message.kind == messages.STALE_SOURCE and message.subject not in snapshot.machine_configs
+    unseen = message.kind == MessageKind.STALE_SOURCE and message.subject not in snapshot.machine_configs
     if unseen and finding.rule in _IMAGE_FAULTS:
         return is_held_up_by_image(snapshot, message.subject)
     if echo.key == OPERATOR and fault:
         return _explains_operator(message, finding)
     if echo.key.endswith("/Degraded"):
-        return finding.severity == CRITICAL and echo.pools[0] in finding.pools
+        return finding.severity == Severity.CRITICAL and echo.pools[0] in finding.pools
     faults = {"RenderDegraded": _RENDER_FAULTS, "NodeDegraded": _NODE_FAULTS}.get(echo.key.rpartition("/")[2], ())
     if finding.rule not in faults or echo.pools[0] not in finding.pools:
         return False
     # An orphan, or a stale config of an old release, may well exist beside the real fault.
-    about_stale = message.kind == messages.STALE_SOURCE
+    about_stale = message.kind == MessageKind.STALE_SOURCE
     return faults is _NODE_FAULTS or about_stale == (finding.rule != "machine_config_invalid")
 
 
 def _explains_operator(message: messages.Message, finding: Finding) -> bool:
-    if message.kind == messages.STALE_SOURCE:
+    if message.kind == MessageKind.STALE_SOURCE:
         named = message.subject in finding.names(kinds.MACHINE_CONFIG.name)
         return (named and finding.rule in _RENDER_FAULTS) or (finding.rule == "operator_degraded")
-    if message.kind == messages.POOL_PAUSED:
+    if message.kind == MessageKind.POOL_PAUSED:
         return finding.rule == "pool_paused" and message.subject in ("", finding.key)
-    if message.kind == messages.DAEMON_ROLLOUT:
+    if message.kind == MessageKind.DAEMON_ROLLOUT:
         return finding.rule == "node_down_in_update" or finding.key in (DAEMON, UNAVAILABLE)
-    if message.kind == messages.CONTROLLER_WAIT:
+    if message.kind == MessageKind.CONTROLLER_WAIT:
         return finding.key == CONTROLLER
-    if message.kind == messages.UNKNOWN:
+    if message.kind == MessageKind.UNKNOWN:
         return False
     # It waits for a pool, or quotes one.
-    pool = message.subject if message.kind == messages.POOL_WAIT else ""
-    halts_pool = finding.severity == CRITICAL or finding.rule == "pool_paused"
+    pool = message.subject if message.kind == MessageKind.POOL_WAIT else ""
+    halts_pool = finding.severity == Severity.CRITICAL or finding.rule == "pool_paused"
     return halts_pool and bool(finding.pools) and (not pool or pool in finding.pools)
 
 

@@ -15,7 +15,7 @@ from .._mco.daemon.node_states import in_trouble_since
 from .._mco.daemon.progress import oldest
 from .._mco.nodes import Node
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
-from .findings import CRITICAL, Finding
+from .findings import Finding, Severity
 
 CONTROLLER_LOG = f"`oc logs -n {MCO_NAMESPACE} deployment/{CONTROLLER} -c {CONTROLLER}`"
 NO_FORGED_STATE = "set the state annotation to Done: the controller believes it and moves on to the next node"
@@ -32,7 +32,7 @@ def names(nodes: Sequence[Node]) -> str:
     return listing((node.name for node in nodes), most=4)
 
 
-def they(nodes: Sequence[Node], one: str, many: str) -> str:
+def names_with_verb(nodes: Sequence[Node], one: str, many: str) -> str:
     """The nodes' names, with the verb that agrees."""
     return f"{names(nodes)} {one if len(nodes) == 1 else many}"
 
@@ -46,7 +46,7 @@ def reported(nodes: Sequence[Node]) -> list[str]:
     return [f"{node.name} reports: {quote(node.reason)}" for node in nodes if node.degraded and node.reason][:1]
 
 
-def pools_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
+def pool_names_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
     return tuple(sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool}))
 
 
@@ -78,13 +78,13 @@ def node_finding(
     **fields: Any,
 ) -> Finding:
     """A critical finding, unless `fields` says otherwise. With no `culprits` the nodes themselves are at fault."""
-    pools = pools_of(snapshot, nodes)
+    pools = pool_names_of(snapshot, nodes)
     held_up = f", so no rollout or upgrade can finish in {listing(pools)}" if pools else ""
     defaults = {
-        "severity": CRITICAL,
+        "severity": Severity.CRITICAL,
         "pools": pools,
         "since": oldest(in_trouble_since(snapshot, node) for node in nodes),
-        "impact": f"{they(nodes, 'takes', 'take')} no update{held_up}",
+        "impact": f"{names_with_verb(nodes, 'takes', 'take')} no update{held_up}",
     }
     objects = tuple(dict.fromkeys([*culprits, *(node.ref for node in nodes), *related]))
     proof = tuple(filter(None, [*evidence, *reported(nodes)]))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from .._base.text import listing
 from .._kube import kinds
 from .._mco.snapshot import Snapshot
-from .._subjects.machine_configs.fatal_rules import RULE as FATAL
+from .._subjects.machine_configs.fatal_rules import CONFIG_FATAL
 from .findings import Finding
 
 # To follow their advice is to release the rollout.
@@ -17,7 +17,7 @@ _RELEASING = ("pool_paused", "pool_blocked", "node_left_cordoned", "node_drain_b
 
 def withhold_releases(snapshot: Snapshot, findings: Sequence[Finding], obstacles: Collection[str]) -> list[Finding]:
     """`obstacles` are the other rules whose faults can be what holds a rollout back. Their advice gets a warning."""
-    dangers = [finding for finding in findings if finding.bad_configs or finding.rule == FATAL]
+    dangers = [finding for finding in findings if finding.bad_configs or finding.rule == CONFIG_FATAL]
     result = []
     for finding in findings:
         concerned = not finding.bad_configs and (finding.rule in _RELEASING or finding.rule in obstacles)
@@ -33,7 +33,7 @@ def _would_release(snapshot: Snapshot, finding: Finding, danger: Finding) -> boo
             return True
     pools = [snapshot.pools[name] for name in finding.pools if name in snapshot.pools]
     # A source that is still fatal will be in the pool's next target.
-    in_source = danger.rule == FATAL and danger.objects[0].name not in danger.bad_configs
+    in_source = danger.rule == CONFIG_FATAL and danger.objects[0].name not in danger.bad_configs
     return any(pool.target in danger.bad_configs or (in_source and pool.name in danger.pools) for pool in pools)
 
 

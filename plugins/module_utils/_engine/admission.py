@@ -12,7 +12,7 @@ from .._kube.api import ApiError
 from .._mco.snapshot import Snapshot
 from .._planning.plan import Plan
 from .._planning.unfinished import finishing_unread
-from .._sources.runs import CLOSED
+from .._sources.runs import RunState
 from .journal import Journal
 from .journal_store import JournalStore
 
@@ -62,7 +62,7 @@ def _left_over(digest: str, store: JournalStore) -> list[str]:
     """What the last run of this plan did not get to, for want of consent or of time."""
     # A user who may only read sees no runs.
     with contextlib.suppress(ApiError):
-        for run_id in store.run_ids(CLOSED, digest)[-1:] if _DIGEST.fullmatch(digest) else ():
+        for run_id in store.run_ids(RunState.CLOSED, digest)[-1:] if _DIGEST.fullmatch(digest) else ():
             journal = store.load(run_id)
             made = {repair.fingerprint for batch in journal.batches for repair in batch.repairs}
             return [fingerprint for fingerprint in journal.approved if fingerprint not in made]

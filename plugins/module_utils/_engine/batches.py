@@ -14,11 +14,11 @@ from .._mco.snapshot import Snapshot
 from .._planning.budget import rollout_reboots
 from .._planning.gate import rollout_hold
 from .._planning.plan import after_repairs
-from .._planning.repair import CONFIG, NODE, Repair
+from .._planning.repair import Repair, Stage
 from .._planning.unfinished import earlier_targets
-from .._sources.runs import CLOSED
+from .._sources.runs import RunState
 from . import pausing
-from .journal import DONE, PASSED, PLANNED, Batch, Entry, Journal, RepairRecord
+from .journal import Batch, Journal, RepairRecord, StepEntry, StepState
 from .run import Held, Run, perform
 
 _FIRST_NUDGE_SECONDS = 8
@@ -30,7 +30,7 @@ _MOST_TARGET_MOVES = 5
 def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal | None = None) -> Batch:
     """`given_up` is the unfinished run that these repairs revert."""
     batch = Batch([RepairRecord.of(repair) for repair in repairs])
-    if repairs[0].stage == CONFIG:
+    if repairs[0].stage == Stage.CONFIG:
         names = {name for repair in repairs for name in repair.pools}
         pools = [pool for pool in snapshot.pools.values() if pool.name in names]
         batch.targets = earlier_targets(
@@ -69,7 +69,7 @@ def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
         return
     for repair in batch.repairs:
         # A node step that has begun asks again before any further write. Until then it only waits, or cleans up.
-        if repair.stage != NODE or not batch.touched:
+        if repair.stage != Stage.NODE or not batch.touched:
             run.spend(repair, snapshot)
 
 
@@ -83,7 +83,7 @@ def run_batch(run: Run, batch: Batch) -> None:
             run.unpaused_repair = record.repair
             _run_steps(run, record)
             for check in record.repair.checks:
-                perform(check, Entry(check), run)
+                perform(check, StepEntry(check), run)
     except (Refusal, WaitTimeout, ApiError) as error:
         # Only an outage is worth resuming. After anything else, the next run plans afresh.
         if not _is_outage(error):
@@ -140,7 +140,7 @@ def _release(run: Run, batch: Batch) -> None:
 
 
 def _rollout(reboots: Iterable[str]) -> Repair:
-    return Repair("", "", CONFIG, "", reboots=tuple(dict.fromkeys(reboots)))
+    return Repair("", "", Stage.CONFIG, "", reboots=tuple(dict.fromkeys(reboots)))
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
@@ -169,19 +169,19 @@ def _write_under_pause(run: Run, batch: Batch) -> UnstickError | None:
 
 def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) -> None:
     for entry in record.entries:
-        if entry.state in (DONE, PASSED):
+        if entry.state in (StepState.DONE, StepState.PASSED):
             continue
-        fresh, writes = entry.state == PLANNED, run.writes
+        fresh, writes = entry.state == StepState.PLANNED, run.writes
         pausing.confirm_paused(run, paused or [])
         try:
             perform(entry.step, entry, run)
         except (Refusal, ApiError) as error:
             # A single write that was turned down has not happened, whatever was noted for it.
             if fresh and entry.written and entry.step.atomic and run.writes == writes and not _is_outage(error):
-                entry.state, entry.notes = PLANNED, {}
+                entry.state, entry.notes = StepState.PLANNED, {}
                 run.save()
             raise
-        entry.state = DONE if entry.written else PASSED
+        entry.state = StepState.DONE if entry.written else StepState.PASSED
         run.save()
 
 
@@ -219,5 +219,5 @@ def _is_outage(error: UnstickError) -> bool:
 
 
 def _close(run: Run, batch: Batch) -> None:
-    batch.state = CLOSED
+    batch.state = RunState.CLOSED
     run.save()

@@ -12,14 +12,14 @@ from typing import Callable
 
 from .._base.errors import Refusal, UnstickError, describe_error
 from .._base.options import Options
-from .._diagnosis.findings import CRITICAL, Diagnosis
+from .._diagnosis.findings import Diagnosis, Severity
 from .._kube.api import Api, ApiError
 from .._mco.snapshot import Snapshot
-from .._planning.budget import Budget
+from .._planning.budget import RebootBudget
 from .._planning.gate import diagnosis_of
 from .._planning.plan import Plan, make_plan
-from .._planning.repair import CONFIG, DAEMON, STAGES, Hold, Planner, Repair
-from .._sources.runs import CLOSED, OPEN, with_open_runs
+from .._planning.repair import Hold, Planner, Repair, Stage
+from .._sources.runs import RunState, with_open_runs
 from .._subjects import performers  # noqa: F401
 from .admission import approved_repairs, require_cluster, require_scope
 from .batches import ask_consent, extend_batch, finish_writes, new_batch, run_batch
@@ -27,7 +27,7 @@ from .journal import Batch, Journal
 from .journal_store import JournalStore
 from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
-from .recovery_hint import way_on
+from .recovery_hint import recovery_hint
 from .rollout import symptoms_of, wait_for_rollout
 from .run import Held, Run
 from .watcher import Watcher
@@ -125,9 +125,11 @@ class Engine:
         plan, snapshot = self.outcome.plan, self.outcome.snapshot
         fingerprints = [repair.fingerprint for repair in plan.repairs]
         started = f"{snapshot.now:%Y-%m-%dT%H:%M:%SZ}"
-        critical = [finding.id for finding in self.outcome.diagnosis.findings if finding.severity == CRITICAL]
+        critical = [finding.id for finding in self.outcome.diagnosis.findings if finding.severity == Severity.CRITICAL]
         undoes = self.undone.id if self.undone else ""
-        return Journal(run_id, started, snapshot.cluster_id, plan.digest, fingerprints, OPEN, undoes, critical=critical)
+        return Journal(
+            run_id, started, snapshot.cluster_id, plan.digest, fingerprints, RunState.OPEN, undoes, critical=critical
+        )
 
     def _unfinished(self) -> Journal | None:
         """A user who may not list the journals is refused by the permission check, before any write."""
@@ -149,14 +151,14 @@ class Engine:
         finishing = self.outcome.plan.finishing
         if unfinished and finishing and finishing.holds and self.options.allow_repairs:
             self.outcome.run_id, held = unfinished.id, Held(*finishing.holds)
-            raise Refusal(f"{held}{way_on(unfinished, held)}")
+            raise Refusal(f"{held}{recovery_hint(unfinished, held)}")
 
-    def _survey(self, budget: Budget, unfinished: Journal | None = None) -> Outcome:
+    def _survey(self, budget: RebootBudget, unfinished: Journal | None = None) -> Outcome:
         """A fresh read and plan in the middle of a run, whose own journal is no finding unless it is given."""
         snapshot = replace(self.watcher.read(), open_runs=(unfinished.id,) if unfinished else ())
         return self._planned(snapshot, budget, unfinished)
 
-    def _planned(self, snapshot: Snapshot, budget: Budget | None, unfinished: Journal | None) -> Outcome:
+    def _planned(self, snapshot: Snapshot, budget: RebootBudget | None, unfinished: Journal | None) -> Outcome:
         diagnosis = diagnosis_of(snapshot, self.options)
         if diagnosis.error:
             return Outcome(snapshot, diagnosis, Plan())
@@ -166,7 +168,7 @@ class Engine:
 
     def _less_done(self, planner: Planner) -> Planner:
         done = {repair.id for repair in self._done}
-        return lambda situation: (repair for repair in planner(situation) if not (repair.once and repair.id in done))
+        return lambda given: (repair for repair in planner(given) if not (repair.once and repair.id in done))
 
     def _with_run_holds(self, plan: Plan) -> Plan:
         repairs = tuple(replace(repair, holds=repair.holds or self._run_holds(repair)) for repair in plan.repairs)
@@ -198,7 +200,7 @@ class Engine:
         except LeaseLost as error:
             return str(error)
         except Exception as error:
-            problem = describe_error(error) + way_on(run.journal, error)
+            problem = describe_error(error) + recovery_hint(run.journal, error)
         try:
             if not run.journal.open_batch:
                 self._close(run)
@@ -237,7 +239,7 @@ class Engine:
             if rejection := finish_writes(run, batch):
                 run.show(f"turned down: {rejection}")
             self.outcome = self._survey(run.budget, run.journal)
-        added = [repair for repair in _next_repairs(self.outcome.plan) if repair.stage == CONFIG]
+        added = [repair for repair in _next_repairs(self.outcome.plan) if repair.stage == Stage.CONFIG]
         self.permissions.require(added)
         extend_batch(batch, added, self.outcome.snapshot)
 
@@ -247,7 +249,7 @@ class Engine:
         while True:
             repairs = _next_repairs(self.outcome.plan)
             # A restart must not catch a daemon that is about to begin an update that this run has released.
-            if repairs and not (repairs[0].stage == DAEMON and pools and not rolled_out):
+            if repairs and not (repairs[0].stage == Stage.DAEMON and pools and not rolled_out):
                 if self._start(run, repairs):
                     pools.update(name for repair in repairs for name in repair.pools)
                     rolled_out = False
@@ -263,14 +265,14 @@ class Engine:
     def _start(self, run: Run, repairs: list[Repair]) -> bool:
         """Returns False where a guard held the repair before it wrote anything."""
         self.permissions.require(repairs)
-        given_up = self.undone if self.undone and self.undone.state == OPEN else None
+        given_up = self.undone if self.undone and self.undone.state == RunState.OPEN else None
         batch, budget = new_batch(repairs, self.outcome.snapshot, given_up), run.budget
         try:
             ask_consent(run, batch, self.outcome.snapshot)
             run.journal.batches.append(batch)
             self._run(run, batch)
         except Held as held:
-            if batch is run.journal.open_batch or (batch.state == CLOSED and batch.touched):
+            if batch is run.journal.open_batch or (batch.state == RunState.CLOSED and batch.touched):
                 raise
             run.show(f"held: {repairs[0].id}: {held}")
             run.journal.batches = [other for other in run.journal.batches if other is not batch]
@@ -295,7 +297,7 @@ class Engine:
             journal.digest, journal.approved = self.options.approved_plan, self._approved
         run.save()
         # Only now that this batch is on record, so that the pauses always belong to an unfinished run.
-        if batch.takes_over and batch.takes_over in self.store.run_ids(OPEN):
+        if batch.takes_over and batch.takes_over in self.store.run_ids(RunState.OPEN):
             self._give_up(run, self.store.load(batch.takes_over))
 
     def _give_up(self, run: Run, journal: Journal) -> None:
@@ -322,6 +324,6 @@ class Engine:
 def _next_repairs(plan: Plan) -> list[Repair]:
     """All config repairs at once, so that no node reboots twice for them; after that, one repair at a time."""
     runnable = sorted(
-        (item for item in plan.runnable if not item.resumes), key=lambda repair: STAGES.index(repair.stage)
+        (item for item in plan.runnable if not item.resumes), key=lambda repair: list(Stage).index(repair.stage)
     )
-    return [repair for repair in runnable if repair.stage == CONFIG] or runnable[:1]
+    return [repair for repair in runnable if repair.stage == Stage.CONFIG] or runnable[:1]

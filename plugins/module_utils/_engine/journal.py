@@ -5,41 +5,53 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
+from .._base.enums import TextEnum
 from .._base.errors import InputError
 from .._kube.objects import Json
 from .._planning.repair import Repair
 from .._planning.steps import Check, Step
 from .._planning.unfinished import UnfinishedRun
-from .._sources.runs import CLOSED, OPEN
+from .._sources.runs import RunState
 
 FORMAT_VERSION = 1
-# An entry is PLANNED, BEGUN (its write may or may not have landed), DONE, or PASSED (done without a write).
-PLANNED, BEGUN, DONE, PASSED = "planned", "begun", "done", "passed"
+
+
+class StepState(TextEnum):
+    """How far a step has come."""
+
+    PLANNED = "planned"
+    # Its write may or may not have landed.
+    BEGUN = "begun"
+    DONE = "done"
+    # It is done, and needed no write.
+    PASSED = "passed"
+
+
 _REPAIR_TEXTS = ("role", "key", "stage", "summary")
 _REPAIR_LISTS = ("findings", "pools", "nodes", "reboots")
 
 
 @dataclass
-class Entry:
+class StepEntry:
     step: Step
-    state: str = PLANNED
+    state: StepState = StepState.PLANNED
     # Old values and whatever else the step needs to be resumed or undone.
     notes: Json = field(default_factory=dict)
 
     @property
     def written(self) -> bool:
         """Whether the step wrote, or may have."""
-        return self.state in (BEGUN, DONE)
+        return self.state in (StepState.BEGUN, StepState.DONE)
 
 
 @dataclass
 class RepairRecord:
     repair: Repair
-    entries: list[Entry]
+    entries: list[StepEntry]
 
     @classmethod
     def of(cls, repair: Repair) -> RepairRecord:
-        return cls(repair, [Entry(step) for step in repair.steps])
+        return cls(repair, [StepEntry(step) for step in repair.steps])
 
     @property
     def touched(self) -> bool:
@@ -55,7 +67,7 @@ class Batch:
     targets: dict[str, str] = field(default_factory=dict)
     # Pools that cannot render for a reason that these repairs do not remove.
     unrenderable: list[str] = field(default_factory=list)
-    state: str = OPEN
+    state: RunState = RunState.OPEN
     # The id of the unfinished run that it gives up, and whose pauses it inherits.
     takes_over: str = ""
 
@@ -71,7 +83,9 @@ class Batch:
     @property
     def pending(self) -> bool:
         """Whether steps are left to run."""
-        return any(entry.state in (PLANNED, BEGUN) for record in self.records for entry in record.entries)
+        return any(
+            entry.state in (StepState.PLANNED, StepState.BEGUN) for record in self.records for entry in record.entries
+        )
 
 
 @dataclass
@@ -82,7 +96,7 @@ class Journal:
     # The digest of the plan that the run began with, and the fingerprints of that plan's repairs.
     digest: str = ""
     approved: list[str] = field(default_factory=list)
-    state: str = OPEN
+    state: RunState = RunState.OPEN
     # The id of the run that this one reverts.
     undoes: str = ""
     batches: list[Batch] = field(default_factory=list)
@@ -93,7 +107,7 @@ class Journal:
 
     @property
     def open_batch(self) -> Batch | None:
-        return next((batch for batch in self.batches if batch.state == OPEN), None)
+        return next((batch for batch in self.batches if batch.state == RunState.OPEN), None)
 
     def remainder(self) -> UnfinishedRun:
         """What is left to do. A batch that has written nothing leaves only its pauses."""
@@ -101,15 +115,18 @@ class Journal:
         if batch is None:
             return UnfinishedRun(self.id)
         repairs = [
-            replace(record.repair, steps=tuple(item.step for item in record.entries if item.state in (PLANNED, BEGUN)))
+            replace(
+                record.repair,
+                steps=tuple(item.step for item in record.entries if item.state in (StepState.PLANNED, StepState.BEGUN)),
+            )
             for record in batch.records
         ]
         return UnfinishedRun(self.id, repairs if batch.touched else (), batch.targets)
 
     def close(self) -> None:
-        self.state = CLOSED
+        self.state = RunState.CLOSED
         for batch in self.batches:
-            batch.state = CLOSED
+            batch.state = RunState.CLOSED
 
     def to_json(self) -> Json:
         return {**vars(self), "format_version": FORMAT_VERSION, "batches": [_batch_json(item) for item in self.batches]}
@@ -141,7 +158,7 @@ def _record_json(record: RepairRecord) -> Json:
     }
 
 
-def _entry_json(entry: Entry) -> Json:
+def _entry_json(entry: StepEntry) -> Json:
     return {"step": entry.step.to_json(), "state": entry.state, "notes": dict(entry.notes)}
 
 
@@ -151,7 +168,7 @@ def _batch(stored: Json) -> Batch:
 
 
 def _record(stored: Json) -> RepairRecord:
-    entries = [Entry(Step.from_json(entry["step"]), entry["state"], entry["notes"]) for entry in stored["entries"]]
+    entries = [StepEntry(Step.from_json(entry["step"]), entry["state"], entry["notes"]) for entry in stored["entries"]]
     values: dict[str, Any] = {name: stored[name] for name in _REPAIR_TEXTS}
     values.update({name: tuple(stored[name]) for name in _REPAIR_LISTS})
     checks = tuple(cast(Check, Step.from_json(check)) for check in stored["checks"])

@@ -14,7 +14,7 @@ from .._base.errors import InputError
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, SECRET
 from .._kube.objects import Json, dig_map, dig_text
-from .._sources.runs import CLOSED, DIGEST_LABEL, OPEN, RUN_LABEL, STATE_LABEL, run_ids
+from .._sources.runs import DIGEST_LABEL, RUN_LABEL, STATE_LABEL, RunState, run_ids
 from .journal import FORMAT_VERSION, Journal
 from .lease import LeaseLost
 
@@ -38,7 +38,7 @@ class JournalStore:
 
     def unfinished(self) -> Journal | None:
         """There are two only where an undo died as it took over from a run. The undo is then the one to finish."""
-        journals = [self.load(run_id) for run_id in self.run_ids(OPEN)]
+        journals = [self.load(run_id) for run_id in self.run_ids(RunState.OPEN)]
         given_up = {journal.undoes for journal in journals}
         return next((journal for journal in reversed(journals) if journal.id not in given_up), None)
 
@@ -58,7 +58,7 @@ class JournalStore:
             ) from error
         journal = Journal.from_json(stored)
         # An operator gives a run up by its label alone.
-        if dig_text(head, "metadata", "labels", STATE_LABEL) == CLOSED:
+        if dig_text(head, "metadata", "labels", STATE_LABEL) == RunState.CLOSED:
             journal.close()
         return journal
 
@@ -88,7 +88,7 @@ class JournalStore:
 
     def drop_old(self) -> None:
         """Keep the newest finished runs, and every unfinished one."""
-        for run_id in self.run_ids(CLOSED)[:-KEPT_RUNS]:
+        for run_id in self.run_ids(RunState.CLOSED)[:-KEPT_RUNS]:
             self.delete(run_id)
 
     def _put(self, name: str, labels: dict[str, str], payload: bytes, version: str | None = None) -> Json:

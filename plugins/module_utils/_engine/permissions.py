@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from .._base.errors import Refusal
 from .._kube.api import Api
 from .._kube.kinds import LEASE, MCO_NAMESPACE, POOL, SECRET
-from .._planning.repair import CONFIG, Repair
+from .._planning.repair import Repair, Stage
 from .._planning.steps import Permission
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
@@ -26,7 +26,7 @@ class Permissions:
         needed = list(_BOOKKEEPING)
         for repair in repairs:
             needed += [permission for step in repair.steps for permission in step.permissions()]
-            if repair.stage == CONFIG and repair.pools:
+            if repair.stage == Stage.CONFIG and repair.pools:
                 needed += [Permission("get", POOL), Permission("patch", POOL)]
         missing = [item for item in dict.fromkeys(needed) if item not in self._granted and not self._allowed(item)]
         if missing:

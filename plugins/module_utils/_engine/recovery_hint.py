@@ -7,7 +7,7 @@ from .journal import Journal
 from .run import Held
 
 
-def way_on(journal: Journal, error: Exception) -> str:
+def recovery_hint(journal: Journal, error: Exception) -> str:
     """Sentences to follow the error's own; none where no batch is open."""
     batch = journal.open_batch
     if batch is None:

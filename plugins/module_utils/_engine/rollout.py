@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from .._base.errors import WaitTimeout
 from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import CRITICAL, Diagnosis, Finding
+from .._diagnosis.findings import Diagnosis, Finding, Severity
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .run import Run
@@ -33,7 +33,7 @@ def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str]
     def unmet(snapshot: Snapshot) -> list[str]:
         nonlocal moving_at, waited
         patient = time.monotonic() - started < run.options.settle_timeout
-        critical = [item for item in diagnose(snapshot, run.options).findings if item.severity == CRITICAL]
+        critical = [item for item in diagnose(snapshot, run.options).findings if item.severity == Severity.CRITICAL]
         fading = [item for item in critical if patient and _fades(item, clearing, critical)]
         stuck = {name for item in critical if item not in fading and not item.ignored for name in item.pools}
         ours = [pool for pool in snapshot.pools.values() if pool.name in pools and not pool.paused]

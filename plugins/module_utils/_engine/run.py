@@ -11,13 +11,13 @@ from .._base.options import Options
 from .._kube.api import Api
 from .._kube.objects import Ref
 from .._mco.snapshot import Snapshot
-from .._planning.budget import Budget
+from .._planning.budget import RebootBudget
 from .._planning.consent import consent_holds
 from .._planning.gate import release_holds
 from .._planning.repair import Hold, Repair
 from .._planning.steps import Check, Step
 from .events import leave_event
-from .journal import BEGUN, Entry, Journal
+from .journal import Journal, StepEntry, StepState
 from .journal_store import JournalStore
 from .lease import Lease
 from .watcher import Watcher
@@ -38,7 +38,7 @@ class Run:
     lease: Lease
     store: JournalStore
     journal: Journal
-    budget: Budget = field(default_factory=Budget)
+    budget: RebootBudget = field(default_factory=RebootBudget)
     # How many changes it has made. The journal, the Lease and Events are none.
     writes: int = 0
     # The repair that is running with no pause around it.
@@ -56,12 +56,12 @@ class Run:
         self.lease.confirm()
         self.store.save(self.journal)
 
-    def begin(self, entry: Entry, **notes: Any) -> None:
+    def begin(self, entry: StepEntry, **notes: Any) -> None:
         """Record the old values and pass the gate, before each write. On a resumed step the first record stands."""
         self.lease.confirm()
         earlier = entry.state, entry.notes
-        if entry.state != BEGUN or set(notes) - set(entry.notes):
-            entry.state, entry.notes = BEGUN, {**notes, **entry.notes}
+        if entry.state != StepState.BEGUN or set(notes) - set(entry.notes):
+            entry.state, entry.notes = StepState.BEGUN, {**notes, **entry.notes}
             try:
                 self.save()
             except UnstickError:
@@ -99,11 +99,11 @@ class Run:
 
 
 @singledispatch
-def perform(step: Step, entry: Entry, run: Run) -> None:
+def perform(step: Step, entry: StepEntry, run: Run) -> None:
     """Carry a step out. It must be safe to repeat after a kill at any point, and raise Refusal when a guard says no."""
     raise UnstickError(f"nothing can carry out the step {step.op}")
 
 
 @perform.register(Check)
-def _await(step: Check, entry: Entry, run: Run) -> None:
+def _await(step: Check, entry: StepEntry, run: Run) -> None:
     run.watcher.wait(step.describe(), step.unmet, run.options.timeout if step.slow else run.options.settle_timeout)

@@ -8,26 +8,26 @@ from typing import Callable
 from .._base.errors import Refusal
 from .._base.options import Options
 from .._kube.api import Api
-from .._planning.repair import Repair, Situation
-from .._planning.run_record import Deed, Trail
+from .._planning.repair import PlanInput, Repair
+from .._planning.run_record import RecordedStep, RunRecord
 from .._planning.steps import Check
 from .._planning.undo import plan_undo
-from .._sources.runs import OPEN
+from .._sources.runs import RunState
 from .engine import Engine
-from .journal import BEGUN, PASSED, Journal
+from .journal import Journal, StepState
 from .journal_store import JournalStore
 
 
-def trail_of(journal: Journal) -> Trail:
-    deeds = [
-        Deed(record.repair, entry.step, entry.notes, entry.state != BEGUN)
+def record_of(journal: Journal) -> RunRecord:
+    recorded = [
+        RecordedStep(record.repair, entry.step, entry.notes, entry.state != StepState.BEGUN)
         for batch in journal.batches
         for record in batch.records
         for entry in record.entries
-        if entry.written or (entry.state == PASSED and isinstance(entry.step, Check))
+        if entry.written or (entry.state == StepState.PASSED and isinstance(entry.step, Check))
     ]
     pools = tuple(journal.open_batch.targets) if journal.open_batch else ()
-    return Trail(journal.id, deeds, frozenset(journal.critical), journal.state == OPEN, pools)
+    return RunRecord(journal.id, recorded, frozenset(journal.critical), journal.state == RunState.OPEN, pools)
 
 
 class UndoEngine(Engine):
@@ -43,8 +43,8 @@ class UndoEngine(Engine):
             )
         super().__init__(api, options, [self._plan], show)
 
-    def _plan(self, situation: Situation) -> Iterable[Repair]:
-        return plan_undo(trail_of(self.undone), situation)
+    def _plan(self, given: PlanInput) -> Iterable[Repair]:
+        return plan_undo(record_of(self.undone), given)
 
     def _read_again(self) -> None:
         """The run may have gone on until it gave up the Lease."""

@@ -10,7 +10,7 @@ from .._base.errors import InputError, UnstickError, WaitTimeout
 from .._base.options import Options
 from .._base.text import duration, listing
 from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import CRITICAL, Diagnosis
+from .._diagnosis.findings import Diagnosis, Severity
 from .._kube import kinds
 from .._mco.daemon.progress import rollout_pending
 from .._mco.pools import Pool
@@ -61,7 +61,7 @@ class PoolWait:
         if unrendered or behind:
             lagging = [name for name, reasons in lag.items() if reasons]
             obstacles += _critical(diagnose(snapshot, self.options), lagging, list(behind))
-        self._bear(obstacles)
+        self._stop_at_lasting(obstacles)
         return [*obstacles, *self._within_settle_timeout(unrendered, _NUDGE), *behind.values()]
 
     def _pools(self, snapshot: Snapshot) -> list[Pool]:
@@ -78,7 +78,7 @@ class PoolWait:
             raise WaitTimeout(f"after {duration(now - self._unrendered_since)}, {listing(reasons, 3)} ({hint})")
         return reasons
 
-    def _bear(self, obstacles: list[str]) -> None:
+    def _stop_at_lasting(self, obstacles: list[str]) -> None:
         now = time.monotonic()
         self._obstacles = {text: self._obstacles.get(text, now) for text in obstacles}
         lasting = [text for text, since in self._obstacles.items() if now - since >= self.grace]
@@ -118,6 +118,11 @@ def _critical(diagnosis: Diagnosis, unrendered: list[str], behind: list[str]) ->
     found = []
     for finding in diagnosis.findings:
         pools = behind if finding.names(kinds.NODE.name) else [*unrendered, *behind]
-        if finding.severity == CRITICAL and not finding.ignored and pools and set(finding.pools or pools) & set(pools):
+        if (
+            finding.severity == Severity.CRITICAL
+            and not finding.ignored
+            and pools
+            and set(finding.pools or pools) & set(pools)
+        ):
             found.append(finding.id)
     return found

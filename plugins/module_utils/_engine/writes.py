@@ -11,7 +11,7 @@ from .._kube.kinds import BY_NAME
 from .._kube.objects import Json, Ref, dig, dig_map, dig_text
 from .._mco.generators.settings import same_settings, stated
 from .._planning.steps import Create, Delete, Patch, is_same, with_value
-from .journal import BEGUN, Entry
+from .journal import StepEntry, StepState
 from .run import Run, perform
 
 _ROUNDS = 8
@@ -60,7 +60,7 @@ def replace_values(run: Run, ref: Ref, current: Json, wanted: Json, *paths: list
 
 
 @perform.register(Patch)
-def _patch(step: Patch, entry: Entry, run: Run) -> None:
+def _patch(step: Patch, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
         if current is None or current["metadata"]["uid"] != step.uid:
             raise Conflict(f"{step.ref} was deleted or recreated after the plan was made")
@@ -78,7 +78,7 @@ def _patch(step: Patch, entry: Entry, run: Run) -> None:
 
 
 @perform.register(Create)
-def _create(step: Create, entry: Entry, run: Run) -> None:
+def _create(step: Create, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
         if current is None:
             run.begin(entry)
@@ -87,7 +87,7 @@ def _create(step: Create, entry: Entry, run: Run) -> None:
             return True
         # Ours, from before a kill or a lost answer? The controller may have padded it with zero values since.
         found, sent = (stated(dig_map(item, "spec")) for item in (current, step.manifest))
-        if entry.state != BEGUN or not same_settings(found, sent):
+        if entry.state != StepState.BEGUN or not same_settings(found, sent):
             raise Conflict(f"someone created {step.ref} after the plan was made")
         return False
 
@@ -96,9 +96,9 @@ def _create(step: Create, entry: Entry, run: Run) -> None:
 
 
 @perform.register(Delete)
-def _delete(step: Delete, entry: Entry, run: Run) -> None:
+def _delete(step: Delete, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
-        if current is None or (entry.state == BEGUN and current["metadata"]["uid"] != step.uid):
+        if current is None or (entry.state == StepState.BEGUN and current["metadata"]["uid"] != step.uid):
             return False
         if current["metadata"]["uid"] != step.uid:
             raise Conflict(f"{step.ref} was recreated after the plan was made")

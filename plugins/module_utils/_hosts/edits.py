@@ -70,7 +70,7 @@ def is_there(content: Json, found: Found) -> bool:
 
 def back_up(host: Host, paths: Iterable[str]) -> dict[str, Json]:
     paths = list(paths)
-    answers = host.read(_COPY + "".join(line("copy", path) for path in paths)).splitlines() if paths else []
+    answers = host.run_repeatable(_COPY + "".join(line("copy", path) for path in paths)).splitlines() if paths else []
     copies = [dict(zip(("kind", "mode", "owner", "data"), answer.split(" "))) for answer in answers]
     if [len(copy) for copy in copies] != [4] * len(paths):
         raise HostError(f"the backup from {host.name} is incomplete")
@@ -106,4 +106,4 @@ def unforce() -> str:
 
 
 def was_forced(host: Host, run_id: str) -> bool:
-    return host.read(f"cat {FORCED_BY} 2>/dev/null || true") == run_id
+    return host.run_repeatable(f"cat {FORCED_BY} 2>/dev/null || true") == run_id

@@ -40,7 +40,7 @@ class Host:
         """The name of the route that answered last."""
         return self._routes[0].name
 
-    def read(self, script: str) -> str:
+    def run_repeatable(self, script: str) -> str:
         """Run a script that does no harm if it runs twice, over the first route that answers."""
         failures = list(self._closed)
         for route in self._routes:
@@ -55,7 +55,7 @@ class Host:
                 return output
         raise HostError(f"no host access to {self.name} ({'; '.join(failures)})")
 
-    def write(self, script: str) -> str:
+    def run_once(self, script: str) -> str:
         """Run a script once, over the route of the last read. After a cut stream it may still be running."""
         try:
             return run_script(self._routes[0], script, self._timeout)

@@ -63,7 +63,7 @@ def read_host(host: Host, snapshot: Snapshot, configs: Iterable[MachineConfig] =
         *(line("look", f"path{number}", path) for number, path in enumerate(paths)),
         *(line("tell", f"unit{number}", "systemctl", "is-enabled", "--", unit) for number, unit in enumerate(units)),
     ]
-    answers = dict(answer.partition(" ")[::2] for answer in host.read("".join(script)).splitlines())
+    answers = dict(answer.partition(" ")[::2] for answer in host.run_repeatable("".join(script)).splitlines())
     try:
         return _state(answers, paths, units)
     except (KeyError, ValueError):

@@ -18,7 +18,7 @@ _KERNEL = re.compile(r"^(\d+)\t/boot/ostree/.", re.MULTILINE)
 
 
 def read_space(host: Host) -> DiskSpace:
-    answer = host.read(_SCRIPT)
+    answer = host.run_repeatable(_SCRIPT)
     return DiskSpace(
         {path: Filesystem(int(size) * _KIB, int(free) * _KIB) for path, size, free in _FILESYSTEM.findall(answer)},
         tuple(int(size) * _KIB for size in _KERNEL.findall(answer)),

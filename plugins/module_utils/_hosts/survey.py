@@ -27,7 +27,7 @@ class Survey(NamedTuple):
     unreachable: dict[str, str]
 
 
-def survey(api: Api, snapshot: Snapshot, nodes: Sequence[Node], options: Options) -> Survey:
+def inspect_nodes(api: Api, snapshot: Snapshot, nodes: Sequence[Node], options: Options) -> Survey:
     def visit(node: Node) -> Inspection | str:
         try:
             return inspect(Host(api, snapshot, node, options), snapshot, node)

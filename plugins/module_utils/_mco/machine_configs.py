@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from .._kube import kinds
 from .._kube.kinds import MCO_PREFIX, POOL
 from .._kube.objects import KubeObject, dig_list, dig_text
 from .ignition.files import File, Unit, files_of, units_of
@@ -80,3 +81,13 @@ class MachineConfig(KubeObject):
     def text_of(self, path: str) -> str | None:
         """A file's text, or None where it is absent or unreadable."""
         return self.files[path].text if path in self.files else None
+
+
+_HASHED_NAME = re.compile(r"rendered-(.+)-[0-9a-f]{32}")
+
+
+def pool_name_of(config: MachineConfig) -> str:
+    """The pool that a config was rendered for, or "" for one that the controller cannot have rendered."""
+    owner = next((dig_text(owner, "name") for owner in config.owners if owner.get("kind") == kinds.POOL.name), "")
+    hashed = _HASHED_NAME.fullmatch(config.name) if config.rendered else None
+    return owner or (hashed[1] if hashed else "")

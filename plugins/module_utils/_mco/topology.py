@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from .._base.text import listing
+from .._base.text import digest_of, listing
 from .._kube import kinds
 from .._kube.objects import dig_list, dig_map, dig_text
 from .etcd import member_report
@@ -128,3 +128,9 @@ def rollout_quorum_risk(snapshot: Snapshot, updated: Iterable[str]) -> str:
         else:
             cause = f"pool master updates {slots} of {len(masters)} nodes at once"
     return f"the rollout could cost etcd its quorum: {cause}" if cause else ""
+
+
+def identity_of(snapshot: Snapshot) -> str:
+    """Empty where nothing was read. A cloned cluster may keep its id, so the pools' UIDs count too."""
+    uids = sorted(pool.uid for pool in snapshot.pools.values())
+    return digest_of([snapshot.cluster_id, uids]) if uids else ""

@@ -8,10 +8,10 @@ from .._base.errors import InputError
 from .._base.text import listing
 from .._kube import kinds
 from .._kube.objects import Json
+from .._mco.machine_configs import pool_name_of
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .._reports.differences import describe_difference
-from .._subjects.pruning.policy import pool_name_of
 from .arguments import CONNECTION, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import read_snapshot

@@ -10,7 +10,7 @@ from .._base.errors import InputError
 from .._base.text import listing
 from .._diagnosis.diagnose import conclude
 from .._diagnosis.findings import Diagnosis
-from .._hosts.survey import survey
+from .._hosts.survey import inspect_nodes
 from .._kube.api import Api
 from .._kube.objects import Json
 from .._mco.daemon import drift
@@ -20,7 +20,8 @@ from .._mco.render.rendering import sources_of
 from .._mco.scope import chosen_nodes
 from .._mco.snapshot import Snapshot
 from .._sources.live import read_whole_cluster
-from .._subjects.nodes.latent_drift import DRIFT_RULE, with_latent_drift
+from .._subjects.nodes.disk_rules import NODE_CONFIG_DRIFT
+from .._subjects.nodes.latent_drift import with_latent_drift
 from .arguments import CONNECTION, HOST_ACCESS, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import options_of
@@ -32,9 +33,9 @@ def with_drift(snapshot: Snapshot, diagnosis: Diagnosis, params: Mapping[str, An
         return diagnosis
     options = options_of(params)
     with Api(params) as api:
-        found = survey(api, snapshot, chosen_nodes(snapshot, options), options)
-    skipped = [(DRIFT_RULE, f"{name}: {why}") for name, why in found.skipped.items()]
-    skipped += [(DRIFT_RULE, why) for why in found.unreachable.values()]
+        found = inspect_nodes(api, snapshot, chosen_nodes(snapshot, options), options)
+    skipped = [(NODE_CONFIG_DRIFT, f"{name}: {why}") for name, why in found.skipped.items()]
+    skipped += [(NODE_CONFIG_DRIFT, why) for why in found.unreachable.values()]
     error = f"the files on {listing(found.unreachable)} could not be read" if found.unreachable else ""
     base = replace(diagnosis, skipped=(*diagnosis.skipped, *skipped), error=error)
     return conclude(snapshot, options, with_latent_drift(snapshot, diagnosis.findings, found.inspections), base)
@@ -46,7 +47,7 @@ def _node_drift_info(call: Call) -> Json:
     options = options_of(call.params)
     with Api(call.params) as api:
         snapshot = read_whole_cluster(api)
-        found = survey(api, snapshot, chosen_nodes(snapshot, options), options)
+        found = inspect_nodes(api, snapshot, chosen_nodes(snapshot, options), options)
     result = {
         "nodes": [_node_json(snapshot, inspection) for inspection in found.inspections],
         "drifted": [inspection.node.name for inspection in found.inspections if inspection.drift],

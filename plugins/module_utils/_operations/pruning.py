@@ -14,9 +14,9 @@ from .._kube.api import Api
 from .._kube.objects import Json
 from .._mco.machine_configs import MachineConfig
 from .._planning.consent import OPTED_OUT
-from .._planning.repair import NODE, Repair
+from .._planning.repair import Repair, Stage
 from .._planning.steps import Delete
-from .._subjects.pruning.performers import delete_each, survey
+from .._subjects.pruning.performers import delete_each, find_prunable
 from .arguments import CONNECTION, CONSENT, DIAGNOSIS, EXECUTION, NAMES, SOURCE
 from .operation import Call, Operation
 from .reading import options_of
@@ -41,18 +41,18 @@ def _prune(call: Call) -> Json:
 
 
 def _prune_cluster(call: Call, api: Api, options: Options, keep: int) -> Json:
-    old = survey(api, options, keep)
+    old = find_prunable(api, options, keep)
     if not (call.check_mode or old):
         clear_abandoned_lease(api)
     if call.check_mode or not old:
         return _result(call, old)
     steps = tuple(Delete(config.ref, config.uid, {}) for config in old)
-    Permissions(api).require([Repair(ROLE, "all", NODE, "delete old rendered configs", steps=steps)])
+    Permissions(api).require([Repair(ROLE, "all", Stage.NODE, "delete old rendered configs", steps=steps)])
     deleted, run_id = [], f"prune-{secrets.token_hex(3)}"
     try:
         with Lease(api, run_id, call.show) as lease:
             # Another run may have come and gone while this one waited for the Lease.
-            for config in delete_each(api, lease, survey(api, options, keep)):
+            for config in delete_each(api, lease, find_prunable(api, options, keep)):
                 deleted.append(config)
                 call.show(f"deleted {config.name}")
                 leave_event(api, run_id, config.ref, f"delete {config.ref}", config.uid)

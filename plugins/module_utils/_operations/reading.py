@@ -10,7 +10,7 @@ from .._base.options import NOT_GIVEN, Options
 from .._kube.api import Api
 from .._mco.generators.registry_files import fault_of
 from .._mco.snapshot import Snapshot
-from .._sources.live import glance_at_cluster, with_logs
+from .._sources.live import read_cluster_cached, with_logs
 from .._sources.runs import with_open_runs
 from .._subjects.catalogue import PREFLIGHT_IDS, RULES
 
@@ -21,7 +21,7 @@ def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snap
 
         return read_dump(params["source"], bodies)
     with Api(params) as api:
-        snapshot = glance_at_cluster(api, bodies)
+        snapshot = read_cluster_cached(api, bodies)
         return snapshot if snapshot.error else with_open_runs(api, with_logs(api, snapshot))
 
 

@@ -6,14 +6,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Callable
 
-from ...plugin_utils._waves import identity_of
 from .._base.errors import Refusal, UnstickError
 from .._base.options import NOT_GIVEN
 from .._base.redaction import scrub
 from .._engine.engine import Engine, Outcome
 from .._kube.api import Api
 from .._kube.objects import Json
-from .._planning.repair import CONFIG, Planner, Repair
+from .._mco.topology import identity_of
+from .._planning.repair import Planner, Repair, Stage
 from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
 from .._subjects.planners import PLANNERS
@@ -81,7 +81,7 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
 
 def _diffs(repair: Repair) -> Iterator[Json]:
     held = " (held)" if repair.holds else ""
-    if repair.stage == CONFIG and repair.pools and (repair.steps or repair.resumes):
+    if repair.stage == Stage.CONFIG and repair.pools and (repair.steps or repair.resumes):
         yield {"prepared": f"pause, and afterwards restore, the pools {', '.join(repair.pools)}{held}\n"}
     for step in repair.steps:
         values = step.diff()

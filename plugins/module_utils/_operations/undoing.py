@@ -7,11 +7,11 @@ import re
 from .._base.errors import InputError, Refusal, UnstickError
 from .._engine.journal import Journal
 from .._engine.journal_store import JournalStore
-from .._engine.undoing import UndoEngine, trail_of
+from .._engine.undoing import UndoEngine, record_of
 from .._kube.api import Api
 from .._kube.objects import Json
 from .._planning.undo import CHANGED, not_undone
-from .._sources.runs import OPEN
+from .._sources.runs import RunState
 from .arguments import HOST_ACCESS, REPAIRING
 from .operation import Call, Operation
 from .reading import options_of
@@ -37,7 +37,7 @@ def _undo(call: Call) -> Json:
             outcome.error = str(error)
     refusals = [hold.reason for repair in outcome.plan.repairs for hold in repair.holds if CHANGED in hold.reason]
     outcome.error = outcome.error or "; ".join(refusals)
-    return {**result_of(call, outcome, ()), "not_undone": not_undone(trail_of(engine.undone), outcome.snapshot)}
+    return {**result_of(call, outcome, ()), "not_undone": not_undone(record_of(engine.undone), outcome.snapshot)}
 
 
 def _runs(store: JournalStore) -> list[Json]:
@@ -57,7 +57,7 @@ def _row(journal: Journal) -> Json:
     return {
         "id": journal.id,
         "started": journal.started,
-        "state": "unfinished" if journal.state == OPEN else "finished",
+        "state": "unfinished" if journal.state == RunState.OPEN else "finished",
         "repairs": [repair.summary for batch in journal.batches for repair in batch.repairs],
         "undoes": journal.undoes,
     }

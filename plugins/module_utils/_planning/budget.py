@@ -10,7 +10,7 @@ from .._mco.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Budget:
+class RebootBudget:
     # A node's name for each reboot that was allowed it.
     granted: tuple[str, ...] = ()
     # The nodes counted so far, as they were then. Until a node has had that reboot, further changes ride along.
@@ -20,10 +20,10 @@ class Budget:
     def spent(self) -> int:
         return len(self.granted)
 
-    def after(self, snapshot: Snapshot, reboots: Iterable[str]) -> Budget:
+    def after(self, snapshot: Snapshot, reboots: Iterable[str]) -> RebootBudget:
         marks = {name: (node.boot_id, node.current) for name in reboots if (node := snapshot.nodes.get(name))}
         fresh = [name for name, mark in marks.items() if self.counted.get(name) != mark]
-        return Budget((*self.granted, *fresh), {**self.counted, **marks})
+        return RebootBudget((*self.granted, *fresh), {**self.counted, **marks})
 
 
 def rollout_reboots(snapshot: Snapshot, earlier_targets: Mapping[str, str]) -> tuple[str, ...]:

@@ -9,14 +9,14 @@ from .._base.text import count, listing
 from .._mco import topology
 from .._mco.snapshot import Snapshot
 from .._subjects.nodes.steps import UNCORDON
-from .budget import Budget
-from .repair import CONFIG, DAEMON, Hold, Repair
+from .budget import RebootBudget
+from .repair import Hold, Repair, Stage
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
 OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
 
 
-def consent_holds(repair: Repair, snapshot: Snapshot, options: Options, budget: Budget) -> tuple[Hold, ...]:
+def consent_holds(repair: Repair, snapshot: Snapshot, options: Options, budget: RebootBudget) -> tuple[Hold, ...]:
     """`budget` is what the run has spent before this repair."""
     if not options.allow_repairs:
         return (Hold(OPTED_OUT),)
@@ -48,7 +48,7 @@ def _cluster_holds(repair: Repair, snapshot: Snapshot) -> Iterator[Hold]:
     if repair.reboots and topology.too_small_to_reboot(snapshot):
         yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
         return
-    released = set(repair.reboots) - set(repair.nodes) if repair.stage != CONFIG else set(repair.reboots)
+    released = set(repair.reboots) - set(repair.nodes) if repair.stage != Stage.CONFIG else set(repair.reboots)
     at_stake = _at_stake(repair, snapshot)
     risk = topology.quorum_risk(snapshot, at_stake) or topology.rollout_quorum_risk(snapshot, released)
     if risk:
@@ -63,7 +63,7 @@ def _at_stake(repair: Repair, snapshot: Snapshot) -> list[str]:
 
 def _scope_holds(repair: Repair, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
     verb, reached = (
-        ("restarts the daemon on", snapshot.nodes) if repair.stage == DAEMON else ("reboots", repair.reboots)
+        ("restarts the daemon on", snapshot.nodes) if repair.stage == Stage.DAEMON else ("reboots", repair.reboots)
     )
     nodes = [snapshot.nodes[name] for name in reached if name in snapshot.nodes]
     pools = sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool} - set(options.pools))

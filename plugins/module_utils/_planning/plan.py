@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._base.options import Options
-from .._base.text import listing
-from .._diagnosis.findings import INFO, Diagnosis, Finding
+from .._base.text import digest_of, listing
+from .._diagnosis.findings import Diagnosis, Finding, Severity
 from .._kube import kinds
 from .._kube.objects import Json
 from .._mco.generators.ownership import Orphan
 from .._mco.render.forecast import forecast
 from .._mco.snapshot import Snapshot
-from .._subjects.custom_configs.orphan_guard import last_copy_holds, unsaved_orphans
+from .._subjects.custom_configs.orphan_guard import orphan_holds, unsaved_orphans
 from .._subjects.runs.rules import UNFINISHED
-from .budget import Budget, rollout_reboots
+from .budget import RebootBudget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
 from .gate import diagnosis_of, release_holds, rollout_hold, without_unhandled_inputs
-from .repair import CONFIG, NODE, Hold, Planner, Repair, Situation, digest_of, distinct
+from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
 
 
@@ -51,17 +51,17 @@ def make_plan(
     diagnosis: Diagnosis,
     options: Options,
     planners: Sequence[Planner],
-    budget: Budget | None = None,
+    budget: RebootBudget | None = None,
     unfinished: UnfinishedRun | None = None,
 ) -> Plan:
     """The plan for these findings. It is first drafted as if all had consent, so consent never changes the digest."""
-    budget = budget or Budget()
+    budget = budget or RebootBudget()
     unread = [finding.key for finding in diagnosis.findings if finding.rule == UNFINISHED]
     if unfinished:
-        planners = [lambda situation: [finishing(snapshot, unfinished)], *planners]
+        planners = [lambda given: [finishing(snapshot, unfinished)], *planners]
     elif unread and snapshot.open_runs is None:
         # What else is wrong cannot be told from a half-way state.
-        planners = [lambda situation: [finishing_unread(snapshot, unread[-1])]]
+        planners = [lambda given: [finishing_unread(snapshot, unread[-1])]]
 
     def draft(ask_consent: bool) -> _Draft:
         """Only a finished draft tells which targets are bad, and whether some repair adopts a swept orphan."""
@@ -100,11 +100,13 @@ def after_repairs(snapshot: Snapshot, repairs: Iterable[Repair]) -> Snapshot:
 
 def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
     twin = next((other for other in allowed.repairs if other.id == repair.id), None)
-    earlier = [other.id for other in allowed.repairs if other.holds and other.stage != NODE and other.id != repair.id]
+    earlier = [
+        other.id for other in allowed.repairs if other.holds and other.stage != Stage.NODE and other.id != repair.id
+    ]
     if twin and twin.fingerprint == repair.fingerprint:
         # Holds that only arise because an earlier repair is held go with that one, so they are not spelled out.
         consequential = [hold for hold in twin.holds if not hold.variable and hold not in repair.holds]
-        if not (earlier and consequential and twin.stage == NODE):
+        if not (earlier and consequential and twin.stage == Stage.NODE):
             return replace(repair, holds=twin.holds) if twin.holds else twin
     # What no consent lifts is always said, or the operator would give consent in vain.
     asked = consent_holds(repair, allowed.start, allowed.options, allowed.budget)
@@ -128,7 +130,7 @@ class _Draft:
         snapshot: Snapshot,
         diagnosis: Diagnosis,
         options: Options,
-        budget: Budget,
+        budget: RebootBudget,
         ask_consent: bool,
         hindsight: _Hindsight,
     ) -> None:
@@ -147,7 +149,7 @@ class _Draft:
             earlier = self.snapshot
             findings = self.diagnosis.findings
             wanted = replace(self.diagnosis, findings=tuple(filter(self._wanted, findings)))
-            proposed = list(planner(Situation(self.snapshot, wanted, self.options)))
+            proposed = list(planner(PlanInput(self.snapshot, wanted, self.options)))
             for repair in filter(self._in_scope, proposed):
                 self._add(repair, proposed)
             if self.snapshot is not earlier:
@@ -173,12 +175,12 @@ class _Draft:
         result, released = self.snapshot, []
         if _changes_the_forecast(repair):
             result = after_repairs(self.snapshot, [repair])
-            if repair.stage == CONFIG:
+            if repair.stage == Stage.CONFIG:
                 repair = replace(repair, reboots=rollout_reboots(result, self._earlier_targets(repair)))
                 released = _released_pools(repair, self.snapshot, result)
         holds = [*repair.holds, *self._holds(repair, siblings, released)]
         if repair.steps and not holds and not repair.resumes:
-            holds += last_copy_holds(self.start, self.hindsight.unsaved, repair, result)
+            holds += orphan_holds(self.start, self.hindsight.unsaved, repair, result)
         self.repairs.append(replace(repair, holds=distinct(holds)))
         if not holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
@@ -205,18 +207,18 @@ class _Draft:
 
     def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
         """Cause first: a node is left alone while what broke it still stands."""
-        if repair.stage != NODE:
+        if repair.stage != Stage.NODE:
             return []
         by_id = {finding.id: finding for finding in self.diagnosis.findings}
-        cured = {name for other in (*self.repairs, *siblings) if other.stage == NODE for name in other.findings}
+        cured = {name for other in (*self.repairs, *siblings) if other.stage == Stage.NODE for name in other.findings}
         causes = {cause for name in repair.findings if name in by_id for cause in by_id[name].caused_by} - cured
-        standing = sorted(cause for cause in causes if cause in by_id and by_id[cause].severity != INFO)
+        standing = sorted(cause for cause in causes if cause in by_id and by_id[cause].severity != Severity.INFO)
         return [Hold(f"its cause comes first: {listing(standing)}")] if standing else []
 
 
 def _changes_the_forecast(repair: Repair) -> bool:
     """A repair with no step can still lift the pauses of an unfinished run, unless it only waits for a choice."""
-    if repair.stage == NODE or (repair.resumes and repair.resumes.unread):
+    if repair.stage == Stage.NODE or (repair.resumes and repair.resumes.unread):
         return False
     return bool(repair.steps or (repair.pools and not repair.holds))
 

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable, NamedTuple
 
+from .._base.enums import TextEnum
 from .._base.options import Options
+from .._base.text import digest_of
 from .._diagnosis.findings import Diagnosis
 from .._kube.objects import Json
 from .._mco.snapshot import Snapshot
 from .steps import Check, Step
 
-# All CONFIG repairs of a plan run under one pause. The others run one at a time, in this order.
-CONFIG, DAEMON, NODE = "config", "daemon", "node"
-STAGES = (CONFIG, DAEMON, NODE)
+
+class Stage(TextEnum):
+    """All CONFIG repairs of a plan run under one pause. The others run one at a time, in this order."""
+
+    CONFIG = "config"
+    DAEMON = "daemon"
+    NODE = "node"
 
 
 class Hold(NamedTuple):
@@ -52,7 +56,7 @@ class Repair:
     # The role that it belongs to, and what tells it from that role's other repairs.
     role: str
     key: str
-    stage: str
+    stage: Stage
     summary: str
     # The ids of the findings that it cures.
     findings: tuple[str, ...] = ()
@@ -84,7 +88,7 @@ class Repair:
         return digest_of([self.id, [step.intent() for step in self.steps]])
 
 
-class Situation(NamedTuple):
+class PlanInput(NamedTuple):
     """What a planner works from: the cluster as it will be after the repairs planned so far."""
 
     snapshot: Snapshot
@@ -93,8 +97,4 @@ class Situation(NamedTuple):
     options: Options
 
 
-Planner = Callable[[Situation], Iterable[Repair]]
-
-
-def digest_of(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+Planner = Callable[[PlanInput], Iterable[Repair]]

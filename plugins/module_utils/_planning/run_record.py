@@ -11,7 +11,7 @@ from .repair import Repair
 from .steps import Patch, Step
 
 
-class Deed(NamedTuple):
+class RecordedStep(NamedTuple):
     """A step that was reached."""
 
     repair: Repair
@@ -21,9 +21,9 @@ class Deed(NamedTuple):
     certain: bool = True
 
 
-class Trail(NamedTuple):
+class RunRecord(NamedTuple):
     run_id: str
-    deeds: list[Deed]
+    recorded: list[RecordedStep]
     # The ids of the findings that were critical when the run began.
     critical: frozenset[str] = frozenset()
     unfinished: bool = False
@@ -31,15 +31,15 @@ class Trail(NamedTuple):
     pools: tuple[str, ...] = ()
 
 
-def net_patches(deeds: Iterable[Deed]) -> list[Deed]:
-    """The deeds, with all patches of one field as one that leads from its first value to its last."""
-    found: dict[object, Deed] = {}
-    for position, deed in enumerate(deeds):
-        step = deed.step
+def net_patches(recorded: Iterable[RecordedStep]) -> list[RecordedStep]:
+    """The steps, with all patches of one field as one that leads from its first value to its last."""
+    found: dict[object, RecordedStep] = {}
+    for position, done in enumerate(recorded):
+        step = done.step
         if not isinstance(step, Patch):
-            found[position] = deed
+            found[position] = done
             continue
         key = (step.ref, step.uid, *step.path)
         first = found[key].step if key in found else step
-        found[key] = deed._replace(step=replace(step, before=first.before) if isinstance(first, Patch) else step)
+        found[key] = done._replace(step=replace(step, before=first.before) if isinstance(first, Patch) else step)
     return list(found.values())

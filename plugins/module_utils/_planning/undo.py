@@ -8,20 +8,20 @@ from dataclasses import replace
 from .._base.errors import Conflict
 from .._base.text import listing
 from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import CRITICAL
+from .._diagnosis.findings import Severity
 from .._kube import kinds
 from .._mco.custom_configs import KIND_OF_SUBJECT
 from .._mco.generators.ownership import all_owners
 from .._mco.generators.settings import stated
 from .._mco.snapshot import Snapshot
 from .._subjects.custom_configs.side_effects import after_steps, guarded, has_rivals, with_settings_table
-from .._subjects.custom_configs.steps import Remember
+from .._subjects.custom_configs.steps import RecordConfig
 from .._subjects.custom_configs.undo import concerns_owners, restore_owners
 from .._subjects.nodes.force_steps import ForceUpdate, RemoveForceFile
 from .._subjects.proxy.repairs import daemon_restart_holds
 from .plan import after_repairs
-from .repair import CONFIG, DAEMON, NODE, Hold, Repair, Situation
-from .run_record import Deed, Trail, net_patches
+from .repair import Hold, PlanInput, Repair, Stage
+from .run_record import RecordedStep, RunRecord, net_patches
 from .steps import Check, Delete, Patch, Step
 
 ROLE, UNSAFE = "undo", "mco_undo_unsafe"
@@ -33,54 +33,54 @@ _FLAPPING = (
 )
 
 
-def plan_undo(trail: Trail, situation: Situation) -> Iterator[Repair]:
-    of_owners = [deed for deed in trail.deeds if deed.repair.stage == CONFIG and concerns_owners(deed)]
-    others = [deed for deed in trail.deeds if deed not in of_owners]
+def plan_undo(run_record: RunRecord, given: PlanInput) -> Iterator[Repair]:
+    of_owners = [done for done in run_record.recorded if done.repair.stage == Stage.CONFIG and concerns_owners(done)]
+    others = [done for done in run_record.recorded if done not in of_owners]
     groups = [
-        [deed for deed in others if deed.repair.id == name] for name in dict.fromkeys(d.repair.id for d in others)
+        [done for done in others if done.repair.id == name] for name in dict.fromkeys(d.repair.id for d in others)
     ]
-    repairs = [_owners(situation, of_owners)] if of_owners else []
-    repairs += [_inverse(situation, deeds) for deeds in reversed(groups) if deeds[0].repair.stage == CONFIG]
+    repairs = [_owners(given, of_owners)] if of_owners else []
+    repairs += [_inverse(given, recorded) for recorded in reversed(groups) if recorded[0].repair.stage == Stage.CONFIG]
     # The configs are reverted first, and may send a node on to another one.
-    later = situation._replace(snapshot=after_repairs(situation.snapshot, repairs))
-    repairs += [_inverse(later, deeds) for deeds in reversed(groups) if deeds[0].repair.stage != CONFIG]
+    later = given._replace(snapshot=after_repairs(given.snapshot, repairs))
+    repairs += [_inverse(later, recorded) for recorded in reversed(groups) if recorded[0].repair.stage != Stage.CONFIG]
     repairs = [repair for repair in repairs if repair.steps or repair.holds]
-    if trail.unfinished:
-        configs = [repair for repair in repairs if repair.stage == CONFIG]
-        repairs = [_abandonment(trail, configs), *(repair for repair in repairs if repair not in configs)]
+    if run_record.unfinished:
+        configs = [repair for repair in repairs if repair.stage == Stage.CONFIG]
+        repairs = [_abandonment(run_record, configs), *(repair for repair in repairs if repair not in configs)]
     for repair in repairs:
-        yield replace(repair, holds=(*repair.holds, *_relapse(trail, situation, repair)))
+        yield replace(repair, holds=(*repair.holds, *_relapse(run_record, given, repair)))
 
 
-def not_undone(trail: Trail, snapshot: Snapshot) -> list[str]:
+def not_undone(run_record: RunRecord, snapshot: Snapshot) -> list[str]:
     """What stays as the run left it, in words."""
     stays = [
-        deed.step.describe()
-        for deed in trail.deeds
-        if not isinstance(deed.step, Check) and not concerns_owners(deed) and _stays(deed, snapshot)
+        done.step.describe()
+        for done in run_record.recorded
+        if not isinstance(done.step, Check) and not concerns_owners(done) and _stays(done, snapshot)
     ]
-    patches = [deed.step for deed in net_patches(trail.deeds) if isinstance(deed.step, Patch)]
+    patches = [done.step for done in net_patches(run_record.recorded) if isinstance(done.step, Patch)]
     stays += [f"what the controller wrote again for {patch.ref}" for patch in patches if patch.before == patch.after]
-    rebooted = sorted({name for deed in trail.deeds for name in deed.repair.reboots})
+    rebooted = sorted({name for done in run_record.recorded for name in done.repair.reboots})
     return [*dict.fromkeys(stays), *([f"the reboots and OS changes of {listing(rebooted)}"] if rebooted else [])]
 
 
-def _stays(deed: Deed, snapshot: Snapshot) -> bool:
+def _stays(done: RecordedStep, snapshot: Snapshot) -> bool:
     try:
-        return _inverse_of(deed, snapshot) is None
+        return _inverse_of(done, snapshot) is None
     except Conflict:
         return False
 
 
-def _inverse_of(deed: Deed, snapshot: Snapshot) -> list[Step] | None:
+def _inverse_of(done: RecordedStep, snapshot: Snapshot) -> list[Step] | None:
     """A node's annotations describe its disk as it is now, so the old ones would lie."""
-    on_node = any(ref.kind == kinds.NODE.name for ref in deed.step.touches())
-    annotates = "annotations" in getattr(deed.step, "path", ())
-    return None if on_node and annotates else deed.step.inverse(deed.notes, snapshot)
+    on_node = any(ref.kind == kinds.NODE.name for ref in done.step.touches())
+    annotates = "annotations" in getattr(done.step, "path", ())
+    return None if on_node and annotates else done.step.inverse(done.notes, snapshot)
 
 
-def _blank(key: str, deeds: Sequence[Deed]) -> Repair:
-    undone = list({deed.repair.id: deed.repair for deed in deeds}.values())
+def _blank(key: str, recorded: Sequence[RecordedStep]) -> Repair:
+    undone = list({done.repair.id: done.repair for done in recorded}.values())
     return Repair(
         ROLE,
         key,
@@ -91,15 +91,17 @@ def _blank(key: str, deeds: Sequence[Deed]) -> Repair:
     )
 
 
-def _owners(situation: Situation, deeds: Sequence[Deed]) -> Repair:
-    snapshot, repair = situation.snapshot, _blank("configs", deeds)
+def _owners(given: PlanInput, recorded: Sequence[RecordedStep]) -> Repair:
+    snapshot, repair = given.snapshot, _blank("configs", recorded)
     try:
-        steps = restore_owners(snapshot, deeds)
+        steps = restore_owners(snapshot, recorded)
     except Conflict as conflict:
         return replace(repair, holds=(Hold(f"{CHANGED}: {conflict}"),))
     repair = guarded(snapshot, replace(repair, steps=tuple(steps)))
-    swept = [deed.step.ref.name for deed in deeds if isinstance(deed.step, Remember) and deed.step.swept]
-    if not situation.options.undo_unsafe and any(isinstance(step, Delete) for step in steps) and swept:
+    swept = [
+        done.step.ref.name for done in recorded if isinstance(done.step, RecordConfig) and done.step.was_deleted_before
+    ]
+    if not given.options.undo_unsafe and any(isinstance(step, Delete) for step in steps) and swept:
         reason = f"the nodes would lose the settings of {listing(swept)}: the controller had deleted it before the run"
         repair = replace(repair, holds=(*repair.holds, Hold(reason, UNSAFE, (True,))))
     touched, result = {ref for step in steps for ref in step.touches()}, after_steps(snapshot, steps)
@@ -112,45 +114,45 @@ def _owners(situation: Situation, deeds: Sequence[Deed]) -> Repair:
     return repair
 
 
-def _inverse(situation: Situation, deeds: Sequence[Deed]) -> Repair:
-    repair = _blank(deeds[0].repair.id, deeds)
+def _inverse(given: PlanInput, recorded: Sequence[RecordedStep]) -> Repair:
+    repair = _blank(recorded[0].repair.id, recorded)
     try:
-        inverses = [_inverse_of(deed, situation.snapshot) for deed in reversed(net_patches(deeds))]
+        inverses = [_inverse_of(done, given.snapshot) for done in reversed(net_patches(recorded))]
     except Conflict as conflict:
         return replace(repair, holds=(Hold(f"{CHANGED}: {conflict}"),))
     steps = tuple(step for inverse in inverses for step in inverse or ())
-    holds = tuple(daemon_restart_holds(situation)) if steps and repair.stage == DAEMON else ()
+    holds = tuple(daemon_restart_holds(given)) if steps and repair.stage == Stage.DAEMON else ()
     # The checks of config and daemon repairs wait for what is derived to match its source, whatever that holds.
-    checks = deeds[0].repair.checks if repair.stage in (CONFIG, DAEMON) else ()
-    return replace(repair, steps=steps, checks=checks, holds=holds, once=repair.stage == NODE)
+    checks = recorded[0].repair.checks if repair.stage in (Stage.CONFIG, Stage.DAEMON) else ()
+    return replace(repair, steps=steps, checks=checks, holds=holds, once=repair.stage == Stage.NODE)
 
 
-def _abandonment(trail: Trail, configs: Sequence[Repair]) -> Repair:
+def _abandonment(run_record: RunRecord, configs: Sequence[Repair]) -> Repair:
     """All or nothing: the pools of an unfinished run may be unpaused only once no half-way state is left."""
     unforcing = [
-        RemoveForceFile(deed.step.ref, deed.notes.get("boot_id", ""))
-        for deed in trail.deeds
-        if isinstance(deed.step, ForceUpdate) and not deed.certain
+        RemoveForceFile(done.step.ref, done.notes.get("boot_id", ""))
+        for done in run_record.recorded
+        if isinstance(done.step, ForceUpdate) and not done.certain
     ]
     return Repair(
         ROLE,
-        trail.run_id,
-        CONFIG,
-        "; ".join([f"give up the unfinished run {trail.run_id}", *(repair.summary for repair in configs)]),
+        run_record.run_id,
+        Stage.CONFIG,
+        "; ".join([f"give up the unfinished run {run_record.run_id}", *(repair.summary for repair in configs)]),
         steps=(*unforcing, *(step for repair in configs for step in repair.steps)),
         checks=tuple(check for repair in configs for check in repair.checks),
-        pools=tuple(sorted({*trail.pools, *(name for repair in configs for name in repair.pools)})),
+        pools=tuple(sorted({*run_record.pools, *(name for repair in configs for name in repair.pools)})),
         holds=tuple(hold for repair in configs for hold in repair.holds),
         notes=tuple(note for repair in configs for note in repair.notes),
     )
 
 
-def _relapse(trail: Trail, situation: Situation, repair: Repair) -> list[Hold]:
+def _relapse(run_record: RunRecord, given: PlanInput, repair: Repair) -> list[Hold]:
     """A finding counts if it would be critical at once, or was so by the time that it was repaired."""
-    if situation.options.undo_unsafe or not repair.steps:
+    if given.options.undo_unsafe or not repair.steps:
         return []
-    now = {finding.id for finding in diagnose(situation.snapshot, situation.options).findings}
-    then = diagnose(after_repairs(situation.snapshot, [repair]), situation.options).findings
+    now = {finding.id for finding in diagnose(given.snapshot, given.options).findings}
+    then = diagnose(after_repairs(given.snapshot, [repair]), given.options).findings
     back = [item for item in then if item.id not in now and not item.ignored]
-    critical = [item.summary for item in back if item.severity == CRITICAL or item.id in trail.critical]
+    critical = [item.summary for item in back if item.severity == Severity.CRITICAL or item.id in run_record.critical]
     return [Hold(f"it brings back a critical finding: {listing(critical, 3)}", UNSAFE, (True,))] if critical else []

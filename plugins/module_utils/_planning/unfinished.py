@@ -9,10 +9,11 @@ from typing import NamedTuple
 from .._mco.custom_configs import KIND_OF_SUBJECT
 from .._mco.generators.ownership import all_owners, pools_of
 from .._mco.generators.settings import stated
+from .._mco.scope import marked_pools
 from .._mco.snapshot import Snapshot
 from .._subjects.custom_configs.side_effects import after_steps, with_settings_table
-from .._subjects.runs.rules import UNFINISHED, marked_pools
-from .repair import CONFIG, NODE, Repair, Resumption
+from .._subjects.runs.rules import UNFINISHED
+from .repair import Repair, Resumption, Stage
 
 ROLE = "finish_run"
 
@@ -31,7 +32,7 @@ def finishing(snapshot: Snapshot, run: UnfinishedRun) -> Repair:
     """The repair that finishes this run."""
     left = run.repairs
     steps = tuple(step for repair in left for step in repair.steps)
-    stage = left[0].stage if left else CONFIG
+    stage = left[0].stage if left else Stage.CONFIG
     what = [repair.summary for repair in left] or ["restore its pauses" if run.targets else "close its record"]
     repair = Repair(
         ROLE,
@@ -43,12 +44,12 @@ def finishing(snapshot: Snapshot, run: UnfinishedRun) -> Repair:
         checks=tuple(check for repair in left for check in repair.checks),
         pools=tuple(run.targets) or tuple(name for repair in left for name in repair.pools),
         nodes=tuple(name for repair in left for name in repair.nodes),
-        reboots=() if stage == CONFIG or not steps else tuple(name for repair in left for name in repair.reboots),
-        resumes=Resumption(earlier_targets(snapshot, run.targets, bool(steps)), asks_itself=stage == NODE),
+        reboots=() if stage == Stage.CONFIG or not steps else tuple(name for repair in left for name in repair.reboots),
+        resumes=Resumption(earlier_targets(snapshot, run.targets, bool(steps)), asks_itself=stage == Stage.NODE),
     )
-    if stage == NODE and steps:
+    if stage == Stage.NODE and steps:
         return replace(repair, notes=("it has begun, so it passes its guards and consent again before each write",))
-    return _with_settings(snapshot, repair) if stage == CONFIG and left else repair
+    return _with_settings(snapshot, repair) if stage == Stage.CONFIG and left else repair
 
 
 def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
@@ -57,7 +58,7 @@ def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
     return Repair(
         ROLE,
         run_id,
-        CONFIG,
+        Stage.CONFIG,
         f"finish run {run_id}",
         findings=(f"{UNFINISHED}:{run_id}",),
         pools=tuple(pool.name for pool in pools),

@@ -6,8 +6,7 @@ import difflib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from ...plugin_utils._reports.tables import short
-from .._base.text import count, listing
+from .._base.text import count, listing, short
 from .._kube.objects import Json, dig_list
 from .._mco.daemon.disruption import action_for, disruption
 from .._mco.ignition.files import File, Unit

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from datetime import datetime, timezone
 
-from .._diagnosis.findings import UNKNOWN, Diagnosis, Finding
+from .._diagnosis.findings import Diagnosis, Finding, Status
 from .._kube.objects import Json
 from .._mco.nodes import Node
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .._planning.plan import Plan
-from .._planning.repair import CONFIG, Repair
+from .._planning.repair import Repair, Stage
 from .._planning.steps import Step
 
 SCHEMA_VERSION = 1
@@ -45,7 +45,7 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
 def unknown_report(cluster: str, error: str, live: bool, server: str = "") -> Json:
     """The report of a cluster or dump that could not be read at all."""
     nothing = Snapshot({}, datetime.now(timezone.utc), frozenset(), live, server=server)
-    return build_report(cluster, nothing, Diagnosis(UNKNOWN, error=error), Plan())
+    return build_report(cluster, nothing, Diagnosis(Status.UNKNOWN, error=error), Plan())
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -121,7 +121,7 @@ def repair_json(repair: Repair) -> Json:
         "stage": repair.stage,
         "summary": repair.summary,
         "findings": list(repair.findings),
-        "pauses": list(repair.pools) if repair.stage == CONFIG else [],
+        "pauses": list(repair.pools) if repair.stage == Stage.CONFIG else [],
         "steps": [step_json(step) for step in repair.steps],
         "checks": [check.describe() for check in repair.checks],
         "reboots": list(repair.reboots),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._diagnosis.findings import CRITICAL, WARNING
+from .._diagnosis.findings import Severity
 from .._kube.objects import Json
 
-FAILING = {"critical": (CRITICAL,), "warning": (CRITICAL, WARNING), "never": ()}
+FAILING = {"critical": (Severity.CRITICAL,), "warning": (Severity.CRITICAL, Severity.WARNING), "never": ()}
 
 
 def failure_of(report: Json, fail_on: str, findings: Sequence[Json] | None = None) -> str:

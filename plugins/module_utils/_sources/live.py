@@ -43,7 +43,7 @@ def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None
     return _finish(reading, lambda: _machine_configs(api, named, previous), previous)
 
 
-def glance_at_cluster(api: Api, bodies: Iterable[str] = ()) -> Snapshot:
+def read_cluster_cached(api: Api, bodies: Iterable[str] = ()) -> Snapshot:
     """As read_cluster, but quicker: several kinds at once, and the bulky ones from the cache. Never before a write."""
     reading = _Reading(api, cached=_BULKY)
     # The first read goes alone: it finds a dead server or a stale login, and only a live etcd can answer it.

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._base.enums import TextEnum
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, SECRET
 from .._kube.objects import dig_text
 from .._mco.snapshot import Snapshot
 
 RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
-# The states of batches and runs.
-OPEN, CLOSED = "open", "closed"
+
+
+class RunState(TextEnum):
+    """The state of a run, or of one of its batches."""
+
+    OPEN = "open"
+    CLOSED = "closed"
 
 
 def run_ids(api: Api, state: str = "", digest: str = "") -> list[str]:
@@ -24,7 +30,7 @@ def run_ids(api: Api, state: str = "", digest: str = "") -> list[str]:
 def with_open_runs(api: Api, snapshot: Snapshot) -> Snapshot:
     """The snapshot with its unfinished runs. Journals are Secrets, which a user who only diagnoses may not list."""
     try:
-        return replace(snapshot, open_runs=tuple(run_ids(api, OPEN)))
+        return replace(snapshot, open_runs=tuple(run_ids(api, RunState.OPEN)))
     except ApiError as error:
         if error.status != 403:
             raise

@@ -18,10 +18,10 @@ def artifact_name(module: str, cluster: str) -> str:
     return PREFIXES[module] + word + mark
 
 
-def defused(value: Any) -> Any:
+def without_templates(value: Any) -> Any:
     """Ansible evaluates extra variables as templates, so a space is put into everything that could start one."""
     if isinstance(value, str):
         return _TEMPLATE_START.sub(r"\g<0> ", value)
     if isinstance(value, dict):
-        return {defused(key): defused(item) for key, item in value.items()}
-    return [defused(item) for item in value] if isinstance(value, list) else value
+        return {without_templates(key): without_templates(item) for key, item in value.items()}
+    return [without_templates(item) for item in value] if isinstance(value, list) else value

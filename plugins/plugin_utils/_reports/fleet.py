@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from ...module_utils._base.text import count, listing
-from ...module_utils._diagnosis.findings import AT_RISK, CRITICAL, HEALTHY, PROGRESSING, STUCK, UNKNOWN, WARNING
+from ...module_utils._diagnosis.findings import Severity, Status
 from ...module_utils._kube.objects import Json
 from ...module_utils._reports.report import SCHEMA_VERSION, timestamp
 from .chains import chains_of
@@ -14,7 +14,7 @@ from .screen import labelled
 from .tables import is_quiet, one_line, table
 from .wording import server_of
 
-WORST_FIRST = (STUCK, UNKNOWN, AT_RISK, PROGRESSING, HEALTHY)
+WORST_FIRST = (Status.STUCK, Status.UNKNOWN, Status.AT_RISK, Status.PROGRESSING, Status.HEALTHY)
 # What remediate did with a cluster.
 REPAIRED, ROLLING_OUT, FAILED, NOT_STARTED = "repaired", "rolling out", "failed", "not started"
 _MOST_LISTED = 40
@@ -49,7 +49,7 @@ def fleet_report(summaries: Iterable[Json], now: datetime) -> Json:
     return {
         "schema_version": SCHEMA_VERSION,
         "generated_at": timestamp(now),
-        "status": clusters[0]["status"] if clusters else UNKNOWN,
+        "status": clusters[0]["status"] if clusters else Status.UNKNOWN,
         "counts": {status: sum(item["status"] == status for item in clusters) for status in WORST_FIRST},
         "causes": _causes(clusters),
         "clusters": clusters,
@@ -62,13 +62,13 @@ def _causes(clusters: Sequence[Json]) -> list[Json]:
     for cluster in clusters:
         for chain in chains_of(cluster):
             rule = chain[0]["rule"]
-            cause = by_rule.setdefault(rule, {"rule": rule, "severity": WARNING, "clusters": [], "chains": []})
+            cause = by_rule.setdefault(rule, {"rule": rule, "severity": Severity.WARNING, "clusters": [], "chains": []})
             cause["chains"].append({"cluster": cluster["cluster"], "findings": [item["id"] for item in chain]})
             if cluster["cluster"] not in cause["clusters"]:
                 cause["clusters"].append(cluster["cluster"])
-            if any(item["severity"] == CRITICAL for item in chain):
-                cause["severity"] = CRITICAL
-    return sorted(by_rule.values(), key=lambda item: (item["severity"] != CRITICAL, -len(item["clusters"])))
+            if any(item["severity"] == Severity.CRITICAL for item in chain):
+                cause["severity"] = Severity.CRITICAL
+    return sorted(by_rule.values(), key=lambda item: (item["severity"] != Severity.CRITICAL, -len(item["clusters"])))
 
 
 def chains_with(rule: str, fleet: Json) -> list[tuple[Json, list[Json]]]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...module_utils._base.text import short
 from ...module_utils._kube.objects import Json
 from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words, tally
-from .tables import one_line, short
+from .tables import one_line
 
 # An underscore inside a word is no emphasis. "@" would notify a person, and "://" would make a link.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")

@@ -6,13 +6,12 @@ import html
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...module_utils._base.text import count
+from ...module_utils._base.text import count, short
 from ...module_utils._kube.objects import Json
 from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words
 from .page_style import STYLE
-from .tables import short
 
 _MOST_POOL_COLUMNS = 4
 _HEAD = (

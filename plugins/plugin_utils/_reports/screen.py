@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ...module_utils._base.text import count, duration, listing
+from ...module_utils._base.text import count, duration, listing, short
 from ...module_utils._kube.objects import Json, parse_time
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
-from .tables import node_table, one_line, pool_table, short
+from .tables import node_table, one_line, pool_table
 from .wording import hold_line, notes_of, repair_line, server_words
 
 _MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from ...module_utils._base.text import count
+from ...module_utils._base.text import count, short
 from ...module_utils._kube.objects import Json
 
 # Beyond this many nodes, only those that need a look are listed.
@@ -23,11 +22,6 @@ def one_line(text: str, most: int = 0) -> str:
     """Cluster text must not be able to start a line of its own, such as a forged NEXT."""
     line = " ".join(text.split())
     return line[: most - 3] + "..." if most and len(line) > most else line
-
-
-def short(text: str) -> str:
-    """Rendered configs by the first six digits of their hash."""
-    return re.sub(r"(?<=-[0-9a-f]{6})[0-9a-f]{26}\b", "", text)
 
 
 def pool_table(pools: Sequence[Json]) -> list[str]:

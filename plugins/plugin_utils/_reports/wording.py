@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._base.text import count, listing
+from ...module_utils._base.text import count, listing, short
 from ...module_utils._kube.objects import Json
 from .chains import held_findings, serious_findings
-from .tables import node_state, short
+from .tables import node_state
 
 NODE_HEADER = ("Node", "Pool", "State", "Current", "Desired", "Reason")
 IMPACT_HEADER = ("Pool", "Nodes", "Action", "Why")

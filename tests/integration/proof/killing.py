@@ -117,7 +117,7 @@ def expire_lease(lab):
 
 def _child(module, options, parent):
     """A host's commands are encrypted on their way over SSH, so on either route the child announces them itself."""
-    write = Host.write
+    write = Host.run_once
 
     def announce(moment, host, script):
         parent.send((moment, host.name, script))
@@ -130,5 +130,5 @@ def _child(module, options, parent):
         finally:
             announce(AFTER, host, script)
 
-    Host.write = announced_write
+    Host.run_once = announced_write
     parent.send(call(operation_of(module), None, **options))

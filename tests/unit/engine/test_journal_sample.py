@@ -8,7 +8,7 @@ import pytest
 
 from plugins.module_utils._engine.journal_store import JournalStore
 from plugins.module_utils._engine.run import perform
-from plugins.module_utils._engine.undoing import trail_of
+from plugins.module_utils._engine.undoing import record_of
 from plugins.module_utils._planning.steps import Step
 from tests.unit.engine.sample import ops_in, read_sample
 
@@ -39,7 +39,7 @@ def assert_kept(stored, loaded):
 def test_it_is_opened_whole_and_each_step_can_be_carried_out(stored):
     journal = JournalStore(SampleApi()).load(stored["id"])
     assert_kept(stored, journal.to_json())
-    assert trail_of(journal).deeds
+    assert record_of(journal).deeds
     for repair in (repair for batch in journal.batches for repair in batch.repairs):
         for step in (*repair.steps, *repair.checks):
             assert step.describe() and perform.dispatch(type(step)) is not perform.dispatch(Step)

@@ -10,7 +10,7 @@ from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._engine.admission import require_scope
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.topology import quorum_risk
-from plugins.module_utils._planning.budget import Budget
+from plugins.module_utils._planning.budget import RebootBudget
 from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import condition, node, obj
@@ -118,7 +118,7 @@ def test_only_the_member_that_is_down_already_may_be_touched(cluster):
 
 
 def test_a_node_counts_again_only_after_it_has_had_its_reboot(cluster):
-    budget = Budget().after(cluster, ["worker-0", "worker-1"]).after(cluster, ["worker-0"])
+    budget = RebootBudget().after(cluster, ["worker-0", "worker-1"]).after(cluster, ["worker-0"])
     assert budget.spent == 2
     assert budget.after(cluster.changed([node("worker-0", "worker", "newer")]), ["worker-0", "worker-1"]).spent == 3
 

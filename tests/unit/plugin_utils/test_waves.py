@@ -7,7 +7,8 @@ import pytest
 import plugins.action
 from plugins.module_utils._base.errors import InputError, Refusal
 from plugins.module_utils._kube.api import Api
-from plugins.plugin_utils._waves import identity_of, in_waves, twins_refusal
+from plugins.module_utils._mco.topology import identity_of
+from plugins.plugin_utils._waves import in_waves, twins_refusal
 from tests.lab import rbac
 from tests.unit.builders import snapshot
 from tests.unit.diagnosis.clusters import cluster, rolling

@@ -14,7 +14,7 @@ from ..snapshot import Snapshot, remembered
 from ..startup.fatal import fatal_faults
 from . import messages
 from .drain import uncordon_requested
-from .messages import Message, classify
+from .messages import Message, MessageKind, classify
 from .progress import changed_at, last_progress, making_progress, newest, older_than
 
 _RETIRING_TAINT = "ToBeDeletedByClusterAutoscaler"
@@ -24,11 +24,11 @@ _LOG_LINES_READ = 200
 def complaint(snapshot: Snapshot, node: Node) -> Message:
     """What a degraded node's daemon says. Its log fills in only what the reason leaves out."""
     message = classify(node.reason)
-    if node.state == UNRECONCILABLE and message.kind != messages.UNRECONCILABLE:
-        return Message(messages.UNRECONCILABLE, detail=node.reason)
-    if message.kind == messages.VALIDATION:
+    if node.state == UNRECONCILABLE and message.kind != MessageKind.UNRECONCILABLE:
+        return Message(MessageKind.UNRECONCILABLE, detail=node.reason)
+    if message.kind == MessageKind.VALIDATION:
         logged = map(classify, reversed(snapshot.logs.get(node.name, [])[-_LOG_LINES_READ:]))
-        named = {*messages.DRIFT, messages.OS_MISMATCH} - {messages.VALIDATION}
+        named = {*messages.DRIFT, MessageKind.OS_MISMATCH} - {MessageKind.VALIDATION}
         return next((line for line in logged if line.kind in named), message)
     return message
 
@@ -42,7 +42,7 @@ def complaints(snapshot: Snapshot, *wanted: str) -> list[tuple[Node, Message]]:
 def missing_configs(snapshot: Snapshot, node: Node) -> list[str]:
     """The rendered configs that the node needs and the cluster lacks."""
     message = classify(node.reason if node.degraded else "")
-    reported = [message.subject] if message.kind in (messages.MISSING_CONFIG, messages.BOOTSTRAP) else []
+    reported = [message.subject] if message.kind in (MessageKind.MISSING_CONFIG, MessageKind.BOOTSTRAP) else []
     # Not collected is not deleted: without the list of configs only the daemon's word counts.
     annotated = [node.current, node.desired] if kinds.MACHINE_CONFIG in snapshot.complete else []
     return [name for name in dict.fromkeys([*reported, *annotated]) if name and name not in snapshot.machine_configs]
@@ -73,9 +73,9 @@ def awaits_first_render(snapshot: Snapshot, node: Node, options: Options) -> boo
     pool = snapshot.pool_of(node)
     if not pool or not installing(pool) or older_than(snapshot, node.created, options.stuck_after):
         return False
-    kind = classify(node.reason).kind if node.degraded else messages.MISSING_CONFIG
-    if kind != messages.MISSING_CONFIG:
-        return kind == messages.NO_CONTROLLER_CONFIG
+    kind = classify(node.reason).kind if node.degraded else MessageKind.MISSING_CONFIG
+    if kind != MessageKind.MISSING_CONFIG:
+        return kind == MessageKind.NO_CONTROLLER_CONFIG
     sources = pool.target_sources
     # The first render often comes before the generated configs, and is soon replaced.
     partial = bool(sources) and not any(name.endswith(REGISTRIES) for name in sources)

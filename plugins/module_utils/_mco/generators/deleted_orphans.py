@@ -14,10 +14,10 @@ from .ownership import Orphan, all_owners, orphans, owners_for
 
 def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     """Those that still exist, and those that can still be saved."""
-    return [*orphans(snapshot, subject), *swept_orphans(snapshot, subject)]
+    return [*orphans(snapshot, subject), *deleted_orphans(snapshot, subject)]
 
 
-def swept_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
+def deleted_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     can_tell = snapshot.since(4, 7) and MACHINE_CONFIG in snapshot.complete
     gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
     return list(filter(None, gone))

@@ -121,10 +121,12 @@ def _sync(before: Snapshot, snapshot: Snapshot, ref: Ref) -> Snapshot:
         written = _generate(before, snapshot, owner, pool, name)
         owner = _with_finalizer(snapshot, owner, name)
         snapshot = snapshot.changed([written, owner.raw], [renamed.ref] if renamed else [])
-    return snapshot.changed([_reported(snapshot, owner, "")], [config.ref for config in swept(snapshot, owner.subject)])
+    return snapshot.changed(
+        [_reported(snapshot, owner, "")], [config.ref for config in doomed_by_cleanup(snapshot, owner.subject)]
+    )
 
 
-def swept(snapshot: Snapshot, subject: str) -> list[MachineConfig]:
+def doomed_by_cleanup(snapshot: Snapshot, subject: str) -> list[MachineConfig]:
     """From 4.7 every successful sync ends by deleting these: the subject's configs that carry an earlier hash."""
     generated = ownership.generated_configs(snapshot, subject) if snapshot.since(4, 7) else []
     return [config for config, name in generated if not name.old_style and is_outdated(snapshot, config)]

@@ -68,7 +68,7 @@ def stale_configs(snapshot: Snapshot, patience: float) -> list[MachineConfig]:
     return [config for config in outdated_configs(snapshot) if not waiting or why_not_regenerated(snapshot, config)]
 
 
-def missing_configs(snapshot: Snapshot, patience: float) -> list[Missing]:
+def missing_generated_configs(snapshot: Snapshot, patience: float) -> list[Missing]:
     """The configs that an owner's Success promises, and that do not exist."""
     if kinds.MACHINE_CONFIG not in snapshot.complete or is_catching_up(snapshot, patience):
         return []
@@ -88,6 +88,6 @@ def _surely_handled(owner: CustomConfig) -> bool:
     return owner.observed or owner.metadata.get("generation") == 1 or edited_at(owner) is not None
 
 
-def complaints(log: list[str]) -> list[str]:
+def controller_errors(log: list[str]) -> list[str]:
     """The lines of the controller's log that say why it does not generate or render something."""
     return [line for line in log if _LOG_TROUBLE.search(line)]

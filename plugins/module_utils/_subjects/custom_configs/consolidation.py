@@ -40,7 +40,7 @@ from ..._planning.steps import Create, Delete, Patch, Step
 from .pool_selector import selector_for
 from .setting_merge import OVERRIDES, disagreement, merge_settings, overrides_for, suggestions
 from .side_effects import guarded, names_of, with_settings_table
-from .steps import Generated, Remember, drop_finalizers, manifest_of, resync
+from .steps import Generated, RecordConfig, drop_finalizers, manifest_of, resync
 
 
 @dataclass
@@ -234,8 +234,8 @@ class _Consolidation:
     def _steps(self) -> list[Step]:
         snapshot = self.snapshot
         present = [orphan for orphan in self.orphans if not orphan.gone]
-        steps: list[Step] = [Remember.orphan(orphan.config) for orphan in present]
-        steps += [Remember(item.config.ref, {}) for share in self.shares for item in share.orphans if item.gone]
+        steps: list[Step] = [RecordConfig.orphan(orphan.config) for orphan in present]
+        steps += [RecordConfig(item.config.ref, {}) for share in self.shares for item in share.orphans if item.gone]
         steps += [record for share in self.shares for record in self._winners(share)]
         steps += self.labelling
         names = [orphan.config.name for orphan in self.orphans]
@@ -263,7 +263,7 @@ class _Consolidation:
                 ranked = [
                     (bool(lost_settings(self.snapshot, share.pool, o)), not owns(o, config), o.name) for o in rivals
                 ]
-                records.append(Remember(config.ref, {}, min(ranked)[-1]))
+                records.append(RecordConfig(config.ref, {}, min(ranked)[-1]))
         return records
 
     def _write(self, share: _Share) -> list[Step]:

@@ -6,25 +6,34 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_text
 from ..._mco.custom_configs import KIND_OF_SUBJECT
 from ..._mco.generators.deleted_orphans import all_orphans
 from ..._mco.generators.effective_settings import consumers
-from ..._mco.generators.generation import swept
+from ..._mco.generators.generation import doomed_by_cleanup
 from ..._mco.generators.generators import GENERATORS
 from ..._mco.generators.ownership import Orphan, all_owners, owner_of, stale_finalizers, was_just_edited
 from ..._mco.generators.settings import spelled, stated
-from ..._mco.generators.stale_configs import complaints, missing_configs, stale_configs, why_not_regenerated
+from ..._mco.generators.stale_configs import (
+    controller_errors,
+    missing_generated_configs,
+    stale_configs,
+    why_not_regenerated,
+)
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.controller_build import is_outdated, running_build, running_since
 from ..._mco.snapshot import CONTROLLER, Snapshot
 
-ORPHANED, STALE, MISSING = "generated_config_orphaned", "generated_config_stale", "generated_config_missing"
-FINALIZER = "finalizer_stale"
+GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE, GENERATED_CONFIG_MISSING = (
+    "generated_config_orphaned",
+    "generated_config_stale",
+    "generated_config_missing",
+)
+FINALIZER_STALE = "finalizer_stale"
 _REQUIRED_FOR_UPGRADE = "operator.machineconfiguration.openshift.io/required-for-upgrade"
 
 
@@ -51,9 +60,9 @@ def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             settings = GENERATORS[subject].recover(snapshot, config, orphan.pool.name, outdated)
             kind = KIND_OF_SUBJECT[subject].name
             yield Finding(
-                ORPHANED,
+                GENERATED_CONFIG_ORPHANED,
                 config.name,
-                CRITICAL if outdated and not orphan.gone and _blocks(snapshot, pools) else WARNING,
+                Severity.CRITICAL if outdated and not orphan.gone and _blocks(snapshot, pools) else Severity.WARNING,
                 (config.ref, *([orphan.owner.ref] if orphan.owner else []), *(pool.ref for pool in pools)),
                 f"{config.name} still applies to pool {orphan.pool.name}, but {_abandonment(orphan)}",
                 f"Give its settings a {kind} of their own (mco_orphans=adopt), or drop them (mco_orphans=delete).",
@@ -84,7 +93,7 @@ def _abandonment(orphan: Orphan) -> str:
 def _orphan_impact(snapshot: Snapshot, orphan: Orphan) -> str:
     if orphan.gone:
         return "the controller has deleted it, so the pool's next rollout takes away its settings"
-    if orphan.config in swept(snapshot, orphan.subject):
+    if orphan.config in doomed_by_cleanup(snapshot, orphan.subject):
         return f"the controller deletes it, settings and all, once any {KIND_OF_SUBJECT[orphan.subject].name} syncs"
     if is_outdated(snapshot, orphan.config):
         return "the new controller never regenerates it"
@@ -103,13 +112,13 @@ def find_stale(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         reason, blocks = why_not_regenerated(snapshot, config), _blocks(snapshot, pools)
         builds = f"controller {config.controller_hash[:12]} wrote it, and {running_build(snapshot)[:12]} is running"
         yield Finding(
-            STALE,
+            GENERATED_CONFIG_STALE,
             config.name,
-            CRITICAL if blocks else WARNING,
+            Severity.CRITICAL if blocks else Severity.WARNING,
             (config.ref, *_generator_of(snapshot, config), *(pool.ref for pool in pools)),
             f"{config.name} was not regenerated after the upgrade",
             "Remove the cause, and the controller does the rest." if reason else "Make the controller write it again.",
-            (builds, *([reason] if reason else complaints(snapshot.logs.get(CONTROLLER, []))[-1:])),
+            (builds, *([reason] if reason else controller_errors(snapshot.logs.get(CONTROLLER, []))[-1:])),
             impact="the upgrade cannot finish" if blocks else "its pools keep the earlier release's defaults",
             do_not="edit its version annotation: the contents would stay those of the earlier release",
             pools=tuple(pool.name for pool in pools),
@@ -124,12 +133,12 @@ def _generator_of(snapshot: Snapshot, config: MachineConfig) -> list[Ref]:
 
 def find_missing(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     collected_subjects(snapshot)
-    for owner, pool, name in missing_configs(snapshot, options.stuck_after):
+    for owner, pool, name in missing_generated_configs(snapshot, options.stuck_after):
         pools = consumers(snapshot, pool)
         yield Finding(
-            MISSING,
+            GENERATED_CONFIG_MISSING,
             f"{owner.name}/{name}",
-            WARNING,
+            Severity.WARNING,
             (owner.ref, Ref(kinds.MACHINE_CONFIG.name, name), *(item.ref for item in pools)),
             f"{owner.ref} reports Success, but its MachineConfig {name} does not exist",
             f"Make the controller write it again, or delete {owner.ref} if its settings are not wanted.",
@@ -144,9 +153,9 @@ def find_stale_finalizers(snapshot: Snapshot, options: Options) -> Iterator[Find
         names = [] if was_just_edited(snapshot, owner) else sorted(set(stale_finalizers(snapshot, owner).values()))
         if names:
             yield Finding(
-                FINALIZER,
+                FINALIZER_STALE,
                 str(owner.ref),
-                WARNING,
+                Severity.WARNING,
                 (owner.ref, *(Ref(kinds.MACHINE_CONFIG.name, name) for name in names)),
                 f"{owner.ref} has a finalizer for {listing(names)}, which it no longer writes",
                 "Remove that finalizer, and leave the others.",
@@ -170,8 +179,8 @@ def _fate(snapshot: Snapshot, name: str) -> str:
 
 
 RULES = (
-    Rule(ORPHANED, find_orphans, (kinds.POOL,)),
-    Rule(STALE, find_stale, (kinds.POOL,)),
-    Rule(MISSING, find_missing, (kinds.POOL, kinds.MACHINE_CONFIG)),
-    Rule(FINALIZER, find_stale_finalizers, (kinds.POOL,)),
+    Rule(GENERATED_CONFIG_ORPHANED, find_orphans, (kinds.POOL,)),
+    Rule(GENERATED_CONFIG_STALE, find_stale, (kinds.POOL,)),
+    Rule(GENERATED_CONFIG_MISSING, find_missing, (kinds.POOL, kinds.MACHINE_CONFIG)),
+    Rule(FINALIZER_STALE, find_stale_finalizers, (kinds.POOL,)),
 )

@@ -18,19 +18,19 @@ from ..._mco.generators.settings import Settings, spelled, stated
 from ..._mco.pools import Pool
 from ..._mco.render.rendering import writer_of
 from ..._mco.snapshot import Snapshot, view
-from ..._planning.run_record import Deed, net_patches
+from ..._planning.run_record import RecordedStep, net_patches
 from ..._planning.steps import Create, Delete, Patch, is_same
-from .steps import Remember
+from .steps import RecordConfig
 
 _OUR_MANAGER = "unstick.mco"
 
 
-def displacements(snapshot: Snapshot, result: Snapshot, deeds: Sequence[Deed]) -> Iterator[str]:
+def displacements(snapshot: Snapshot, result: Snapshot, recorded: Sequence[RecordedStep]) -> Iterator[str]:
     """In words, what `result` takes from objects that the run did not write, unless they are known to be older."""
     # What the run had yet to delete stood beside the others before it, and goes back to its old rank.
-    doomed = {step.ref for deed in deeds for step in deed.repair.steps if isinstance(step, Delete)}
-    ours, moment = _rewritten(deeds) | doomed, _not_after_the_run(snapshot, deeds)
-    winners = {deed.step.winner for deed in deeds if isinstance(deed.step, Remember)}
+    doomed = {step.ref for done in recorded for step in done.repair.steps if isinstance(step, Delete)}
+    ours, moment = _rewritten(recorded) | doomed, _not_after_the_run(snapshot, recorded)
+    winners = {done.step.winner for done in recorded if isinstance(done.step, RecordConfig)}
 
     def is_later(item: KubeObject) -> bool:
         written = max(filter(None, [item.created, *_spec_writes(item, ours=False)]), default=None)
@@ -51,20 +51,20 @@ def displacements(snapshot: Snapshot, result: Snapshot, deeds: Sequence[Deed]) -
                 yield f"pool {pool.name} would lose {listing(paths)} of {config.ref}"
 
 
-def _rewritten(deeds: Sequence[Deed]) -> set[Ref]:
+def _rewritten(recorded: Sequence[RecordedStep]) -> set[Ref]:
     """The objects whose spec the run changed. Later changes to those are found by comparing them with the journal."""
     return {
         step.ref
-        for step in (deed.step for deed in net_patches(deeds))
+        for step in (done.step for done in net_patches(recorded))
         if isinstance(step, (Create, Delete))
         or (isinstance(step, Patch) and step.path[0] == "spec" and not is_same(step.before, step.after))
     }
 
 
-def _not_after_the_run(snapshot: Snapshot, deeds: Sequence[Deed]) -> datetime | None:
+def _not_after_the_run(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> datetime | None:
     """The latest moment by the API server's clock at which the run had not yet ended."""
-    deleted = [view(deed.notes["object"]) for deed in deeds if "object" in deed.notes]
-    kept = [item for item in all_owners(snapshot) if item.ref in _rewritten(deeds)]
+    deleted = [view(done.notes["object"]) for done in recorded if "object" in done.notes]
+    kept = [item for item in all_owners(snapshot) if item.ref in _rewritten(recorded)]
     moments = [*(item.created for item in deleted), *(at for item in kept for at in _spec_writes(item, ours=True))]
     return max(filter(None, moments), default=None)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..._mco.custom_configs import KIND_OF_SUBJECT
-from ..._mco.generators.deleted_orphans import all_orphans, swept_orphans
+from ..._mco.generators.deleted_orphans import all_orphans, deleted_orphans
 from ..._mco.generators.effective_settings import consumers
 from ..._mco.generators.ownership import Orphan, owners_for
 from ..._mco.snapshot import Snapshot
@@ -14,11 +14,11 @@ from ..._planning.repair import Hold, Repair
 
 def unsaved_orphans(start: Snapshot, end: Snapshot) -> list[Orphan]:
     """The swept orphans of `start` that still have no owner in `end`."""
-    found = (orphan for subject in KIND_OF_SUBJECT for orphan in swept_orphans(start, subject))
+    found = (orphan for subject in KIND_OF_SUBJECT for orphan in deleted_orphans(start, subject))
     return [orphan for orphan in found if not _is_saved(end, orphan)]
 
 
-def last_copy_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
+def orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
     """Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed."""
     for orphan in unsaved:
         name = orphan.config.name

@@ -8,7 +8,7 @@ from ..._base.text import listing
 from ..._kube.kinds import MACHINE_CONFIG
 from ..._mco.custom_configs import KIND_OF_SUBJECT
 from ..._mco.generators.deleted_orphans import all_orphans
-from ..._mco.generators.generation import swept
+from ..._mco.generators.generation import doomed_by_cleanup
 from ..._mco.generators.ownership import (
     Orphan,
     all_owners,
@@ -20,39 +20,39 @@ from ..._mco.generators.ownership import (
 )
 from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import CONFIG, Hold, Repair, Situation
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from .consolidation import consolidate, linked_pools
-from .generated_rules import FINALIZER, ORPHANED, STALE
+from .generated_rules import FINALIZER_STALE, GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE
 from .steps import drop_finalizers
 
 ROLE = "fix_generated_configs"
 
 
-def plan_orphans(situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
-    wanted = {finding.key for finding in situation.diagnosis.of(ORPHANED)}
+def plan_orphans(given: PlanInput) -> Iterator[Repair]:
+    snapshot = given.snapshot
+    wanted = {finding.key for finding in given.diagnosis.of(GENERATED_CONFIG_ORPHANED)}
     for subject in KIND_OF_SUBJECT:
         found = [orphan for orphan in all_orphans(snapshot, subject) if orphan.config.name in wanted]
         for group in _groups(snapshot, found):
-            yield _repair(situation, subject, group)
+            yield _repair(given, subject, group)
 
 
-def _repair(situation: Situation, subject: str, group: list[Orphan]) -> Repair:
-    snapshot = situation.snapshot
+def _repair(given: PlanInput, subject: str, group: list[Orphan]) -> Repair:
+    snapshot = given.snapshot
     # What an owner wrote under an earlier name is only an old copy of its settings.
-    adopted = [orphan for orphan in group if situation.options.orphans == "adopt" and not orphan.superseded]
+    adopted = [orphan for orphan in group if given.options.orphans == "adopt" and not orphan.superseded]
     dropped = [orphan for orphan in group if orphan not in adopted]
     names = [orphan.config.name for orphan in group]
     aims = [
         f"give the settings of {listing(item.config.name for item in adopted)} an owner" if adopted else "",
         f"delete {listing(item.config.name for item in dropped)}, settings and all" if dropped else "",
     ]
-    candidates = situation.diagnosis.of(ORPHANED, STALE, FINALIZER)
+    candidates = given.diagnosis.of(GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE, FINALIZER_STALE)
     cured = tuple(finding.id for finding in candidates if set(finding.names(MACHINE_CONFIG.name)) <= set(names))
-    blank = Repair(ROLE, "+".join(names), CONFIG, "; ".join(filter(None, aims)), findings=cured)
+    blank = Repair(ROLE, "+".join(names), Stage.CONFIG, "; ".join(filter(None, aims)), findings=cured)
     pools = [orphan.pool for orphan in group if orphan in adopted or _is_claimed(snapshot, orphan)]
     return consolidate(
-        snapshot, situation.options, blank, subject, linked_pools(snapshot, subject, pools), adopted, dropped
+        snapshot, given.options, blank, subject, linked_pools(snapshot, subject, pools), adopted, dropped
     )
 
 
@@ -84,15 +84,15 @@ def _ties(snapshot: Snapshot, orphan: Orphan) -> set[str]:
         or set(pools_of(snapshot, owner)) & set(pools)
     ]
     # The first sync of any owner deletes all outdated configs at once.
-    sweep = ["the clean-up"] if swept(snapshot, orphan.subject) else []
+    sweep = ["the clean-up"] if doomed_by_cleanup(snapshot, orphan.subject) else []
     return {*(str(item.ref) for item in (*pools, *owners)), *sweep}
 
 
-def plan_finalizers(situation: Situation) -> Iterator[Repair]:
+def plan_finalizers(given: PlanInput) -> Iterator[Repair]:
     """No config changes, so no pool is paused. A finalizer for an orphan is left to that orphan's repair."""
-    snapshot = situation.snapshot
-    waiting = {finding.key for finding in situation.diagnosis.of(ORPHANED)}
-    findings = {finding.objects[0]: finding for finding in situation.diagnosis.of(FINALIZER)}
+    snapshot = given.snapshot
+    waiting = {finding.key for finding in given.diagnosis.of(GENERATED_CONFIG_ORPHANED)}
+    findings = {finding.objects[0]: finding for finding in given.diagnosis.of(FINALIZER_STALE)}
     for owner in all_owners(snapshot):
         names = sorted(set(stale_finalizers(snapshot, owner).values()) - waiting)
         if owner.ref in findings and names:
@@ -100,7 +100,7 @@ def plan_finalizers(situation: Situation) -> Iterator[Repair]:
             yield Repair(
                 ROLE,
                 f"finalizers/{owner.ref}",
-                CONFIG,
+                Stage.CONFIG,
                 f"remove the finalizer {listing(names)} from {owner.ref}",
                 findings=(findings[owner.ref].id,),
                 steps=tuple(drop_finalizers(snapshot, owner, names)),

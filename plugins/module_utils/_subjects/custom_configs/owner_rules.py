@@ -8,7 +8,7 @@ from functools import partial
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
@@ -35,7 +35,7 @@ from ..._mco.snapshot import CONTROLLER, Snapshot
 from .generated_rules import collected_subjects
 
 CONFLICT_RULES = {KUBELET: "kubelet_config_conflict", RUNTIME: "runtime_config_conflict"}
-NOT_INHERITED, FAILED = "kubelet_config_not_inherited", "custom_config_failed"
+NOT_INHERITED, CUSTOM_CONFIG_FAILED = "kubelet_config_not_inherited", "custom_config_failed"
 
 
 def find_conflicts(subject: str, snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -52,7 +52,7 @@ def find_conflicts(subject: str, snapshot: Snapshot, options: Options) -> Iterat
         yield Finding(
             CONFLICT_RULES[subject],
             pool.name,
-            INFO if harmless else WARNING,
+            Severity.INFO if harmless else Severity.WARNING,
             (*(owner.ref for owner in owners), *(item.ref for item in pools)),
             f"{len(owners)} {kind}s select pool {pool.name}, "
             + ("each with settings of its own" if harmless else "and they do not merge"),
@@ -122,7 +122,7 @@ def find_not_inherited(snapshot: Snapshot, options: Options) -> Iterator[Finding
             yield Finding(
                 NOT_INHERITED,
                 pool.name,
-                INFO,
+                Severity.INFO,
                 (*(owner.ref for owner in gaps), pool.ref),
                 f"pool {pool.name} does not get all settings of KubeletConfig {listing(owner.name for owner in gaps)}",
                 f"If it should, put them all into one KubeletConfig for pool {pool.name}."
@@ -172,9 +172,9 @@ def find_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         message = owner.outcome.message.removeprefix("Error: ") if failed and owner.outcome else ""
         adrift = kinds.POOL in snapshot.complete and not pools_of(snapshot, owner)
         yield Finding(
-            FAILED,
+            CUSTOM_CONFIG_FAILED,
             str(owner.ref),
-            CRITICAL if frozen else WARNING,
+            Severity.CRITICAL if frozen else Severity.WARNING,
             (owner.ref, *(pool.ref for pool in pools)),
             f"{owner.ref} selects no pool" if adrift else f"the controller refuses {owner.ref}",
             _failure_advice(owner, adrift),
@@ -208,5 +208,5 @@ RULES = (
     Rule(CONFLICT_RULES[KUBELET], partial(find_conflicts, KUBELET), (kinds.POOL,)),
     Rule(CONFLICT_RULES[RUNTIME], partial(find_conflicts, RUNTIME), (kinds.POOL,)),
     Rule(NOT_INHERITED, find_not_inherited, (kinds.POOL, kinds.KUBELET_CONFIG, kinds.MACHINE_CONFIG)),
-    Rule(FAILED, find_failed),
+    Rule(CUSTOM_CONFIG_FAILED, find_failed),
 )

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..._base.redaction import scrub_text
-from ..._engine.journal import Entry
+from ..._engine.journal import StepEntry
 from ..._engine.run import Run, perform
-from ..._mco.generators.stale_configs import complaints
+from ..._mco.generators.stale_configs import controller_errors
 from ..._mco.snapshot import CONTROLLER
 from .rewrite_repairs import KeepLog
 
@@ -13,8 +13,8 @@ _KEPT_LINES = 20
 
 
 @perform.register(KeepLog)
-def _keep_log(step: KeepLog, entry: Entry, run: Run) -> None:
-    lines = [scrub_text(line) for line in complaints(run.api.log_tail(step.ref.path, CONTROLLER))[-_KEPT_LINES:]]
+def _keep_log(step: KeepLog, entry: StepEntry, run: Run) -> None:
+    lines = [scrub_text(line) for line in controller_errors(run.api.log_tail(step.ref.path, CONTROLLER))[-_KEPT_LINES:]]
     run.begin(entry, log=lines)
     for line in lines:
         run.show(f"controller log: {line}")

@@ -21,9 +21,9 @@ from ..._mco.machine_configs import REGISTRIES, MachineConfig
 from ..._mco.render.controller_build import is_outdated, running_build
 from ..._mco.render.rendering import is_template
 from ..._mco.snapshot import CONTROLLER, Snapshot
-from ..._planning.repair import CONFIG, Hold, Repair, Situation
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Delete, Permission, Step, with_value
-from .generated_rules import MISSING, ORPHANED, STALE
+from .generated_rules import GENERATED_CONFIG_MISSING, GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE
 from .orphan_repairs import ROLE
 from .side_effects import guarded, has_rivals, names_of, with_settings_table
 from .steps import Generated, resync
@@ -92,13 +92,13 @@ class Rewritten(Check):
         ]
 
 
-def plan_rewrites(situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
-    orphaned = {finding.key for finding in situation.diagnosis.of(ORPHANED)}
+def plan_rewrites(given: PlanInput) -> Iterator[Repair]:
+    snapshot = given.snapshot
+    orphaned = {finding.key for finding in given.diagnosis.of(GENERATED_CONFIG_ORPHANED)}
     by_owner: dict[CustomConfig, list[Finding]] = {}
     for_restart: list[Finding] = []
-    for finding in situation.diagnosis.of(MISSING, STALE):
-        config = snapshot.machine_configs[finding.key] if finding.rule == STALE else None
+    for finding in given.diagnosis.of(GENERATED_CONFIG_MISSING, GENERATED_CONFIG_STALE):
+        config = snapshot.machine_configs[finding.key] if finding.rule == GENERATED_CONFIG_STALE else None
         owner = owner_of(snapshot, config) if config else snapshot.objects[finding.objects[0]]
         if config and why_not_regenerated(snapshot, config):
             if config.name not in orphaned:
@@ -123,7 +123,9 @@ def _configs_of(findings: list[Finding]) -> list[str]:
 
 
 def _for_cause(snapshot: Snapshot, config: MachineConfig, finding: Finding) -> Repair:
-    repair = Repair(ROLE, config.name, CONFIG, f"have {config.name} regenerated", (finding.id,), pools=finding.pools)
+    repair = Repair(
+        ROLE, config.name, Stage.CONFIG, f"have {config.name} regenerated", (finding.id,), pools=finding.pools
+    )
     registries = config.generated is not None and config.generated.subject == REGISTRIES
     successor = successor_of(snapshot, config) if registries else None
     if successor:
@@ -137,7 +139,7 @@ def _resync(snapshot: Snapshot, owner: CustomConfig, findings: list[Finding]) ->
     repair = Repair(
         ROLE,
         f"rewrite/{owner.ref}",
-        CONFIG,
+        Stage.CONFIG,
         f"make the controller write {listing(_configs_of(findings))} again, from {owner.ref}",
         findings=tuple(finding.id for finding in findings),
         pools=names_of(consumers(snapshot, *pools_of(snapshot, owner))),
@@ -156,7 +158,7 @@ def _restart(snapshot: Snapshot, findings: list[Finding]) -> Repair:
     repair = Repair(
         ROLE,
         "restart",
-        CONFIG,
+        Stage.CONFIG,
         f"restart the controller, so that it writes {listing(names)} again",
         findings=tuple(finding.id for finding in findings),
         pools=tuple(snapshot.pools),

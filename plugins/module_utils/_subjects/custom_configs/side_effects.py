@@ -68,7 +68,7 @@ def guarded(snapshot: Snapshot, repair: Repair, given_up: Collection[str] = ()) 
             pools.update(item.name for item in consumers(snapshot, pool))
             if config.name in ownerless and config.name not in given_up:
                 holds.append(Hold(f"it would cost the orphan {config.name} its settings: fix_generated_configs first"))
-            for owner in _bereft(result, pool, subject, config.name):
+            for owner in _owners_without_config(result, pool, subject, config.name):
                 obstacle = _obstacle(result, owner)
                 if obstacle:
                     holds.append(Hold(f"the controller would delete {config.name}, and {owner.ref} {obstacle}"))
@@ -79,7 +79,7 @@ def guarded(snapshot: Snapshot, repair: Repair, given_up: Collection[str] = ()) 
     return replace(repair, steps=tuple(steps), holds=tuple(dict.fromkeys(holds)), pools=tuple(sorted(pools)))
 
 
-def _bereft(result: Snapshot, pool: Pool, subject: str, name: str) -> list[CustomConfig]:
+def _owners_without_config(result: Snapshot, pool: Pool, subject: str, name: str) -> list[CustomConfig]:
     owners = owners_for(result, pool, subject)
     return [
         owner for owner in owners if config_name(result, owner, pool) == name and not config_of(result, owner, pool)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..._base.text import digest_of
 from ..._kube.kinds import BY_NAME
 from ..._kube.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
 from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
@@ -12,7 +13,6 @@ from ..._mco.generators.ownership import config_name, config_of, owns, pools_of,
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.render.controller_build import is_outdated
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import digest_of
 from ..._planning.steps import Check, Patch, Step, with_value
 
 FINALIZERS = ["metadata", "finalizers"]
@@ -55,7 +55,7 @@ class Generated(Check):
 
 
 @dataclass(frozen=True)
-class Remember(Check):
+class RecordConfig(Check):
     """Puts a generated config on record before the controller overwrites or deletes it, for `undo`."""
 
     op = "remember_generated"
@@ -66,11 +66,11 @@ class Remember(Check):
     winner: str = ""
 
     @classmethod
-    def orphan(cls, config: MachineConfig) -> Remember:
+    def orphan(cls, config: MachineConfig) -> RecordConfig:
         return cls(config.ref, manifest_of(config, "ownerReferences"))
 
     @property
-    def swept(self) -> bool:
+    def was_deleted_before(self) -> bool:
         """It stands for an orphan that was adopted from the nodes' config, and so cannot be put back."""
         return not self.manifest and not self.winner
 

@@ -18,32 +18,32 @@ from ..._mco.generators.ownership import SUFFIX, all_owners, config_name, owners
 from ..._mco.generators.settings import same_settings, stated
 from ..._mco.machine_configs import parse_generated_name
 from ..._mco.snapshot import Snapshot, view
-from ..._planning.repair import CONFIG, Repair
-from ..._planning.run_record import Deed, net_patches
+from ..._planning.repair import Repair, Stage
+from ..._planning.run_record import RecordedStep, net_patches
 from ..._planning.steps import Create, Delete, Patch, Step, Write, is_same, with_value
 from .later_settings import displacements
 from .side_effects import after_steps, guarded
-from .steps import FINALIZERS, Generated, Remember, drop_finalizers, manifest_of, resync, settable_owners
+from .steps import FINALIZERS, Generated, RecordConfig, drop_finalizers, manifest_of, resync, settable_owners
 
 _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
 
 
-def concerns_owners(deed: Deed) -> bool:
+def concerns_owners(done: RecordedStep) -> bool:
     kinds_written = (*_OWNER_KINDS, kinds.MACHINE_CONFIG.name, kinds.POOL.name)
-    return isinstance(deed.step, Remember) or (isinstance(deed.step, Write) and deed.step.ref.kind in kinds_written)
+    return isinstance(done.step, RecordConfig) or (isinstance(done.step, Write) and done.step.ref.kind in kinds_written)
 
 
-def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
     """Raises Conflict where an object has changed since the run, or a later one would be displaced."""
     steps: list[Step] = []
     writes: dict[Ref, list[Step]] = {}
     originals: dict[Ref, KubeObject] = {}
     finalizers: list[Step] = []
-    for ref in dict.fromkeys(ref for deed in deeds for ref in deed.step.touches() if ref.kind in _OWNER_KINDS):
-        own = [deed for deed in deeds if ref in deed.step.touches()]
-        if all(isinstance(deed.step, Patch) for deed in own):
-            writes[ref] = _unpatch(snapshot, [deed for deed in own if not _is_finalizers(deed)])
-            finalizers += [step for deed in own if _is_finalizers(deed) for step in _refinalize(snapshot, deed)]
+    for ref in dict.fromkeys(ref for done in recorded for ref in done.step.touches() if ref.kind in _OWNER_KINDS):
+        own = [done for done in recorded if ref in done.step.touches()]
+        if all(isinstance(done.step, Patch) for done in own):
+            writes[ref] = _unpatch(snapshot, [done for done in own if not _is_finalizers(done)])
+            finalizers += [step for done in own if _is_finalizers(done) for step in _refinalize(snapshot, done)]
             continue
         original = _original(own)
         removal, missing = _make_room(snapshot, ref, original, own)
@@ -53,33 +53,33 @@ def restore_owners(snapshot: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
             writes[ref] = [Create.of(manifest_of(original, "finalizers"))]
     writes = {ref: planned for ref, planned in writes.items() if planned}
     if writes:
-        steps += _in_winning_order(snapshot, steps, writes, originals, deeds)
-    steps += _orphans_back(after_steps(snapshot, steps), deeds)
-    steps = [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), deeds)]
-    _spare_later_writes(snapshot, steps, deeds)
+        steps += _in_winning_order(snapshot, steps, writes, originals, recorded)
+    steps += _orphans_back(after_steps(snapshot, steps), recorded)
+    steps = [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), recorded)]
+    _spare_later_writes(snapshot, steps, recorded)
     return steps
 
 
-def _spare_later_writes(snapshot: Snapshot, steps: list[Step], deeds: Sequence[Deed]) -> None:
+def _spare_later_writes(snapshot: Snapshot, steps: list[Step], recorded: Sequence[RecordedStep]) -> None:
     # A bystander's config that is deleted on the way is written again, and so is no loss.
-    whole = guarded(snapshot, Repair("", "", CONFIG, "", steps=tuple(steps))).steps
-    displaced = list(displacements(snapshot, after_steps(snapshot, whole), deeds)) if steps else []
+    whole = guarded(snapshot, Repair("", "", Stage.CONFIG, "", steps=tuple(steps))).steps
+    displaced = list(displacements(snapshot, after_steps(snapshot, whole), recorded)) if steps else []
     if displaced:
         raise Conflict(f"{listing(displaced, 3)}, which is not of that run: remove it first, or revert by hand")
 
 
-def _is_finalizers(deed: Deed) -> bool:
-    return isinstance(deed.step, Patch) and deed.step.path == FINALIZERS
+def _is_finalizers(done: RecordedStep) -> bool:
+    return isinstance(done.step, Patch) and done.step.path == FINALIZERS
 
 
-def _unpatch(snapshot: Snapshot, deeds: list[Deed]) -> list[Step]:
+def _unpatch(snapshot: Snapshot, recorded: list[RecordedStep]) -> list[Step]:
     """A patch over which the run died has landed only if the object says so."""
-    last = deeds[-1].step if deeds else None
-    if isinstance(last, Patch) and not deeds[-1].certain and _holds_before(snapshot, last):
-        deeds = deeds[:-1]
-    patches = [deed for deed in net_patches(deeds) if isinstance(deed.step, Patch)]
-    effective = [deed for deed in patches if not is_same(*(deed.step.diff() or (None, None)))]
-    return [step for deed in reversed(effective) for step in deed.step.inverse(deed.notes, snapshot) or ()]
+    last = recorded[-1].step if recorded else None
+    if isinstance(last, Patch) and not recorded[-1].certain and _holds_before(snapshot, last):
+        recorded = recorded[:-1]
+    patches = [done for done in net_patches(recorded) if isinstance(done.step, Patch)]
+    effective = [done for done in patches if not is_same(*(done.step.diff() or (None, None)))]
+    return [step for done in reversed(effective) for step in done.step.inverse(done.notes, snapshot) or ()]
 
 
 def _holds_before(snapshot: Snapshot, patch: Patch) -> bool:
@@ -87,9 +87,9 @@ def _holds_before(snapshot: Snapshot, patch: Patch) -> bool:
     return target is not None and is_same(Patch.of(target, patch.path, None).before, patch.before)
 
 
-def _refinalize(snapshot: Snapshot, deed: Deed) -> list[Step]:
+def _refinalize(snapshot: Snapshot, done: RecordedStep) -> list[Step]:
     """The controller adds finalizers of its own, so only the removed ones are put back."""
-    patch = deed.step
+    patch = done.step
     owner = snapshot.objects.get(patch.ref) if isinstance(patch, Patch) else None
     if not isinstance(patch, Patch) or owner is None or owner.uid != patch.uid:
         return []
@@ -98,26 +98,28 @@ def _refinalize(snapshot: Snapshot, deed: Deed) -> list[Step]:
     return [Patch.of(owner, FINALIZERS, list(dict.fromkeys(earlier + owner.finalizers)))] if removed else []
 
 
-def _original(deeds: list[Deed]) -> KubeObject | None:
+def _original(recorded: list[RecordedStep]) -> KubeObject | None:
     """The object as it was before the run; None for one that the run created."""
-    first = next(position for position, deed in enumerate(deeds) if not isinstance(deed.step, Patch))
-    if not isinstance(deeds[first].step, Delete):
+    first = next(position for position, done in enumerate(recorded) if not isinstance(done.step, Patch))
+    if not isinstance(recorded[first].step, Delete):
         return None
-    raw = deeds[first].notes["object"]
-    for deed in reversed(deeds[:first]):
-        if isinstance(deed.step, Patch):
-            raw = with_value(raw, deed.step.path, deed.step.before)
+    raw = recorded[first].notes["object"]
+    for done in reversed(recorded[:first]):
+        if isinstance(done.step, Patch):
+            raw = with_value(raw, done.step.path, done.step.before)
     return view(raw)
 
 
-def _make_room(snapshot: Snapshot, ref: Ref, original: KubeObject | None, deeds: list[Deed]) -> tuple[list[Step], bool]:
+def _make_room(
+    snapshot: Snapshot, ref: Ref, original: KubeObject | None, recorded: list[RecordedStep]
+) -> tuple[list[Step], bool]:
     """The steps that remove what the run left under this name, and whether the original has to be created."""
     left = snapshot.changed([original.raw] if original else [], [ref])
-    for deed in deeds:
-        left = deed.step.apply(left)
+    for done in recorded:
+        left = done.step.apply(left)
     expected, current = left.objects.get(ref), snapshot.objects.get(ref)
     if current is None:
-        if original and expected and deeds[-1].certain:
+        if original and expected and recorded[-1].certain:
             raise Conflict(f"{ref} has been deleted since")
         return [], True
     if current.deleting:
@@ -141,7 +143,7 @@ def _in_winning_order(
     earlier: list[Step],
     writes: dict[Ref, list[Step]],
     originals: dict[Ref, KubeObject],
-    deeds: Sequence[Deed],
+    recorded: Sequence[RecordedStep],
 ) -> list[Step]:
     """By suffix, and where several owners write one config, the one that was in force after the others."""
 
@@ -152,7 +154,7 @@ def _in_winning_order(
     order = sorted(writes, key=rank)
     restored = after_steps(snapshot, [*earlier, *(step for ref in order for step in writes[ref])])
     contests = [
-        contest for deed in deeds if isinstance(deed.step, Remember) for contest in _contest(restored, deed.step)
+        contest for done in recorded if isinstance(done.step, RecordConfig) for contest in _contest(restored, done.step)
     ]
     for winner, rivals in contests * len(contests):
         if any(rival in order[order.index(winner) if winner in order else 0 :] for rival in rivals):
@@ -167,7 +169,7 @@ def _in_winning_order(
     return steps
 
 
-def _contest(restored: Snapshot, record: Remember) -> list[tuple[Ref, list[Ref]]]:
+def _contest(restored: Snapshot, record: RecordConfig) -> list[tuple[Ref, list[Ref]]]:
     name = parse_generated_name(record.ref.name)
     pool = restored.pools.get(name.pool) if name and record.winner else None
     if not name or not pool:
@@ -177,15 +179,15 @@ def _contest(restored: Snapshot, record: Remember) -> list[tuple[Ref, list[Ref]]
     return [(ref, [rival for rival in writers if rival != ref]) for ref in writers if ref.name == record.winner]
 
 
-def _orphans_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+def _orphans_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
     """Last, since the sync of any owner would delete an outdated one again."""
     manifests: dict[Ref, Json] = {}
-    for deed in deeds:
-        step = deed.step
-        if isinstance(step, Remember) and step.manifest:
+    for done in recorded:
+        step = done.step
+        if isinstance(step, RecordConfig) and step.manifest:
             manifests.setdefault(step.ref, step.manifest)
         elif isinstance(step, Delete) and step.ref.kind == kinds.MACHINE_CONFIG.name:
-            manifests.setdefault(step.ref, manifest_of(view(deed.notes["object"]), "ownerReferences"))
+            manifests.setdefault(step.ref, manifest_of(view(done.notes["object"]), "ownerReferences"))
     steps: list[Step] = []
     for ref, manifest in manifests.items():
         if ref not in result.objects:
@@ -194,14 +196,14 @@ def _orphans_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
     return steps
 
 
-def _labels_back(result: Snapshot, deeds: Sequence[Deed]) -> list[Step]:
+def _labels_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
     """A label that the run gave a pool stays if an owner has come to depend on it."""
     steps: list[Step] = []
-    for deed in deeds:
-        patch = deed.step
+    for done in recorded:
+        patch = done.step
         pool = result.objects.get(patch.ref) if isinstance(patch, Patch) and patch.ref.kind == kinds.POOL.name else None
         if pool and isinstance(patch, Patch):
             bare = {key: value for key, value in pool.labels.items() if key != patch.path[-1]}
             if all(selects(owner.selector, bare) == owner.selects(pool) for owner in all_owners(result)):
-                steps += patch.inverse(deed.notes, result) or []
+                steps += patch.inverse(done.notes, result) or []
     return steps

@@ -7,16 +7,28 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import WARNING, Finding
-from ..._diagnosis.node_findings import CONTROLLER_LOG, daemon_log, grouped, names, node_finding, pools_of, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import (
+    CONTROLLER_LOG,
+    daemon_log,
+    grouped,
+    names,
+    names_with_verb,
+    node_finding,
+    pool_names_of,
+)
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._mco.daemon import messages
 from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
+from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordoned
 from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
 from ..._mco.nodes import Node
 from ..._mco.snapshot import CONTROLLER, Snapshot
+
+NODE_DRAIN_BLOCKED = "node_drain_blocked"
+NODE_LEFT_CORDONED = "node_left_cordoned"
 
 UNCORDON_PENDING = "uncordon-pending"
 _LOG_LINES_READ = 200
@@ -48,7 +60,7 @@ _CORDONS = {
 
 def stuck_in_drain(snapshot: Snapshot, node: Node, options: Options) -> bool:
     if node.degraded:
-        return complaint(snapshot, node).kind == messages.DRAIN
+        return complaint(snapshot, node).kind == MessageKind.DRAIN
     if not node.ready or not node.updating or making_progress(snapshot, node, options.stuck_after):
         return False
     if node.desired_drain:
@@ -61,12 +73,12 @@ def stuck_in_drain(snapshot: Snapshot, node: Node, options: Options) -> bool:
 def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     stuck = [node for node in snapshot.nodes.values() if stuck_in_drain(snapshot, node, options)]
     # By pool, as the blocking pods come and go, and a dump seldom has them.
-    for key, nodes in grouped(("".join(pools_of(snapshot, [node])) or "no-pool", node) for node in stuck):
+    for key, nodes in grouped(("".join(pool_names_of(snapshot, [node])) or "no-pool", node) for node in stuck):
         blockers = drain_blockers(snapshot, nodes)
         budgets = list(dict.fromkeys(budget.ref for blocker in blockers for budget in blocker.budgets))
         yield node_finding(
             snapshot,
-            "node_drain_blocked",
+            NODE_DRAIN_BLOCKED,
             key,
             nodes,
             culprits=[*budgets, *(blocker.pod.ref for blocker in blockers)],
@@ -107,11 +119,11 @@ def node_left_cordoned(snapshot: Snapshot, options: Options) -> Iterator[Finding
         evidence, advice = _CORDONS[key]
         yield node_finding(
             snapshot,
-            "node_left_cordoned",
+            NODE_LEFT_CORDONED,
             key,
             nodes,
-            severity=WARNING,
-            summary=f"{they(nodes, 'is', 'are')} Done and Ready, but cordoned",
+            severity=Severity.WARNING,
+            summary=f"{names_with_verb(nodes, 'is', 'are')} Done and Ready, but cordoned",
             evidence=[evidence],
             impact="a cordoned node counts against maxUnavailable, and nothing says Degraded when that stops a rollout",
             do_not="uncordon it blindly: a waiting rollout starts at once",
@@ -128,4 +140,4 @@ def _cordon_holder(node: Node) -> str:
     return UNCORDON_PENDING if uncordon_requested(node) else "outside"
 
 
-RULES = (Rule("node_drain_blocked", node_drain_blocked), Rule("node_left_cordoned", node_left_cordoned))
+RULES = (Rule(NODE_DRAIN_BLOCKED, node_drain_blocked), Rule(NODE_LEFT_CORDONED, node_left_cordoned))

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
-from ..._diagnosis.node_findings import config_refs, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import config_refs, names_with_verb
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
@@ -19,11 +19,11 @@ from ..._mco.snapshot import Snapshot
 from ..._mco.startup.crio_startup import is_registry_file
 from ..._mco.startup.fatal import Fatal, why_unjudged
 from ..._mco.startup.fatal_causes import Case, fatal_cases
-from ..custom_configs.owner_rules import FAILED
+from ..custom_configs.owner_rules import CUSTOM_CONFIG_FAILED
 from ..registries.rules import explained_by_entries
-from .invalid_rules import RULE as INVALID
+from .invalid_rules import MACHINE_CONFIG_INVALID
 
-RULE = "config_fatal"
+CONFIG_FATAL = "config_fatal"
 
 
 def config_fatal(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -63,14 +63,14 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
     spreading = any(not node.done or not node.ready for node in sent) or any(
         not pool.paused and pool.current != pool.target for pool in targeting
     )
-    evidence = [f"{they(down, 'is', 'are')} down on it"] if down else []
+    evidence = [f"{names_with_verb(down, 'is', 'are')} down on it"] if down else []
     evidence += [f"pool {pool.name} targets {pool.target}{' and is paused' * pool.paused}" for pool in targeting]
     evidence += [] if configs else ["it is in no rendered config yet"]
     evidence += [f"{fault.path}: {fault.reason}" for fault in faults[:5] if fault.path]
     return Finding(
-        RULE,
+        CONFIG_FATAL,
         str(culprit),
-        CRITICAL if spreading else WARNING,
+        Severity.CRITICAL if spreading else Severity.WARNING,
         tuple(dict.fromkeys([culprit, *(pool.ref for pool in pools.values()), *config_refs(configs)])),
         summary=_summary(culprit, faults),
         advice=_advice(snapshot, cases[0]),
@@ -105,12 +105,12 @@ def _advice(snapshot: Snapshot, case: Case) -> str:
 def _id_in_preflight(culprit: Ref, faults: Sequence[Fatal]) -> str:
     """Preflight has had ids for these cases since before this rule."""
     if culprit.kind == kinds.KUBELET_CONFIG.name:
-        return f"{FAILED}:{culprit.name}:kubelet"
+        return f"{CUSTOM_CONFIG_FAILED}:{culprit.name}:kubelet"
     if culprit.kind == kinds.POOL.name:
-        return f"{INVALID}:pool-{culprit.name}:base"
+        return f"{MACHINE_CONFIG_INVALID}:pool-{culprit.name}:base"
     if culprit.kind == kinds.MACHINE_CONFIG.name and all(is_registry_file(fault.path) for fault in faults):
-        return f"{INVALID}:{culprit.name}:registries"
+        return f"{MACHINE_CONFIG_INVALID}:{culprit.name}:registries"
     return ""
 
 
-RULES = (Rule(RULE, config_fatal),)
+RULES = (Rule(CONFIG_FATAL, config_fatal),)

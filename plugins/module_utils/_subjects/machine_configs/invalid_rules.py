@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
@@ -15,8 +15,8 @@ from ..._mco.daemon.progress import changed_at, older_than, oldest
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.render_errors import (
-    NO_SOURCES,
-    STALE_SOURCE,
+    NO_SOURCES_TEXT,
+    STALE_SOURCE_TEXT,
     Fault,
     node_faults,
     render_faults,
@@ -25,9 +25,9 @@ from ..._mco.render.render_errors import (
 from ..._mco.render.rendering import missing_inputs, render_lag, sources_of
 from ..._mco.snapshot import Snapshot
 
-RULE = "machine_config_invalid"
+MACHINE_CONFIG_INVALID = "machine_config_invalid"
 _FAILED = "Failed to render configuration"
-_ABOUT_CONTENT = ("ignition", "kerneltype", "reconcil", "extension", "invalid mode", NO_SOURCES.lower())
+_ABOUT_CONTENT = ("ignition", "kerneltype", "reconcil", "extension", "invalid mode", NO_SOURCES_TEXT.lower())
 # The controller retries within 82 s, so an error that is not about content has had several chances by then.
 _PASSING_ERROR_SECONDS = 300
 
@@ -62,9 +62,9 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
     rendered = [case.pool for case in cases if case.rendered]
     waiting = len(rendered) == len(cases) and all(pool.paused for pool in rendered)
     return Finding(
-        rule=RULE,
+        rule=MACHINE_CONFIG_INVALID,
         key=key,
-        severity=WARNING if waiting else CRITICAL,
+        severity=Severity.WARNING if waiting else Severity.CRITICAL,
         objects=(*([Ref(kinds.MACHINE_CONFIG.name, source)] if source else []), *(pool.ref for pool in pools.values())),
         summary=f"{culprit} cannot be {'applied to a running node' if rendered else 'rendered'}: {reason}",
         evidence=(
@@ -89,13 +89,13 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
 def _unexplained(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
     """A rendering error that no check of ours accounts for. The suspects are the sources not yet rendered."""
     stated, since = stated_render_error(pool), changed_at(pool, "RenderDegraded")
-    if not stated or STALE_SOURCE in stated:
+    if not stated or STALE_SOURCE_TEXT in stated:
         return
     sources = sources_of(snapshot, pool)
     if not any(words in stated.lower() for words in _ABOUT_CONTENT):
         if since and not older_than(snapshot, since, _PASSING_ERROR_SECONDS):
             return
-    elif NO_SOURCES in stated and sources and not missing_inputs(snapshot, pool):
+    elif NO_SOURCES_TEXT in stated and sources and not missing_inputs(snapshot, pool):
         return
     elif not render_lag(snapshot, pool) and not any(map(_was_edited, sources)):
         # The cause is gone, and the condition waits for the controller's next attempt.
@@ -114,12 +114,12 @@ def _stated_by_operator(snapshot: Snapshot) -> Iterator[Finding]:
     """The ClusterOperator repeats each pool's state, which helps where the pools were not collected."""
     if snapshot.operator and kinds.POOL not in snapshot.complete:
         for name, text in dig_map(snapshot.operator.status, "extension").items():
-            if name not in snapshot.pools and _FAILED in str(text) and STALE_SOURCE not in str(text):
+            if name not in snapshot.pools and _FAILED in str(text) and STALE_SOURCE_TEXT not in str(text):
                 yield _stated_finding(name, str(text), [], None)
 
 
 def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | None) -> Finding:
-    if NO_SOURCES in stated:
+    if NO_SOURCES_TEXT in stated:
         cause, advice = "its machineConfigSelector matches no MachineConfig", "Correct the selector."
     elif suspects:
         cause = f"its new or edited sources are {listing(ref.name for ref in suspects)}"
@@ -128,9 +128,9 @@ def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | No
         cause = "which of its MachineConfigs is at fault cannot be told"
         advice = "Compare the MachineConfigs that changed last with the controller's message."
     return Finding(
-        rule=RULE,
+        rule=MACHINE_CONFIG_INVALID,
         key=f"pool-{name}",
-        severity=CRITICAL,
+        severity=Severity.CRITICAL,
         objects=(*suspects, Ref(kinds.POOL.name, name)),
         summary=f"pool {name} cannot be rendered; {cause}",
         evidence=(stated,),
@@ -142,4 +142,4 @@ def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | No
     )
 
 
-RULES = (Rule(RULE, machine_config_invalid),)
+RULES = (Rule(MACHINE_CONFIG_INVALID, machine_config_invalid),)

@@ -7,22 +7,33 @@ from typing import Any
 
 from ..._base.options import Options
 from ..._diagnosis.findings import Finding
-from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.node_findings import (
+    NO_FORGED_STATE,
+    config_refs,
+    daemon_log,
+    grouped,
+    names,
+    names_with_verb,
+    node_finding,
+)
 from ..._diagnosis.rule import Rule
 from ..._mco.daemon import messages
-from ..._mco.daemon.messages import Message, quote
+from ..._mco.daemon.messages import Message, MessageKind, quote
 from ..._mco.daemon.node_states import complaint, complaints, is_fatal
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal import fatal_faults
 
+NODE_CONFIG_DRIFT = "node_config_drift"
+NODE_OS_MISMATCH = "node_os_mismatch"
+
 _DIFFERENCES = {
-    messages.CONTENT: "{subject} on {nodes} differs from the rendered config",
-    messages.MODE: "{subject} on {nodes} has another mode than the rendered config gives it",
-    messages.FILE_GONE: "{subject} is missing on {nodes}",
-    messages.UNIT_STATE: "the unit {subject} on {nodes} is not enabled or masked as the rendered config says",
-    messages.KERNEL_ARGUMENTS: "kernel arguments of the rendered config are missing on {nodes}",
-    messages.VALIDATION: "the disk of {nodes} differs from the rendered config, and the daemon does not say where",
+    MessageKind.CONTENT: "{subject} on {nodes} differs from the rendered config",
+    MessageKind.MODE: "{subject} on {nodes} has another mode than the rendered config gives it",
+    MessageKind.FILE_GONE: "{subject} is missing on {nodes}",
+    MessageKind.UNIT_STATE: "the unit {subject} on {nodes} is not enabled or masked as the rendered config says",
+    MessageKind.KERNEL_ARGUMENTS: "kernel arguments of the rendered config are missing on {nodes}",
+    MessageKind.VALIDATION: "the disk of {nodes} differs from the rendered config, and the daemon does not say where",
 }
 _RESTORE = (
     "The daemon names only the first difference; node_drift_info lists them all. The role recover_nodes restores the "
@@ -38,7 +49,7 @@ def node_config_drift(snapshot: Snapshot, options: Options) -> Iterator[Finding]
         fatal = tuple(sorted(config for config in configs if is_fatal(snapshot, config)))
         wording = _wording(snapshot, nodes, message, fatal)
         yield node_finding(
-            snapshot, "node_config_drift", key, nodes, related=config_refs(configs), bad_configs=fatal, **wording
+            snapshot, NODE_CONFIG_DRIFT, key, nodes, related=config_refs(configs), bad_configs=fatal, **wording
         )
 
 
@@ -53,7 +64,7 @@ def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tup
             "do_not": f"restore the file or force the node while its desiredConfig is {fatal[0]}",
             "advice": "Correct its source first. The role recover_nodes then moves the node to the new target.",
         }
-    if message.kind == messages.CONTENT and _is_empty_dropin(snapshot, nodes[0].disk_config, message.subject):
+    if message.kind == MessageKind.CONTENT and _is_empty_dropin(snapshot, nodes[0].disk_config, message.subject):
         return {
             "summary": f"{path} on {names(nodes)} should be empty, but the daemon left its old text: an MCO bug",
             "evidence": [
@@ -64,8 +75,8 @@ def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tup
             "advice": "Delete the drop-in; the role recover_nodes does that. The daemon's next retry then passes.",
         }
     advice = {
-        messages.KERNEL_ARGUMENTS: "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it.",
-        messages.VALIDATION: f"The daemon's log names it: {daemon_log(snapshot, nodes[0])}. It can be the OS image.",
+        MessageKind.KERNEL_ARGUMENTS: "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it.",
+        MessageKind.VALIDATION: f"The daemon's log names it: {daemon_log(snapshot, nodes[0])}. It can be the OS image.",
     }
     return {"summary": summary, "do_not": NO_FORGED_STATE, "advice": advice.get(message.kind, _RESTORE)}
 
@@ -77,18 +88,18 @@ def _is_empty_dropin(snapshot: Snapshot, config: str, path: str) -> bool:
 
 
 def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    said = complaints(snapshot, messages.OS_MISMATCH)
+    said = complaints(snapshot, MessageKind.OS_MISMATCH)
     for key, nodes in grouped((_short(_expected_image(snapshot, node, message)), node) for node, message in said):
         message = complaint(snapshot, nodes[0])
         forceable = snapshot.since(4, 14)
         booted = f"{nodes[0].name} booted {quote(message.detail)}" if message.detail else ""
         yield node_finding(
             snapshot,
-            "node_os_mismatch",
+            NODE_OS_MISMATCH,
             key,
             nodes,
             related=config_refs(node.disk_config for node in nodes),
-            summary=f"{they(nodes, 'runs', 'run')} another OS image than the rendered config names",
+            summary=f"{names_with_verb(nodes, 'runs', 'run')} another OS image than the rendered config names",
             evidence=[booted],
             do_not=NO_FORGED_STATE
             if forceable
@@ -109,4 +120,4 @@ def _short(image: str) -> str:
     return image.rpartition(":")[2][:12] or "unnamed"
 
 
-RULES = (Rule("node_config_drift", node_config_drift), Rule("node_os_mismatch", node_os_mismatch))
+RULES = (Rule(NODE_CONFIG_DRIFT, node_config_drift), Rule(NODE_OS_MISMATCH, node_os_mismatch))

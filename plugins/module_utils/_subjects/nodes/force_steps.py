@@ -9,10 +9,11 @@ from ..._kube.objects import Ref
 from ..._mco.daemon import messages
 from ..._mco.daemon.drift import runs_coreos
 from ..._mco.daemon.host_state import CURRENT_CONFIG, FORCE_FILE
+from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
-from ..._planning.repair import Hold, Situation
+from ..._planning.repair import Hold, PlanInput
 from ..._planning.steps import Step
 from .guards import down_holds, kernel_argument_holds, pause_holds
 from .steps import POINT, NodeStep
@@ -36,14 +37,14 @@ class ForceUpdate(NodeStep):
     def _then(self) -> str:
         return "; restart its daemon" * self.restart_daemon
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
-        snapshot = situation.snapshot
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
+        snapshot = given.snapshot
         yield from pause_holds(pool)
         yield from down_holds(node)
         yield from kernel_argument_holds(snapshot, node)
         if not snapshot.since(4, 6) and node.disk_config == pool.target:
             yield Hold("up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair")
-        if node.degraded and complaint(snapshot, node).kind not in (*messages.DRIFT, messages.OS_MISMATCH):
+        if node.degraded and complaint(snapshot, node).kind not in (*messages.DRIFT, MessageKind.OS_MISMATCH):
             yield Hold(f"the force file only skips the validation of the disk, and that is not what stops {node.name}")
         if not node.degraded and not (node.done and node.current == pool.target):
             yield Hold(f"{node.name} has an update ahead, which rewrites its files anyway")
@@ -61,13 +62,13 @@ class RepeatOsUpdate(ForceUpdate):
     def _preparation(self) -> str:
         return f"back up {CURRENT_CONFIG}, and replace it with the config of the booted OS; " * self.rewind
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         if not runs_coreos(node):
             yield Hold(f"{node.name} does not run CoreOS, so the MCO does not manage its OS")
-        elif not situation.snapshot.since(4, 6):
+        elif not given.snapshot.since(4, 6):
             yield Hold("up to 4.5 no file makes the daemon repeat an OS update: drain the node and pivot it by hand")
         else:
-            yield from super().holds(situation, node, pool)
+            yield from super().holds(given, node, pool)
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Revive(ForceUpdate):
     def _then(self) -> str:
         return "; restart crio and kubelet"
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
         if node.ready:
             yield Hold(f"{node.name} is Ready, so its CRI-O and kubelet run")

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from ..._base.text import listing
 from ..._kube.objects import dig_text
 from ..._mco import topology
-from ..._mco.daemon import messages
 from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
+from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint, has_no_slot, installing, is_stuck, slot_holders
 from ..._mco.daemon.progress import making_progress
 from ..._mco.machine_configs import MachineConfig
@@ -20,28 +20,28 @@ from ..._mco.render.rendering import render_lag, sources_of
 from ..._mco.render.validation import unreconcilable_reason
 from ..._mco.snapshot import Snapshot, remembered
 from ..._planning.gate import objection, target_hold
-from ..._planning.repair import Hold, Situation
+from ..._planning.repair import Hold, PlanInput
 from ..drains.rules import stuck_in_drain
 
 KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
 
 
-def is_bad(situation: Situation, config: str) -> bool:
-    return bool(objection(situation.snapshot, situation.options, config))
+def is_bad(given: PlanInput, config: str) -> bool:
+    return bool(objection(given.snapshot, given.options, config))
 
 
-def released_by(situation: Situation, node: Node, pool: Pool) -> list[str]:
+def released_by(given: PlanInput, node: Node, pool: Pool) -> list[str]:
     """The nodes that the controller updates once this one gives up its slot."""
-    snapshot = situation.snapshot
-    holders = slot_holders(snapshot, pool, situation.options)
+    snapshot = given.snapshot
+    holders = slot_holders(snapshot, pool, given.options)
     if pool.paused or node not in holders or not has_no_slot(snapshot, pool, holders):
         return []
     return [waiting.name for waiting in nodes_to_update(snapshot, pool)]
 
 
-def node_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+def node_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
     """What forbids every repair of this node."""
-    snapshot, options = situation.snapshot, situation.options
+    snapshot, options = given.snapshot, given.options
     if installing(pool):
         yield Hold(f"pool {pool.name} is still being installed: correct the install manifests, or reinstall")
     elif stuck_in_drain(snapshot, node, options):
@@ -60,7 +60,7 @@ def down_holds(node: Node) -> Iterator[Hold]:
 
 
 def kernel_argument_holds(snapshot: Snapshot, node: Node) -> Iterator[Hold]:
-    if node.degraded and complaint(snapshot, node).kind == messages.KERNEL_ARGUMENTS:
+    if node.degraded and complaint(snapshot, node).kind == MessageKind.KERNEL_ARGUMENTS:
         yield Hold(KERNEL_ARGUMENTS_BY_HAND)
 
 
@@ -69,12 +69,12 @@ def pause_holds(pool: Pool) -> Iterator[Hold]:
         yield Hold(f"pool {pool.name} is paused, and a daemon would not mind that: ask whoever paused it")
 
 
-def target_holds(situation: Situation, pool: Pool) -> Iterator[Hold]:
+def target_holds(given: PlanInput, pool: Pool) -> Iterator[Hold]:
     """Empty for a verified target: it exists, is the merge of its sources, and nothing is known against it."""
-    snapshot = situation.snapshot
+    snapshot = given.snapshot
     # A dump seldom has the contents to tell, and the run asks again.
     lag = render_lag(snapshot, pool) if snapshot.live and sources_of(snapshot, pool) else []
-    if bad := target_hold(snapshot, situation.options, pool):
+    if bad := target_hold(snapshot, given.options, pool):
         yield bad
     elif pool.is_true("RenderDegraded"):
         yield Hold(f"its cause comes first: pool {pool.name} cannot render")
@@ -84,14 +84,14 @@ def target_holds(situation: Situation, pool: Pool) -> Iterator[Hold]:
         yield Hold(f"the target of pool {pool.name} has not settled: {lag[0]}")
 
 
-def update_holds(situation: Situation, node: Node, pool: Pool, destination: str) -> Iterator[Hold]:
+def update_holds(given: PlanInput, node: Node, pool: Pool, destination: str) -> Iterator[Hold]:
     """What forbids setting off an update of this node now."""
-    snapshot = situation.snapshot
+    snapshot = given.snapshot
     old, new = snapshot.body_of(node.disk_config), snapshot.body_of(destination)
     refusal = _refusal(snapshot, old, new) if old and new else ""
-    if destination != pool.target and (why := objection(snapshot, situation.options, destination)):
+    if destination != pool.target and (why := objection(snapshot, given.options, destination)):
         yield Hold(f"its cause comes first: {node.name} would go on to {destination}, a bad config: {why}")
-    elif destination == pool.target and (bad := target_hold(snapshot, situation.options, pool)):
+    elif destination == pool.target and (bad := target_hold(snapshot, given.options, pool)):
         yield bad
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
@@ -100,7 +100,7 @@ def update_holds(situation: Situation, node: Node, pool: Pool, destination: str)
             f"the daemon takes {node.name} for drained, and would reboot it with its workloads running: run "
             f"`oc adm drain {shlex.quote(node.name)} --ignore-daemonsets --delete-emptydir-data` first"
         )
-    yield from _capacity_holds(situation, node, pool)
+    yield from _capacity_holds(given, node, pool)
 
 
 @remembered
@@ -108,14 +108,14 @@ def _refusal(snapshot: Snapshot, old: MachineConfig, new: MachineConfig) -> str:
     return unreconcilable_reason(old, new, snapshot.release)
 
 
-def _capacity_holds(situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+def _capacity_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
     """A node that is out of service already costs nothing more. One that is only Degraded still serves."""
-    snapshot, members = situation.snapshot, situation.snapshot.nodes_of(pool)
+    snapshot, members = given.snapshot, given.snapshot.nodes_of(pool)
     out = _all_out_of_service(snapshot, pool)
     if not _out_of_service(node) and len(out) >= pool.max_unavailable(len(members)):
         yield Hold(f"pool {pool.name} may have no further node unavailable beside {listing(out)}")
     peers = [other for other in topology.control_plane(snapshot) if node.control_plane and other is not node]
-    busy = [other.name for other in peers if making_progress(snapshot, other, situation.options.stuck_after)]
+    busy = [other.name for other in peers if making_progress(snapshot, other, given.options.stuck_after)]
     if busy:
         yield Hold(f"control-plane nodes go one at a time, and {listing(busy)} is being updated")
 
@@ -130,7 +130,7 @@ def _out_of_service(node: Node) -> bool:
 
 
 def blocked_drain(node: Node, blockers: Sequence[Blocker]) -> str:
-    pods = "; ".join(f"{item.pod.ref} of {owner_of(item)} {item.why}" for item in blockers[:3])
+    pods = "; ".join(f"{item.pod.ref} of {workload_of(item)} {item.why}" for item in blockers[:3])
     return (
         f"the drain of {node.name} is blocked, and nothing is evicted by force"
         + (f": {pods}" if pods else "")
@@ -138,7 +138,7 @@ def blocked_drain(node: Node, blockers: Sequence[Blocker]) -> str:
     )
 
 
-def owner_of(blocker: Blocker) -> str:
+def workload_of(blocker: Blocker) -> str:
     owners = (f"{dig_text(owner, 'kind')}/{dig_text(owner, 'name')}" for owner in blocker.pod.owners)
     return listing(owners) or "no owner"
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._base.text import listing
-from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.node_findings import config_refs, names, node_finding
 from ..._kube import kinds
 from ..._mco.daemon import drift
 from ..._mco.daemon.drift import Drift, Inspection
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
+from .disk_rules import NODE_CONFIG_DRIFT, NODE_OS_MISMATCH
 
-DRIFT_RULE, OS_RULE = "node_config_drift", "node_os_mismatch"
 _MOST_LINES = 10
 _DEGRADES = "the node degrades when its daemon next validates the disk: at a restart, or before an update"
 _RESTORE = "The module restore_node_files puts that right with no reboot. To keep an edit, put it into a MachineConfig."
@@ -29,7 +29,9 @@ _OUTLOOK = {
 
 def with_latent_drift(snapshot: Snapshot, found: Sequence[Finding], inspections: Sequence[Inspection]) -> list[Finding]:
     """A node that has a finding on its disk already only adds evidence to it. The others' drift is a warning."""
-    known = [finding for finding in found if finding.rule in (DRIFT_RULE, OS_RULE) or finding.bad_configs]
+    known = [
+        finding for finding in found if finding.rule in (NODE_CONFIG_DRIFT, NODE_OS_MISMATCH) or finding.bad_configs
+    ]
     reported = {name for finding in known for name in finding.names(kinds.NODE.name)}
     latent = [item for item in inspections if item.node.name not in reported]
     return [
@@ -62,11 +64,11 @@ def _findings(snapshot: Snapshot, inspections: Sequence[Inspection]) -> Iterator
         impact, advice = _OUTLOOK.get(kind, (_DEGRADES, _RESTORE))
         yield node_finding(
             snapshot,
-            OS_RULE if kind == drift.OS_IMAGE else DRIFT_RULE,
+            NODE_OS_MISMATCH if kind == drift.OS_IMAGE else NODE_CONFIG_DRIFT,
             "on-disk" if kind == drift.OS_IMAGE else latent_key(name),
             nodes,
             related=config_refs(member[1] for member in members.values()),
-            severity=WARNING,
+            severity=Severity.WARNING,
             summary=f"{name} on {names(nodes)}: {listing(problems)}",
             evidence=lines[:_MOST_LINES],
             impact=impact,

@@ -12,7 +12,7 @@ from ..._mco.daemon.host_state import CURRENT_CONFIG
 from ..._mco.daemon.node_states import installing, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import NODE, Hold, Repair, Situation
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Permission, Step
 from .guards import pause_holds, released_by, target_holds, update_holds
 from .steps import RECOVER, RESTART_DAEMON
@@ -38,8 +38,8 @@ class RecreateConfig(Step):
     def touches(self) -> list[Ref]:
         return [self.ref]
 
-    def repair(self, situation: Situation, findings: Sequence[str] = ()) -> Repair:
-        snapshot, reboots, pools = situation.snapshot, [], {}
+    def repair(self, given: PlanInput, findings: Sequence[str] = ()) -> Repair:
+        snapshot, reboots, pools = given.snapshot, [], {}
         holds: list[Hold] = []
         for node in in_need_of(snapshot, self.ref.name):
             pool = snapshot.pool_of(node)
@@ -48,15 +48,15 @@ class RecreateConfig(Step):
             pools[pool.name] = pool
             updates = node.ready and node.current != node.desired
             # A node that is down stays down, and keeps its slot.
-            reboots += [*([node.name] if updates else []), *(released_by(situation, node, pool) if node.ready else ())]
-            holds += update_holds(situation, node, pool, node.desired) if updates else ()
+            reboots += [*([node.name] if updates else []), *(released_by(given, node, pool) if node.ready else ())]
+            holds += update_holds(given, node, pool, node.desired) if updates else ()
         for pool in pools.values():
             holds += [Hold(f"pool {pool.name} is still being installed: its inputs differ")] if installing(pool) else []
-            holds += [*pause_holds(pool), *target_holds(situation, pool)] if reboots else []
+            holds += [*pause_holds(pool), *target_holds(given, pool)] if reboots else []
         return Repair(
             RECOVER,
             self.ref.name,
-            NODE,
+            Stage.NODE,
             f"Create {self.ref.name} again from a node's disk",
             tuple(findings),
             (self,),

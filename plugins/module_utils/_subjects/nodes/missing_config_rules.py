@@ -6,14 +6,18 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
-from ..._diagnosis.node_findings import config_refs, grouped, names, node_finding, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import config_refs, grouped, names, names_with_verb, node_finding
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._mco.daemon import messages
+from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import awaits_first_render, installing, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
+
+RENDERED_CONFIG_MISSING = "rendered_config_missing"
+BOOTSTRAP_CONFIG_MISMATCH = "bootstrap_config_mismatch"
 
 _DISK_COPY = "/etc/machine-config-daemon/currentconfig"
 
@@ -24,15 +28,15 @@ def rendered_config_missing(snapshot: Snapshot, options: Options) -> Iterator[Fi
         raise Skipped(snapshot.why_incomplete(kinds.MACHINE_CONFIG))
     for config, nodes in groups:
         severity = _severity(snapshot, config, nodes)
-        fate = "can take no update" if severity == CRITICAL else "will degrade at the next restart or update"
+        fate = "can take no update" if severity == Severity.CRITICAL else "will degrade at the next restart or update"
         yield node_finding(
             snapshot,
-            "rendered_config_missing",
+            RENDERED_CONFIG_MISSING,
             config,
             nodes,
             culprits=config_refs([config]),
             severity=severity,
-            summary=f"MachineConfig/{config} does not exist, but {they(nodes, 'needs', 'need')} it",
+            summary=f"MachineConfig/{config} does not exist, but {names_with_verb(nodes, 'needs', 'need')} it",
             evidence=[_why_needed(nodes[0], config)],
             do_not="create a stand-in of that name, or use the force file: neither gets a node past this",
             advice=_advice(config, nodes, severity),
@@ -46,7 +50,7 @@ def bootstrap_config_mismatch(snapshot: Snapshot, options: Options) -> Iterator[
         rendered = pool.target if pool and pool.target else "nothing"
         yield node_finding(
             snapshot,
-            "bootstrap_config_mismatch",
+            BOOTSTRAP_CONFIG_MISMATCH,
             config,
             nodes,
             culprits=config_refs([config]),
@@ -72,7 +76,7 @@ def _by_missing_config(snapshot: Snapshot, options: Options, at_install: bool) -
 
 
 def _at_install(snapshot: Snapshot, node: Node) -> bool:
-    says_so = node.degraded and messages.classify(node.reason).kind == messages.BOOTSTRAP
+    says_so = node.degraded and messages.classify(node.reason).kind == MessageKind.BOOTSTRAP
     pool = snapshot.pool_of(node)
     # Where no pool has a status, it may have been trimmed from the dump, and then the nodes tell.
     trimmed = not any(other.status for other in snapshot.pools.values())
@@ -82,10 +86,10 @@ def _at_install(snapshot: Snapshot, node: Node) -> bool:
 
 def _severity(snapshot: Snapshot, config: str, nodes: list[Node]) -> str:
     if any(node.degraded for node in nodes):
-        return CRITICAL
+        return Severity.CRITICAL
     if any(pool.target == config and not pool.is_true("RenderDegraded") for pool in snapshot.pools.values()):
-        return INFO
-    return CRITICAL if any(node.updating for node in nodes) else WARNING
+        return Severity.INFO
+    return Severity.CRITICAL if any(node.updating for node in nodes) else Severity.WARNING
 
 
 def _why_needed(node: Node, config: str) -> str:
@@ -98,7 +102,7 @@ def _why_needed(node: Node, config: str) -> str:
 
 
 def _advice(config: str, nodes: list[Node], severity: str) -> str:
-    if severity == INFO:
+    if severity == Severity.INFO:
         return "It is the pool's target, which the controller creates again by itself. Look again in two minutes."
     if all(node.desired == config != node.current for node in nodes):
         return "Point the desiredConfig annotation at the pool's target; the role recover_nodes does that."
@@ -109,6 +113,6 @@ def _advice(config: str, nodes: list[Node], severity: str) -> str:
 
 
 RULES = (
-    Rule("rendered_config_missing", rendered_config_missing),
-    Rule("bootstrap_config_mismatch", bootstrap_config_mismatch),
+    Rule(RENDERED_CONFIG_MISSING, rendered_config_missing),
+    Rule(BOOTSTRAP_CONFIG_MISMATCH, bootstrap_config_mismatch),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._base.options import Options
 from ..._diagnosis.findings import Finding
-from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, node_finding, they
+from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, names_with_verb, node_finding
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._mco.daemon.node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
@@ -17,6 +17,9 @@ from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.crio_startup import is_registry_file
 from ..._mco.startup.fatal import fatal_faults
+
+NODE_DOWN_IN_UPDATE = "node_down_in_update"
+NODE_STRANDED = "node_stranded"
 
 # The key of the finding for all nodes on a config whose registries stop CRI-O, whatever their pool.
 FATAL_REGISTRIES = "registries"
@@ -41,11 +44,12 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
         masters = any(node.control_plane for node in nodes)
         yield node_finding(
             snapshot,
-            "node_down_in_update",
+            NODE_DOWN_IN_UPDATE,
             key,
             nodes,
             related=config_refs(configs),
-            impact=f"{they(nodes, 'is', 'are')} NotReady" + (_control_plane_left(snapshot) if masters else ""),
+            impact=f"{names_with_verb(nodes, 'is', 'are')} NotReady"
+            + (_control_plane_left(snapshot) if masters else ""),
             do_not=f"reboot or uncordon {'it' if len(nodes) == 1 else 'them'}"
             + (", or touch another control-plane node" if masters else ""),
             bad_configs=tuple(configs if fatal else suspect),
@@ -81,7 +85,7 @@ def _on_fatal_config(snapshot: Snapshot, nodes: list[Node], configs: list[str]) 
 def _not_back(nodes: list[Node], config: str, runs_elsewhere: bool) -> dict[str, Any]:
     others = "other nodes run it, so suspect the machine" if runs_elsewhere else "no node has come up on it yet"
     return {
-        "summary": f"{they(nodes, 'has', 'have')} not come back from the update to {config}",
+        "summary": f"{names_with_verb(nodes, 'has', 'have')} not come back from the update to {config}",
         "evidence": [f"{nodes[0].name} is NotReady in state {nodes[0].state}", f"{config}: {others}"],
         "advice": (
             "Look at the console, or over SSH at `journalctl -b -u crio -u kubelet`. config_diff_info shows what the "
@@ -97,11 +101,11 @@ def node_stranded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         target = pool.target if pool else ""
         yield node_finding(
             snapshot,
-            "node_stranded",
+            NODE_STRANDED,
             config,
             nodes,
             related=config_refs([config]),
-            summary=f"{they(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
+            summary=f"{names_with_verb(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
             evidence=[f"the target is {target}, but the controller has no slot for the node, or passes it over"],
             do_not=f"change currentConfig, or {NO_FORGED_STATE}",
             advice="Point only the desiredConfig annotation at the pool's target; the role recover_nodes does that.",
@@ -118,6 +122,6 @@ def _stranded_in(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]
 
 
 RULES = (
-    Rule("node_down_in_update", node_down_in_update),
-    Rule("node_stranded", node_stranded, (kinds.POOL, kinds.NODE)),
+    Rule(NODE_DOWN_IN_UPDATE, node_down_in_update),
+    Rule(NODE_STRANDED, node_stranded, (kinds.POOL, kinds.NODE)),
 )

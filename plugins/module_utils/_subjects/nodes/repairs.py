@@ -5,74 +5,83 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._diagnosis.findings import INFO, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._mco.daemon.drain import drain_blockers
 from ..._mco.daemon.node_states import complaint, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import NODE, Hold, Repair, Situation
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
+from ..drains.rules import NODE_DRAIN_BLOCKED, NODE_LEFT_CORDONED
+from .disk_rules import NODE_CONFIG_DRIFT, NODE_OS_MISMATCH
 from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
-from .guards import blocked_drain, is_bad, owner_of
+from .guards import blocked_drain, is_bad, workload_of
 from .lost_configs import lost_configs, recreation_of
+from .missing_config_rules import RENDERED_CONFIG_MISSING
+from .outage_rules import NODE_DOWN_IN_UPDATE, NODE_STRANDED
 from .steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
 
-MISSING, DRAIN, DOWN = "rendered_config_missing", "node_drain_blocked", "node_down_in_update"
-OS_MISMATCH, DRIFT, STRANDED = "node_os_mismatch", "node_config_drift", "node_stranded"
-RECOVERY_RULES = (MISSING, DRAIN, DOWN, OS_MISMATCH, DRIFT, STRANDED)
-UNCORDON_RULES = ("node_left_cordoned",)
+RECOVERY_RULES = (
+    RENDERED_CONFIG_MISSING,
+    NODE_DRAIN_BLOCKED,
+    NODE_DOWN_IN_UPDATE,
+    NODE_OS_MISMATCH,
+    NODE_CONFIG_DRIFT,
+    NODE_STRANDED,
+)
+UNCORDON_RULES = (NODE_LEFT_CORDONED,)
 
 
-def plan_recovery(situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
+def plan_recovery(given: PlanInput) -> Iterator[Repair]:
+    snapshot = given.snapshot
     lost: dict[str, None] = {}
-    for node, findings in findings_by_node(situation, RECOVERY_RULES):
+    for node, findings in findings_by_node(given, RECOVERY_RULES):
         rules = {finding.rule for finding in findings}
-        if MISSING in rules and lost_configs(snapshot, node):
+        if RENDERED_CONFIG_MISSING in rules and lost_configs(snapshot, node):
             # Its daemon stops at the lookup, so whatever else is wrong shows only afterwards.
             lost.update(dict.fromkeys(lost_configs(snapshot, node)))
-        elif DRAIN in rules:
+        elif NODE_DRAIN_BLOCKED in rules:
             yield _explained_drain(snapshot, node, findings)
-        elif step := _cure(situation, node, rules):
-            yield step.repair(situation, [finding.id for finding in findings])
+        elif step := _cure(given, node, rules):
+            yield step.repair(given, [finding.id for finding in findings])
     # Last, so that no node is still told to apply the config when it comes back.
     for config in lost:
-        yield recreation_of(snapshot, config).repair(situation, [f"{MISSING}:{config}"])
+        yield recreation_of(snapshot, config).repair(given, [f"{RENDERED_CONFIG_MISSING}:{config}"])
 
 
-def plan_uncordons(situation: Situation) -> Iterator[Repair]:
-    for node, findings in findings_by_node(situation, UNCORDON_RULES):
+def plan_uncordons(given: PlanInput) -> Iterator[Repair]:
+    for node, findings in findings_by_node(given, UNCORDON_RULES):
         drained = node.desired_drain.startswith("drain-")
-        step = Uncordon(node.ref, drained, drained and situation.snapshot.since(4, 14))
-        yield step.repair(situation, [finding.id for finding in findings])
+        step = Uncordon(node.ref, drained, drained and given.snapshot.since(4, 14))
+        yield step.repair(given, [finding.id for finding in findings])
 
 
-def findings_by_node(situation: Situation, rules: Sequence[str]) -> list[tuple[Node, list[Finding]]]:
+def findings_by_node(given: PlanInput, rules: Sequence[str]) -> list[tuple[Node, list[Finding]]]:
     """Nodes that are down come first, and the control plane before the rest."""
     found: dict[str, list[Finding]] = {}
-    for finding in situation.diagnosis.of(*rules):
-        for name in finding.names(kinds.NODE.name) if finding.severity != INFO else ():
+    for finding in given.diagnosis.of(*rules):
+        for name in finding.names(kinds.NODE.name) if finding.severity != Severity.INFO else ():
             found.setdefault(name, []).append(finding)
-    wanted = situation.options.nodes
-    nodes = [situation.snapshot.nodes[name] for name in found if name in wanted or not wanted]
+    wanted = given.options.nodes
+    nodes = [given.snapshot.nodes[name] for name in found if name in wanted or not wanted]
     nodes.sort(key=lambda node: (node.ready, not node.control_plane, node.name))
     return [(node, found[node.name]) for node in nodes]
 
 
-def _cure(situation: Situation, node: Node, rules: set[str]) -> NodeStep | None:
-    snapshot, pool = situation.snapshot, situation.snapshot.pool_of(node)
+def _cure(given: PlanInput, node: Node, rules: set[str]) -> NodeStep | None:
+    snapshot, pool = given.snapshot, given.snapshot.pool_of(node)
     missing = [name for name in missing_configs(snapshot, node) if not pool or name != pool.target]
-    if DOWN in rules:
+    if NODE_DOWN_IN_UPDATE in rules:
         return Revive(node.ref)
-    if MISSING in rules and missing:
+    if RENDERED_CONFIG_MISSING in rules and missing:
         return Reannotate(node.ref, CURRENT) if node.current in missing else Reannotate(node.ref)
-    if OS_MISMATCH in rules:
+    if NODE_OS_MISMATCH in rules:
         return os_repair_of(snapshot, node)
-    if DRIFT in rules:
+    if NODE_CONFIG_DRIFT in rules:
         # On a bad config the drift is someone's rescue, and restoring the file would undo it.
-        forced = situation.options.drift_repair == "force" or is_bad(situation, node.disk_config)
+        forced = given.options.drift_repair == "force" or is_bad(given, node.disk_config)
         return ForceUpdate(node.ref) if forced else restoration_of(snapshot, node)
-    return Reannotate(node.ref) if STRANDED in rules else None
+    return Reannotate(node.ref) if NODE_STRANDED in rules else None
 
 
 def os_repair_of(snapshot: Snapshot, node: Node) -> RepeatOsUpdate:
@@ -89,12 +98,12 @@ def restoration_of(snapshot: Snapshot, node: Node) -> RestoreFiles:
 def _explained_drain(snapshot: Snapshot, node: Node, findings: Sequence[Finding]) -> Repair:
     blockers, pool = drain_blockers(snapshot, [node]), snapshot.pool_of(node)
     pods = [
-        {"pod": str(item.pod.ref), "owner": owner_of(item), "budgets": [str(budget.ref) for budget in item.budgets]}
+        {"pod": str(item.pod.ref), "owner": workload_of(item), "budgets": [str(budget.ref) for budget in item.budgets]}
         for item in blockers
     ]
     repair = Repair(
-        RECOVER, node.name, NODE, f"Let the drain of {node.name} finish", pools=(pool.name,) if pool else ()
+        RECOVER, node.name, Stage.NODE, f"Let the drain of {node.name} finish", pools=(pool.name,) if pool else ()
     )
     # With no pod to name, the finding's own advice says where to look.
-    cured = tuple(finding.id for finding in findings if finding.rule == DRAIN and blockers)
+    cured = tuple(finding.id for finding in findings if finding.rule == NODE_DRAIN_BLOCKED and blockers)
     return replace(repair, findings=cured, holds=(Hold(blocked_drain(node, blockers)),), details={"blockers": pods})

@@ -10,7 +10,7 @@ from ..._base.errors import InputError
 from ..._mco.nodes import Node
 from ..._mco.scope import chosen_nodes
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import Planner, Repair, Situation
+from ..._planning.repair import PlanInput, Planner, Repair
 from .force_steps import ForceUpdate, Revive
 from .lost_configs import lost_configs, recreation_of
 from .repairs import RECOVERY_RULES, findings_by_node
@@ -21,14 +21,14 @@ Choice = Callable[[Snapshot, Node], "NodeStep | None"]
 
 
 def on_request(choose: Choice) -> Planner:
-    def plan(situation: Situation) -> Iterator[Repair]:
-        if not situation.options.nodes:
+    def plan(given: PlanInput) -> Iterator[Repair]:
+        if not given.options.nodes:
             raise InputError("name the nodes in the option nodes, or in mco_nodes")
         # The findings come along so that their causes hold the step.
-        found = {node.name: findings for node, findings in findings_by_node(situation, RECOVERY_RULES)}
-        for node in chosen_nodes(situation.snapshot, situation.options):
-            if step := choose(situation.snapshot, node):
-                repair = step.repair(situation, [finding.id for finding in found.get(node.name, ())])
+        found = {node.name: findings for node, findings in findings_by_node(given, RECOVERY_RULES)}
+        for node in chosen_nodes(given.snapshot, given.options):
+            if step := choose(given.snapshot, node):
+                repair = step.repair(given, [finding.id for finding in found.get(node.name, ())])
                 yield replace(repair, once=True)
 
     return plan
@@ -48,7 +48,7 @@ def reannotation(rewrite: str, snapshot: Snapshot, node: Node) -> NodeStep | Non
     return None if pool and all(node.mco_annotation(key) == value for key, value in wanted) else step
 
 
-def plan_recreations(situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
-    lost = (name for node in chosen_nodes(snapshot, situation.options) for name in lost_configs(snapshot, node))
-    return (recreation_of(snapshot, name).repair(situation) for name in dict.fromkeys(lost))
+def plan_recreations(given: PlanInput) -> Iterator[Repair]:
+    snapshot = given.snapshot
+    lost = (name for node in chosen_nodes(snapshot, given.options) for name in lost_configs(snapshot, node))
+    return (recreation_of(snapshot, name).repair(given) for name in dict.fromkeys(lost))

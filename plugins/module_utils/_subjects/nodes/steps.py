@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..._base.text import digest_of
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from ..._kube.objects import Json, Ref
@@ -16,7 +17,7 @@ from ..._mco.nodes import DEGRADED, DONE, Node
 from ..._mco.pools import Pool
 from ..._mco.render.forecast import nodes_to_update
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import NODE, Hold, Repair, Situation, digest_of, distinct
+from ..._planning.repair import Hold, PlanInput, Repair, Stage, distinct
 from ..._planning.steps import Patch, Permission, Step, with_value
 from .guards import (
     down_holds,
@@ -64,24 +65,24 @@ class NodeStep(Step):
         """Whether the node is drained or rebooted for it."""
         return True
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         """Those of this step alone."""
         yield from pause_holds(pool)
 
-    def repair(self, situation: Situation, findings: Sequence[str] = ()) -> Repair:
+    def repair(self, given: PlanInput, findings: Sequence[str] = ()) -> Repair:
         """This step with its cost and its holds, as the cluster is now."""
-        snapshot, node = situation.snapshot, situation.snapshot.nodes[self.ref.name]
+        snapshot, node = given.snapshot, given.snapshot.nodes[self.ref.name]
         pool, role = snapshot.pool_of(node), UNCORDON if isinstance(self, Uncordon) else RECOVER
-        names = (role, node.name, NODE, self.summary(), tuple(findings), (self,))
+        names = (role, node.name, Stage.NODE, self.summary(), tuple(findings), (self,))
         if pool is None:
             return Repair(*names, holds=(Hold(f"no single pool manages {node.name}: correct its role labels"),))
         updates, destination = self.updates(snapshot, node, pool), pool.target if self.retargets else node.desired
-        released = [name for name in released_by(situation, node, pool) if name != node.name or not self.retargets]
-        holds = [*node_holds(situation, node, pool), *self.holds(situation, node, pool)]
+        released = [name for name in released_by(given, node, pool) if name != node.name or not self.retargets]
+        holds = [*node_holds(given, node, pool), *self.holds(given, node, pool)]
         if self.retargets or released or (updates and destination == pool.target):
-            holds += target_holds(situation, pool)
+            holds += target_holds(given, pool)
         if updates:
-            holds += update_holds(situation, node, pool, destination)
+            holds += update_holds(given, node, pool, destination)
         return Repair(
             *names,
             pools=(pool.name,),
@@ -118,7 +119,7 @@ class Reannotate(NodeStep):
         reboots_anyway = not snapshot.since(4, 7) and not node.done
         return self.rewrite != EVERYTHING and (reboots_anyway or node in nodes_to_update(snapshot, pool))
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
         if self.rewrite != DESIRED:
             yield from down_holds(node)
@@ -150,11 +151,11 @@ class RestoreFiles(NodeStep):
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
         return node.disk_config != (pool.target if self.retarget else node.desired)
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
         yield from down_holds(node)
-        yield from kernel_argument_holds(situation.snapshot, node)
-        if is_bad(situation, node.disk_config):
+        yield from kernel_argument_holds(given.snapshot, node)
+        if is_bad(given, node.disk_config):
             yield Hold(f"restoring {node.disk_config} would break {node.name} again: recover_nodes moves it on")
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
@@ -223,10 +224,10 @@ class Uncordon(NodeStep):
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
         return False
 
-    def holds(self, situation: Situation, node: Node, pool: Pool) -> Iterator[Hold]:
+    def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         if not (node.done and node.ready):
             yield Hold(f"{node.name} is not Done and Ready, so its daemon still needs the cordon")
-        elif not node.desired_drain.startswith("drain-") and node.name not in situation.options.uncordon:
+        elif not node.desired_drain.startswith("drain-") and node.name not in given.options.uncordon:
             who = "someone else cordoned" if node.desired_drain else "nothing records who cordoned"
             yield Hold(f"{who} {node.name}: if their work is done, name it in mco_uncordon", "mco_uncordon")
 

@@ -9,12 +9,20 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import WARNING, Finding
-from ..._diagnosis.node_findings import CONTROLLER_LOG, NO_FORGED_STATE, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import (
+    CONTROLLER_LOG,
+    NO_FORGED_STATE,
+    daemon_log,
+    grouped,
+    names,
+    names_with_verb,
+    node_finding,
+)
 from ..._diagnosis.rule import Rule
 from ..._kube.objects import Ref
 from ..._mco.daemon import messages
-from ..._mco.daemon.messages import quote
+from ..._mco.daemon.messages import MessageKind, quote
 from ..._mco.daemon.node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
 from ..._mco.nodes import Node
 from ..._mco.render.rendering import sources_of
@@ -23,15 +31,17 @@ from ..drains.rules import stuck_in_drain
 from ..operator.pod_rules import nodes_without_daemon
 from .outage_rules import down_in_update
 
+NODE_DEGRADED = "node_degraded"
+
 STALLED, UNAVAILABLE, UNINITIALIZED = "stalled", "unavailable", "uninitialized"
 
 _HAVE_A_RULE = {
     *messages.DRIFT,
-    messages.OS_MISMATCH,
-    messages.PULL,
-    messages.OS_UPDATE,
-    messages.DRAIN,
-    messages.UNRECONCILABLE,
+    MessageKind.OS_MISMATCH,
+    MessageKind.PULL,
+    MessageKind.OS_UPDATE,
+    MessageKind.DRAIN,
+    MessageKind.UNRECONCILABLE,
 }
 _EXISTS_AGAIN = (
     "it missed a config that exists now",
@@ -40,17 +50,20 @@ _EXISTS_AGAIN = (
 _REVERT = "Correct or delete the MachineConfig behind it; the role recover_nodes then frees the node."
 # Known messages that have no rule of their own: the fault, and the way out.
 _KNOWN = {
-    messages.MISSING_CONFIG: _EXISTS_AGAIN,
-    messages.BOOTSTRAP: _EXISTS_AGAIN,
-    messages.UNCORDON: ("the controller did not uncordon it", f"Mend the controller: {CONTROLLER_LOG}."),
-    messages.NO_CONTROLLER_CONFIG: ("the ControllerConfig is missing", "See why the operator has not created it."),
-    messages.DISK_RECORD: (
+    MessageKind.MISSING_CONFIG: _EXISTS_AGAIN,
+    MessageKind.BOOTSTRAP: _EXISTS_AGAIN,
+    MessageKind.UNCORDON: ("the controller did not uncordon it", f"Mend the controller: {CONTROLLER_LOG}."),
+    MessageKind.NO_CONTROLLER_CONFIG: ("the ControllerConfig is missing", "See why the operator has not created it."),
+    MessageKind.DISK_RECORD: (
         "the record of its config cannot be read",
         "Restore /etc/machine-config-daemon/currentconfig: it is the JSON of the config that the node runs.",
     ),
-    messages.RUNTIME_RELOAD: ("CRI-O rejects the new settings", "Correct Image/cluster or the mirror set behind them."),
-    messages.WRITE_FAILED: ("a file of the new config cannot be written", _REVERT),
-    messages.UNIT_FAILED: ("a unit of the new config cannot be enabled", _REVERT),
+    MessageKind.RUNTIME_RELOAD: (
+        "CRI-O rejects the new settings",
+        "Correct Image/cluster or the mirror set behind them.",
+    ),
+    MessageKind.WRITE_FAILED: ("a file of the new config cannot be written", _REVERT),
+    MessageKind.UNIT_FAILED: ("a unit of the new config cannot be enabled", _REVERT),
 }
 
 
@@ -68,7 +81,7 @@ def node_degraded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 def _explained(snapshot: Snapshot, node: Node, options: Options) -> bool:
     if node.degraded:
         kind = complaint(snapshot, node).kind
-        lacks_one = kind in (messages.MISSING_CONFIG, messages.BOOTSTRAP) and missing_configs(snapshot, node)
+        lacks_one = kind in (MessageKind.MISSING_CONFIG, MessageKind.BOOTSTRAP) and missing_configs(snapshot, node)
         return kind in _HAVE_A_RULE or bool(lacks_one)
     if node.updating and missing_configs(snapshot, node):
         return True
@@ -86,14 +99,14 @@ def _key(snapshot: Snapshot, node: Node) -> str:
 
 def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     fault, remedy = _KNOWN.get(key, (quote(nodes[0].reason, most=120) or "no reason is given", ""))
-    config_at_fault = key in (messages.WRITE_FAILED, messages.UNIT_FAILED, messages.RUNTIME_RELOAD)
+    config_at_fault = key in (MessageKind.WRITE_FAILED, MessageKind.UNIT_FAILED, MessageKind.RUNTIME_RELOAD)
     return node_finding(
         snapshot,
-        "node_degraded",
+        NODE_DEGRADED,
         key,
         nodes,
         culprits=_authors(snapshot, nodes[0]) if config_at_fault else (),
-        summary=f"{they(nodes, 'is', 'are')} Degraded: {fault}",
+        summary=f"{names_with_verb(nodes, 'is', 'are')} Degraded: {fault}",
         do_not=NO_FORGED_STATE,
         advice=f"{remedy} Read the daemon's log: {daemon_log(snapshot, nodes[0])}.".lstrip(),
         bad_configs=tuple(sorted({node.desired for node in nodes if node.failing and config_at_fault})),
@@ -123,7 +136,7 @@ def _stalled(snapshot: Snapshot, nodes: list[Node]) -> Finding:
     first = nodes[0]
     return node_finding(
         snapshot,
-        "node_degraded",
+        NODE_DEGRADED,
         STALLED,
         nodes,
         summary=f"the update of {names(nodes)} makes no progress, and no error is reported",
@@ -144,11 +157,11 @@ def _unavailable(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
         advice = f"Read the daemon's log: {daemon_log(snapshot, first)}."
     return node_finding(
         snapshot,
-        "node_degraded",
+        NODE_DEGRADED,
         key,
         nodes,
-        severity=WARNING,
-        summary=f"{they(nodes, 'is', 'are')} {summary}",
+        severity=Severity.WARNING,
+        summary=f"{names_with_verb(nodes, 'is', 'are')} {summary}",
         evidence=[evidence],
         impact="such a node counts against maxUnavailable, so it can stop the pool's next rollout",
         do_not="write the MCO's annotations by hand",
@@ -156,4 +169,4 @@ def _unavailable(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     )
 
 
-RULES = (Rule("node_degraded", node_degraded),)
+RULES = (Rule(NODE_DEGRADED, node_degraded),)

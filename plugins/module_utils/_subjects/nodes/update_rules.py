@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
-from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, node_finding, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, names_with_verb, node_finding
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.objects import Ref
-from ..._mco.daemon import messages
-from ..._mco.daemon.messages import quote
+from ..._mco.daemon.messages import MessageKind, PullCause, quote
 from ..._mco.daemon.node_states import complaint, complaints
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
@@ -21,28 +20,32 @@ from ..._mco.render.rendering import sources_of
 from ..._mco.render.validation import unreconcilable_changes
 from ..._mco.snapshot import Snapshot
 
+NODE_IMAGE_PULL_FAILED = "node_image_pull_failed"
+NODE_OS_UPDATE_FAILED = "node_os_update_failed"
+NODE_UNRECONCILABLE = "node_unreconcilable"
+
 # By cause: what went wrong, and what to mend.
 _PULL_FAULTS = {
-    messages.PROXY: ("the proxy cannot be used", "Check Proxy/cluster, and the proxy variables of the daemons."),
-    messages.POLICY: ("the registry policy forbids it", "Allow the registry in Image/cluster."),
-    messages.CREDENTIALS: ("the registry refuses the credentials", "Correct the Secret openshift-config/pull-secret."),
-    messages.CERTIFICATE: ("the registry's certificate is not trusted", "Add its CA to the cluster's trusted bundle."),
-    messages.DNS: ("the registry's name does not resolve", "Check DNS on the node, and the names of the mirrors."),
-    messages.ABSENT: ("the registry does not have it", "Mirror the whole release, and check the mirror sets."),
-    messages.DISK_FULL: ("the disk is full", "Free space in /var and /run on the node."),
-    messages.NETWORK: ("the registry cannot be reached", "Check the route and the firewall from the node."),
-    messages.EXTRACTION: ("it was not extracted", "Check that the node can pull it, and has space in /run."),
+    PullCause.PROXY: ("the proxy cannot be used", "Check Proxy/cluster, and the proxy variables of the daemons."),
+    PullCause.POLICY: ("the registry policy forbids it", "Allow the registry in Image/cluster."),
+    PullCause.CREDENTIALS: ("the registry refuses the credentials", "Correct the Secret openshift-config/pull-secret."),
+    PullCause.CERTIFICATE: ("the registry's certificate is not trusted", "Add its CA to the cluster's trusted bundle."),
+    PullCause.DNS: ("the registry's name does not resolve", "Check DNS on the node, and the names of the mirrors."),
+    PullCause.ABSENT: ("the registry does not have it", "Mirror the whole release, and check the mirror sets."),
+    PullCause.DISK_FULL: ("the disk is full", "Free space in /var and /run on the node."),
+    PullCause.NETWORK: ("the registry cannot be reached", "Check the route and the firewall from the node."),
+    PullCause.EXTRACTION: ("it was not extracted", "Check that the node can pull it, and has space in /run."),
 }
 _UNTOLD_PULL_FAULT = ("the daemon does not say why", "Check the proxy, DNS, the pull secret, the CA and the mirrors.")
 
 
 def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    said = complaints(snapshot, messages.PULL)
+    said = complaints(snapshot, MessageKind.PULL)
     for cause, nodes in grouped((message.detail or "other", node) for node, message in said):
         fault, remedy = _PULL_FAULTS.get(cause, _UNTOLD_PULL_FAULT)
         yield node_finding(
             snapshot,
-            "node_image_pull_failed",
+            NODE_IMAGE_PULL_FAILED,
             cause,
             nodes,
             summary=f"{names(nodes)} cannot get an image for the OS update: {fault}",
@@ -54,13 +57,13 @@ def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Fin
 def node_os_update_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     # Retries word the same failure differently, so the config that is being applied stands for the cause.
     for key, nodes in grouped(
-        (node.desired or "unnamed", node) for node, said in complaints(snapshot, messages.OS_UPDATE)
+        (node.desired or "unnamed", node) for node, said in complaints(snapshot, MessageKind.OS_UPDATE)
     ):
         unfinalized = nodes[0].mco_annotation("ostree-finalize-staged-failure")
-        full = complaint(snapshot, nodes[0]).detail == messages.DISK_FULL
+        full = complaint(snapshot, nodes[0]).detail == PullCause.DISK_FULL
         yield node_finding(
             snapshot,
-            "node_os_update_failed",
+            NODE_OS_UPDATE_FAILED,
             key,
             nodes,
             related=config_refs([nodes[0].desired]),
@@ -75,7 +78,7 @@ def node_os_update_failed(snapshot: Snapshot, options: Options) -> Iterator[Find
 
 
 def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    refusing = [node for node, message in complaints(snapshot, messages.UNRECONCILABLE)]
+    refusing = [node for node, message in complaints(snapshot, MessageKind.UNRECONCILABLE)]
     about_to = [node for node in snapshot.nodes.values() if node.updating and node.ready and not node.cordoned]
     verdicts: dict[tuple[str, str], tuple[list[Ref], str]] = {}
     for node in (*refusing, *about_to):
@@ -94,7 +97,7 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
     refused = any(node.degraded for node in nodes)
     proven = bool(why)
     why = quote(why or complaint(snapshot, nodes[0]).detail.removesuffix(": unreconcilable")) or "no reason given"
-    verb = they(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
+    verb = names_with_verb(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
     if not culprits:
         source, advice = nodes[0].desired, "config_diff_info names the MachineConfig behind each change: correct it."
     elif not proven:
@@ -107,12 +110,12 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
         source, advice = listing(culprits), f"Correct or delete {listing(culprits)}."
     return node_finding(
         snapshot,
-        "node_unreconcilable",
+        NODE_UNRECONCILABLE,
         key,
         nodes,
         culprits=culprits,
         related=config_refs(node.desired for node in nodes),
-        severity=CRITICAL if refused else WARNING,
+        severity=Severity.CRITICAL if refused else Severity.WARNING,
         summary=f"{verb} {source}: {why}",
         evidence=[f"{nodes[0].name} is to apply {nodes[0].desired}; the check comes before any drain or write"],
         do_not="use the force file: it does not bypass this check",
@@ -144,7 +147,7 @@ def _authors(snapshot: Snapshot, pool: Pool, change: Change) -> list[Ref]:
 
 
 RULES = (
-    Rule("node_image_pull_failed", node_image_pull_failed),
-    Rule("node_os_update_failed", node_os_update_failed),
-    Rule("node_unreconcilable", node_unreconcilable),
+    Rule(NODE_IMAGE_PULL_FAILED, node_image_pull_failed),
+    Rule(NODE_OS_UPDATE_FAILED, node_os_update_failed),
+    Rule(NODE_UNRECONCILABLE, node_unreconcilable),
 )

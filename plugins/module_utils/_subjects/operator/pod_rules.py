@@ -8,17 +8,19 @@ from datetime import datetime
 
 from ..._base.options import Options
 from ..._base.text import count
-from ..._diagnosis.findings import CRITICAL, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.node_findings import daemon_pods, names, node_finding
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE
 from ..._kube.objects import Json, KubeObject, dig, dig_list, dig_text
-from ..._mco.daemon.messages import DAEMON_ROLLOUT, classify, quote
+from ..._mco.daemon.messages import MessageKind, classify, quote
 from ..._mco.daemon.progress import changed_at, making_progress, newest, older_than, oldest
 from ..._mco.nodes import Node
 from ..._mco.snapshot import CONTROLLER, DAEMON, Snapshot
 from .status_rules import operator_fault
+
+DAEMON_NOT_READY = "daemon_not_ready"
 
 # Pulling the image after an upgrade can take minutes.
 _START_SECONDS = 600
@@ -114,7 +116,7 @@ def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     nodes, pods = [snapshot.nodes[name] for name in down], [pod for pod in down.values() if pod]
     yield node_finding(
         snapshot,
-        "daemon_not_ready",
+        DAEMON_NOT_READY,
         DAEMON,
         nodes,
         culprits=[item.ref for item in (snapshot.daemon_set, *pods) if item],
@@ -129,14 +131,19 @@ def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 def _unseen_daemons_down(snapshot: Snapshot) -> Iterator[Finding]:
     """Without the pods: the operator has given up waiting for more of them than the nodes' state accounts for."""
     daemon_set, fault = snapshot.daemon_set, operator_fault(snapshot)
-    if not daemon_set or snapshot.mco_pods(DAEMON) or not fault or classify(fault.message).kind != DAEMON_ROLLOUT:
+    if (
+        not daemon_set
+        or snapshot.mco_pods(DAEMON)
+        or not fault
+        or classify(fault.message).kind != MessageKind.DAEMON_ROLLOUT
+    ):
         return
     unavailable = daemon_set.status.get("numberUnavailable") or 0
     if unavailable > sum(not node.ready or node.updating for node in snapshot.nodes.values()):
         yield Finding(
-            "daemon_not_ready",
+            DAEMON_NOT_READY,
             DAEMON,
-            CRITICAL,
+            Severity.CRITICAL,
             (daemon_set.ref,),
             f"the {DAEMON} does not run on {count(unavailable, 'node')}",
             _advice(DAEMON, []),
@@ -160,9 +167,9 @@ def _controller_down(snapshot: Snapshot, deployment: KubeObject | None, options:
     else:
         return
     yield Finding(
-        "daemon_not_ready",
+        DAEMON_NOT_READY,
         CONTROLLER,
-        CRITICAL,
+        Severity.CRITICAL,
         tuple(item.ref for item in (deployment, *pods) if item),
         f"the {CONTROLLER} does not run",
         _advice(CONTROLLER, pods),
@@ -174,4 +181,4 @@ def _controller_down(snapshot: Snapshot, deployment: KubeObject | None, options:
     )
 
 
-RULES = (Rule("daemon_not_ready", daemon_not_ready),)
+RULES = (Rule(DAEMON_NOT_READY, daemon_not_ready),)

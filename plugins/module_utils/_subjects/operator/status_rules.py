@@ -7,19 +7,20 @@ from dataclasses import replace
 from datetime import datetime
 
 from ..._base.options import Options
-from ..._diagnosis.findings import CRITICAL, INFO, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.node_findings import CONTROLLER_LOG, config_refs
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE
 from ..._kube.objects import Condition, KubeObject
-from ..._mco.daemon import messages
-from ..._mco.daemon.messages import Message, classify, is_hiccup, quote
+from ..._mco.daemon.messages import Message, MessageKind, classify, is_hiccup, quote
 from ..._mco.daemon.progress import annotated_at, changed_at, making_progress, newest, older_than
 from ..._mco.generators.registries import is_held_up_by_image
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
+
+OPERATOR_DEGRADED = "operator_degraded"
 
 OPERATOR = "machine-config"
 # Time for several retries, or for a new controller to rewrite the generated configs.
@@ -27,20 +28,20 @@ _RETRY_SECONDS = 600
 _POOL_FAULTS = ("RenderDegraded", "PinnedImageSetsDegraded", "ImageBuildDegraded", "BuildFailed")
 _POOL_CONDITIONS = (*_POOL_FAULTS, "NodeDegraded", "Degraded")
 _REGENERATION_INPUTS = {kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE}
-_WAITS = (messages.POOL_WAIT, messages.DAEMON_ROLLOUT, messages.STALE_SOURCE)
+_WAITS = (MessageKind.POOL_WAIT, MessageKind.DAEMON_ROLLOUT, MessageKind.STALE_SOURCE)
 
 _OPERATOR_LOG = f"Read the operator's log: `oc logs -n {MCO_NAMESPACE} deployment/machine-config-operator`."
 _CONTROLLER_LOG = f"Read the controller's log: {CONTROLLER_LOG}."
 _ADVICE = {
-    messages.STALE_SOURCE: (
+    MessageKind.STALE_SOURCE: (
         "The controller has not regenerated that MachineConfig. Look for both registry lists or a bad entry in "
         f"Image/cluster, and for a KubeletConfig that no longer selects the pool. {_CONTROLLER_LOG}"
     ),
-    messages.RENDER: f"Correct the MachineConfig that was last added or changed. {_CONTROLLER_LOG}",
-    messages.NO_SOURCES: "Correct the pool's machineConfigSelector; a custom pool's must include the worker role.",
-    messages.POOL_PAUSED: "Ask whoever paused the pool; the upgrade waits for it.",
-    messages.DAEMON_ROLLOUT: "A daemon's pod is not ready, most often because its node is not: see `oc get nodes`.",
-    messages.CONTROLLER_WAIT: _CONTROLLER_LOG,
+    MessageKind.RENDER: f"Correct the MachineConfig that was last added or changed. {_CONTROLLER_LOG}",
+    MessageKind.NO_SOURCES: "Correct the pool's machineConfigSelector; a custom pool's must include the worker role.",
+    MessageKind.POOL_PAUSED: "Ask whoever paused the pool; the upgrade waits for it.",
+    MessageKind.DAEMON_ROLLOUT: "A daemon's pod is not ready, most often because its node is not: see `oc get nodes`.",
+    MessageKind.CONTROLLER_WAIT: _CONTROLLER_LOG,
 }
 
 
@@ -64,10 +65,10 @@ def _operator_finding(snapshot: Snapshot, operator: KubeObject, fault: Condition
     passing = _will_pass(snapshot, fault, message, options)
     state = "Degraded" if fault.type == "Degraded" else "not Available"
     return Finding(
-        "operator_degraded",
+        OPERATOR_DEGRADED,
         OPERATOR,
-        INFO if passing else CRITICAL,
-        (*config_refs([message.subject] if message.kind == messages.STALE_SOURCE else []), operator.ref),
+        Severity.INFO if passing else Severity.CRITICAL,
+        (*config_refs([message.subject] if message.kind == MessageKind.STALE_SOURCE else []), operator.ref),
         f"{operator.ref} is {state}" + (f", {passing}" if passing else f": {quote(fault.message, most=160)}"),
         "Wait: the operator can lag by tens of minutes." if passing else _ADVICE.get(message.kind, _OPERATOR_LOG),
         evidence=(f"{fault.reason or fault.type}: {quote(fault.message, most=400)}",),
@@ -86,8 +87,8 @@ def _will_pass(snapshot: Snapshot, fault: Condition, message: Message, options: 
     pools = snapshot.pools.values()
     if any(not pool.custom and not pool.target for pool in pools) and not _overdue(snapshot, fault.since, options):
         return "while the cluster is being installed"
-    still_stale = message.kind == messages.STALE_SOURCE and not _is_gone(snapshot, message.subject)
-    if message.kind == messages.UNKNOWN or still_stale or any(pool.is_true("Degraded") for pool in pools):
+    still_stale = message.kind == MessageKind.STALE_SOURCE and not _is_gone(snapshot, message.subject)
+    if message.kind == MessageKind.UNKNOWN or still_stale or any(pool.is_true("Degraded") for pool in pools):
         return ""
     moving = any(making_progress(snapshot, node, options.stuck_after) for node in snapshot.nodes.values())
     if moving and message.kind in _WAITS:
@@ -103,7 +104,7 @@ def _overdue(snapshot: Snapshot, moment: datetime | None, options: Options) -> b
 
 
 def _is_regenerated(snapshot: Snapshot, message: Message) -> bool:
-    config = snapshot.machine_configs.get(message.subject) if message.kind == messages.STALE_SOURCE else None
+    config = snapshot.machine_configs.get(message.subject) if message.kind == MessageKind.STALE_SOURCE else None
     return config is not None and config.controller_hash == message.detail
 
 
@@ -112,7 +113,7 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
 
 
 def is_about_degraded_pool(finding: Finding) -> bool:
-    return finding.rule == "operator_degraded" and bool(finding.pools)
+    return finding.rule == OPERATOR_DEGRADED and bool(finding.pools)
 
 
 def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> list[Finding]:
@@ -123,14 +124,14 @@ def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> list[Findi
         return [_pool_finding(pool, fault) for fault in lasting]
     finding = _pool_finding(pool, min(faults, key=lambda fault: fault.type == "Degraded"))
     advice = f"This normally clears within minutes, so look again then. If it stays: {finding.advice}"
-    return [replace(finding, severity=INFO, advice=advice, impact="")]
+    return [replace(finding, severity=Severity.INFO, advice=advice, impact="")]
 
 
 def _pool_finding(pool: Pool, fault: Condition) -> Finding:
     return Finding(
-        "operator_degraded",
+        OPERATOR_DEGRADED,
         f"{pool.name}/{fault.type}",
-        CRITICAL,
+        Severity.CRITICAL,
         (pool.ref,),
         f"{pool.ref} is {fault.type}: {quote(fault.message, most=160) or 'no reason is given'}",
         _ADVICE.get(classify(fault.message).kind, _CONTROLLER_LOG),
@@ -146,7 +147,7 @@ def _is_lasting(snapshot: Snapshot, pool: Pool, fault: Condition, options: Optio
     if not _is_news(snapshot, pool, fault, options):
         return False
     message = classify(fault.message)
-    if message.kind == messages.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
+    if message.kind == MessageKind.STALE_SOURCE and _is_regenerating(snapshot, fault, message, options):
         return False
     return not (fault.type == "RenderDegraded" and is_hiccup(fault.message) and _is_recent(snapshot, fault, options))
 
@@ -186,4 +187,4 @@ def _is_recent(snapshot: Snapshot, fault: Condition, options: Options) -> bool:
     return fault.since is not None and not older_than(snapshot, fault.since, patience)
 
 
-RULES = (Rule("operator_degraded", operator_degraded),)
+RULES = (Rule(OPERATOR_DEGRADED, operator_degraded),)

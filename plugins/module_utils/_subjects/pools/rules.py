@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import count, listing
-from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
-from ..._diagnosis.node_findings import CONTROLLER_LOG, grouped, names, node_finding, they
+from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import CONTROLLER_LOG, grouped, names, names_with_verb, node_finding
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._mco.daemon.node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
@@ -19,6 +19,10 @@ from ..._mco.pools import Pool
 from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
 from ..._mco.snapshot import Snapshot
+
+POOL_PAUSED = "pool_paused"
+POOL_BLOCKED = "pool_blocked"
+NODE_POOL_AMBIGUOUS = "node_pool_ambiguous"
 
 
 def pool_paused(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -32,7 +36,9 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
     # Without the nodes, the pool's own status has to do.
     pending = bool(waiting) if kinds.NODE in snapshot.complete else pool.target != pool.current
     run = pool.paused_by_run
-    evidence = [f"its target is {pool.target}, and {they(waiting, 'is', 'are')} not on it"] if waiting else []
+    evidence = (
+        [f"its target is {pool.target}, and {names_with_verb(waiting, 'is', 'are')} not on it"] if waiting else []
+    )
     if not snapshot.since(4, 13):
         evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
     if run:
@@ -45,9 +51,9 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
         advice = f"Ask whoever paused it. config_diff_info shows what is pending, and `{unpause}` releases it."
         do_not = "unpause it without its owner's consent: nodes may reboot at once"
     return Finding(
-        "pool_paused",
+        POOL_PAUSED,
         pool.name,
-        WARNING if pending or run else INFO,
+        Severity.WARNING if pending or run else Severity.INFO,
         (pool.ref,),
         summary,
         advice,
@@ -94,9 +100,9 @@ def _unrendered(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Fi
         return
     if not frozen_by(snapshot, pool) and not render_faults(snapshot, pool):
         yield Finding(
-            "pool_blocked",
+            POOL_BLOCKED,
             f"{pool.name}:unrendered",
-            WARNING,
+            Severity.WARNING,
             (pool.ref, *(source.ref for source in late)),
             f"{pool.ref} reports no error, but has not rendered {listing(source.name for source in late)}",
             f"Read the controller's log: {CONTROLLER_LOG}.",
@@ -117,11 +123,11 @@ def _blocked(snapshot: Snapshot, pool: Pool, holders: list[Node], waiting: list[
     held_since = oldest(in_trouble_since(snapshot, node) for node in holders)
     return node_finding(
         snapshot,
-        "pool_blocked",
+        POOL_BLOCKED,
         pool.name,
         holders,
         related=[pool.ref],
-        summary=f"{pool.ref} cannot go on with its rollout, because {they(holders, 'is', 'are')} unavailable",
+        summary=f"{pool.ref} cannot go on with its rollout, because {names_with_verb(holders, 'is', 'are')} unavailable",
         evidence=[f"maxUnavailable is {limit}", *(f"{node.name} is {_state(node)}" for node in holders[:3])],
         impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
         do_not="raise maxUnavailable: that takes healthy nodes down too, and frees no stuck one",
@@ -137,13 +143,13 @@ def _state(node: Node) -> str:
 
 def _unattended(snapshot: Snapshot, pool: Pool, waiting: list[Node]) -> Finding:
     return Finding(
-        "pool_blocked",
+        POOL_BLOCKED,
         pool.name,
-        CRITICAL,
+        Severity.CRITICAL,
         (pool.ref,),
         f"{pool.ref} has a free slot, but the controller gives its target to no node",
         f"Read the controller's log: {CONTROLLER_LOG}. A layered pool waits for its MachineOSBuild.",
-        evidence=(f"{they(waiting, 'waits', 'wait')} for {pool.target}, and no node is updating",),
+        evidence=(f"{names_with_verb(waiting, 'waits', 'wait')} for {pool.target}, and no node is updating",),
         impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
         do_not="write desiredConfig on the nodes yourself: that bypasses maxUnavailable",
         pools=(pool.name,),
@@ -160,12 +166,12 @@ def node_pool_ambiguous(snapshot: Snapshot, options: Options) -> Iterator[Findin
         impact = "no pool counts or updates them, while every pool says Updated"
         yield node_finding(
             snapshot,
-            "node_pool_ambiguous",
+            NODE_POOL_AMBIGUOUS,
             key,
             nodes,
             related=[pool.ref for pool in pools],
-            severity=INFO if managed else WARNING,
-            summary=f"{they(nodes, 'matches', 'match')} the pools {listing(pool.name for pool in pools)} at once",
+            severity=Severity.INFO if managed else Severity.WARNING,
+            summary=f"{names_with_verb(nodes, 'matches', 'match')} the pools {listing(pool.name for pool in pools)} at once",
             evidence=[f"{nodes[0].name} runs {nodes[0].current or 'no known config'}"],
             impact="master manages them, so the custom pool's settings do not reach them" if managed else impact,
             do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
@@ -188,11 +194,11 @@ def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
     if nodes and kinds.POOL in snapshot.complete:
         yield node_finding(
             snapshot,
-            "node_pool_ambiguous",
+            NODE_POOL_AMBIGUOUS,
             "none",
             nodes,
-            severity=WARNING,
-            summary=f"{they(nodes, 'matches', 'match')} no pool",
+            severity=Severity.WARNING,
+            summary=f"{names_with_verb(nodes, 'matches', 'match')} no pool",
             evidence=[f"{nodes[0].name} runs {nodes[0].current}"],
             impact="no pool counts or updates them, while every pool says Updated",
             do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
@@ -208,7 +214,7 @@ def _rivals(snapshot: Snapshot, node: Node) -> list[Pool]:
 
 
 RULES = (
-    Rule("pool_paused", pool_paused, (kinds.POOL,)),
-    Rule("pool_blocked", pool_blocked, (kinds.POOL, kinds.NODE)),
-    Rule("node_pool_ambiguous", node_pool_ambiguous),
+    Rule(POOL_PAUSED, pool_paused, (kinds.POOL,)),
+    Rule(POOL_BLOCKED, pool_blocked, (kinds.POOL, kinds.NODE)),
+    Rule(NODE_POOL_AMBIGUOUS, node_pool_ambiguous),
 )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, INFO, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.custom_configs import CustomConfig
@@ -20,27 +20,29 @@ from ..._mco.render.validation import invalid_reason, unreconcilable_changes, un
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal_causes import Case, fatal_cases, owner_faults
 from ..._mco.topology import rollout_quorum_risk, too_small_to_reboot
-from ..machine_configs.fatal_rules import RULE as FATAL
-from ..machine_configs.fatal_rules import fatal_finding
-from ..machine_configs.invalid_rules import RULE
+from ..machine_configs.fatal_rules import CONFIG_FATAL, fatal_finding
+from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
+from ..nodes.missing_config_rules import RENDERED_CONFIG_MISSING
+from ..proxy.rules import DAEMON_PROXY_STALE
+from ..registries.rules import REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE, REGISTRY_SOURCES_CONFLICT
 from .unknown_fields import unknown_fields
 
 QUORUM = "control_plane_quorum_at_risk"
 
-_SEVERITIES = (INFO, WARNING, CRITICAL)
+_SEVERITIES = (Severity.INFO, Severity.WARNING, Severity.CRITICAL)
 
 _ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
 # The rules' own advice is for a cluster that already has the fault.
 _ADVICE = {
-    "registry_sources_conflict": "Keep one list. A patch removes the other by setting it to null.",
-    "registry_entry_invalid": "Correct or remove the entry. If it comes from a variable, check that it is set.",
-    "registry_policy_blocks_release": "Change the list so that it lets these in.",
+    REGISTRY_SOURCES_CONFLICT: "Keep one list. A patch removes the other by setting it to null.",
+    REGISTRY_ENTRY_INVALID: "Correct or remove the entry. If it comes from a variable, check that it is set.",
+    REGISTRY_POLICY_BLOCKS_RELEASE: "Change the list so that it lets these in.",
     "kubelet_config_conflict": _ONE_PER_POOL,
     "runtime_config_conflict": _ONE_PER_POOL,
     "generated_config_orphaned": "Leave the existing object on its pool, and give the other pool one with a new name.",
     "generated_config_missing": "Run remediate before this change, so that a deletion takes only its own config along.",
-    "rendered_config_missing": "Move the nodes to another pool and let them finish before their config is deleted.",
-    "daemon_proxy_stale": "This release never removes the variables. Run clean_daemon_env right after the change.",
+    RENDERED_CONFIG_MISSING: "Move the nodes to another pool and let them finish before their config is deleted.",
+    DAEMON_PROXY_STALE: "This release never removes the variables. Run clean_daemon_env right after the change.",
 }
 
 
@@ -48,13 +50,13 @@ def for_its_author(finding: Finding) -> Finding:
     """A new finding, with advice on the change and not on a repair."""
     advice = _ADVICE.get(finding.rule, finding.advice)
     # A pause only puts off what a fatal change does.
-    severity = CRITICAL if finding.is_among([FATAL]) else finding.severity
+    severity = Severity.CRITICAL if finding.is_among([CONFIG_FATAL]) else finding.severity
     return replace(finding, advice=advice, severity=severity, do_not="", since=None)
 
 
 def with_preflight_ids(findings: Sequence[Finding]) -> list[Finding]:
     """Pipelines know some fatal changes by preflight's own ids, so there the alias and the id change places."""
-    ids = {finding.id: finding.alias for finding in findings if finding.rule == FATAL and finding.alias}
+    ids = {finding.id: finding.alias for finding in findings if finding.rule == CONFIG_FATAL and finding.alias}
     renamed = []
     for finding in findings:
         rule, _, key = ids.get(finding.id, finding.id).partition(":")
@@ -98,7 +100,7 @@ def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequen
         yield Finding(
             rule=QUORUM,
             key=master.name,
-            severity=CRITICAL,
+            severity=Severity.CRITICAL,
             objects=tuple(dict.fromkeys([master, *changed])),
             summary=f"the change reboots the control plane, and {risk}",
             impact="without a quorum the API is down, and the rollout cannot go on",
@@ -111,9 +113,9 @@ def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]
     if not any(pool.consumes(config) for pool in snapshot.pools.values()):
         role, invalid = config.labels.get(ROLE_LABEL), invalid_reason(config, snapshot.release)
         yield Finding(
-            rule=RULE,
+            rule=MACHINE_CONFIG_INVALID,
             key=f"{config.name}:unselected",
-            severity=WARNING,
+            severity=Severity.WARNING,
             objects=(config.ref,),
             summary=f"no pool selects MachineConfig {config.name}, so it reaches no node",
             evidence=(f"its role label is {role}" if role else "it has no role label", *filter(None, [invalid])),
@@ -130,9 +132,9 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
     refused = [*unreconcilable_changes(nothing, config, before.release), *unwritable_changes(nothing, config, None)]
     if refused:
         yield Finding(
-            rule=RULE,
+            rule=MACHINE_CONFIG_INVALID,
             key=f"{config.name}:refused",
-            severity=CRITICAL,
+            severity=Severity.CRITICAL,
             objects=(config.ref, *(pool.ref for pool in pools)),
             summary=f"MachineConfig {config.name} cannot be applied to a running node: {refused[0][1]}",
             advice="Leave that part out. Only reprovisioning changes disks, FIPS or users other than core.",
@@ -145,9 +147,9 @@ def _stops_pulls(config: MachineConfig) -> Iterator[Finding]:
     text = config.text_of(POLICY_JSON)
     if text and parse_policy(text) is None:
         yield Finding(
-            rule=RULE,
+            rule=MACHINE_CONFIG_INVALID,
             key=f"{config.name}:policy",
-            severity=CRITICAL,
+            severity=Severity.CRITICAL,
             objects=(config.ref,),
             summary=f"the policy.json of MachineConfig {config.name} is not JSON",
             impact="its nodes can pull no image",

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..._base.text import count
-from ..._diagnosis.findings import INFO, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._mco.daemon.drain import budget_count
 from ..._mco.snapshot import Snapshot
+from ..drains.rules import NODE_DRAIN_BLOCKED
+from ..operator.status_rules import OPERATOR_DEGRADED
+from ..pools.rules import POOL_PAUSED
 
 
 def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
@@ -17,16 +20,16 @@ def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fi
     raised = [_raised(finding) for finding in findings]
     known = {ref for finding in findings for ref in finding.objects}
     raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
-    if all(finding.severity == INFO for finding in raised):
+    if all(finding.severity == Severity.INFO for finding in raised):
         raised += _not_upgradeable(snapshot)
     return raised
 
 
 def _raised(finding: Finding) -> Finding:
-    if finding.rule != "pool_paused" or finding.severity != INFO:
+    if finding.rule != POOL_PAUSED or finding.severity != Severity.INFO:
         return finding
     impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
-    return replace(finding, severity=WARNING, impact=impact)
+    return replace(finding, severity=Severity.WARNING, impact=impact)
 
 
 def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
@@ -44,9 +47,9 @@ def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
         if not expected or budget_count(budget, "disruptionsAllowed") or evictable or (draining and not always):
             continue
         yield Finding(
-            rule="node_drain_blocked",
+            rule=NODE_DRAIN_BLOCKED,
             key=f"{budget.ref.namespace}/{budget.name}",
-            severity=WARNING,
+            severity=Severity.WARNING,
             objects=(budget.ref,),
             summary=f"{budget.ref} allows no disruption, so the drain of a node with its pods would not finish",
             evidence=(f"it needs {needed} of {count(expected, 'pod')} healthy, and {healthy} are",),
@@ -60,9 +63,9 @@ def _not_upgradeable(snapshot: Snapshot) -> Iterator[Finding]:
     condition = snapshot.operator.condition("Upgradeable") if snapshot.operator else None
     if snapshot.operator and condition and condition.status == "False":
         yield Finding(
-            rule="operator_degraded",
+            rule=OPERATOR_DEGRADED,
             key="not-upgradeable",
-            severity=WARNING,
+            severity=Severity.WARNING,
             objects=(snapshot.operator.ref,),
             summary=f"the machine-config operator says Upgradeable=False ({condition.reason or 'no reason given'})",
             evidence=(condition.message,),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.text import listing
-from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._kube.objects import KubeObject, dig_map
 from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
@@ -14,8 +14,8 @@ from ..._mco.generators.mirror_sets import MIRROR_LISTS
 from ..._mco.generators.registry_sources import LISTS
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.snapshot import Snapshot
-from ..custom_configs.owner_rules import FAILED
-from ..machine_configs.invalid_rules import RULE
+from ..custom_configs.owner_rules import CUSTOM_CONFIG_FAILED
+from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 
 UNKNOWN_FIELD = "manifest_field_unknown"
 
@@ -78,12 +78,18 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
     paths = [f"{place}.{name}" for place, names in strays.items() for name in names]
     hints = [f"The fields of {place} are {listing(sorted(places[place]), 9)}." for place in strays]
     subject = item.name if isinstance(item, MachineConfig) else f"{item.ref.kind.lower()}-{item.name}"
-    rule = FAILED if isinstance(item, CustomConfig) else RULE if isinstance(item, MachineConfig) else UNKNOWN_FIELD
+    rule = (
+        CUSTOM_CONFIG_FAILED
+        if isinstance(item, CustomConfig)
+        else MACHINE_CONFIG_INVALID
+        if isinstance(item, MachineConfig)
+        else UNKNOWN_FIELD
+    )
     yield Finding(
         rule=rule,
         key=f"{subject}:fields",
-        alias=f"{RULE}:{subject}:fields" if rule == UNKNOWN_FIELD else "",
-        severity=WARNING,
+        alias=f"{MACHINE_CONFIG_INVALID}:{subject}:fields" if rule == UNKNOWN_FIELD else "",
+        severity=Severity.WARNING,
         objects=(item.ref,),
         summary=f"{item.ref.kind} {item.name} has {listing(paths)}, which the API drops",
         advice=" ".join(["Check the spelling and indentation.", *hints]),

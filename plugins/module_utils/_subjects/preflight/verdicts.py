@@ -16,6 +16,7 @@ from ..._mco.render.forecast import forecast
 from ..._mco.render.impact import Impact, impact
 from ..._mco.render.manifests import Manifest, apply_manifests, why_not_judged
 from ..._mco.snapshot import Snapshot
+from ..drains.rules import NODE_DRAIN_BLOCKED
 from .changes import for_its_author, is_new, manifest_findings, quorum_findings, with_preflight_ids
 from .readiness import upgrade_findings
 
@@ -38,7 +39,7 @@ class Verdict:
 def judge_upgrade(snapshot: Snapshot, found: Diagnosis, options: Options) -> Verdict:
     if kinds.DISRUPTION_BUDGET not in snapshot.complete:
         why = f"budgets that allow no disruption may be missed: {snapshot.why_incomplete(kinds.DISRUPTION_BUDGET)}"
-        found = replace(found, skipped=(*found.skipped, ("node_drain_blocked", why)))
+        found = replace(found, skipped=(*found.skipped, (NODE_DRAIN_BLOCKED, why)))
     diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, found.findings), found)
     return Verdict(snapshot, diagnosis, diagnosis, impact(forecast(snapshot, snapshot)))
 

@@ -19,14 +19,14 @@ from ..._mco.generators.proxy import (
     masked,
 )
 from ..._mco.render.forecast import nodes_to_update
-from ..._mco.snapshot import DAEMON as DAEMON_APP
-from ..._mco.snapshot import Snapshot
-from ..._planning.repair import DAEMON, Hold, Repair, Situation
+from ..._mco.snapshot import DAEMON, Snapshot
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Patch
 from ..nodes.guards import is_bad
+from .rules import DAEMON_PROXY_STALE
 
 ROLE = "clean_daemon_env"
-RULES = ("daemon_proxy_stale",)
+RULES = (DAEMON_PROXY_STALE,)
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,15 @@ class DaemonsRolledOut(Check):
         return [f"{restarted} of {wanted} are restarted and ready"] if restarted < wanted else []
 
 
-def plan_daemon_env(situation: Situation) -> Iterator[Repair]:
-    snapshot = situation.snapshot
-    findings = situation.diagnosis.of(*RULES)
+def plan_daemon_env(given: PlanInput) -> Iterator[Repair]:
+    snapshot = given.snapshot
+    findings = given.diagnosis.of(*RULES)
     if not findings or not snapshot.daemon_set:
         return
     yield Repair(
         ROLE,
         snapshot.daemon_set.name,
-        DAEMON,
+        Stage.DAEMON,
         "Make the daemons' proxy variables match the cluster's proxy",
         findings=tuple(finding.id for finding in findings),
         steps=(
@@ -83,18 +83,16 @@ def plan_daemon_env(situation: Situation) -> Iterator[Repair]:
         checks=(DaemonsRolledOut(),),
         pools=tuple(snapshot.pools),
         reboots=_released(snapshot),
-        holds=tuple(daemon_restart_holds(situation)) + tuple(_operator_holds(snapshot)),
+        holds=tuple(daemon_restart_holds(given)) + tuple(_operator_holds(snapshot)),
         notes=("a restarted daemon acts on any drift or leftover force file on its node; node_drift_info finds both",),
     )
 
 
-def daemon_restart_holds(situation: Situation) -> Iterator[Hold]:
+def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:
     """A daemon killed in mid-update rolls nothing back."""
-    snapshot = situation.snapshot
-    moving = [
-        node for node in snapshot.nodes.values() if making_progress(snapshot, node, situation.options.stuck_after)
-    ]
-    busy = [node.name for node in moving if node.ready or not is_bad(situation, node.desired)]
+    snapshot = given.snapshot
+    moving = [node for node in snapshot.nodes.values() if making_progress(snapshot, node, given.options.stuck_after)]
+    busy = [node.name for node in moving if node.ready or not is_bad(given, node.desired)]
     if busy:
         yield Hold(
             f"it restarts every daemon, and an update is under way on {listing(busy)}: run again when that is done"
@@ -121,9 +119,7 @@ def _containers(daemon_set: KubeObject, wanted: dict[str, str]) -> list[Json]:
         others = {key: value for key, value in container.items() if key != "env"}
         return {**others, "env": [*kept, *by_name.values()]} if kept or by_name else others
 
-    return [
-        corrected(item) if item.get("name") == DAEMON_APP else item for item in dig_list(daemon_set.raw, *CONTAINERS)
-    ]
+    return [corrected(item) if item.get("name") == DAEMON else item for item in dig_list(daemon_set.raw, *CONTAINERS)]
 
 
 def _released(snapshot: Snapshot) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ..._base.options import Options
 from ..._base.redaction import clipped
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
@@ -18,6 +18,9 @@ from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.rendering import sources_of, writer_of
 from ..._mco.snapshot import Snapshot
+
+DAEMON_PROXY_STALE = "daemon_proxy_stale"
+RUNTIME_PROXY_MISSING = "runtime_proxy_missing"
 
 _PROXY_ENV = "/etc/mco/proxy.env"
 _LOADS_PROXY = re.compile(r"(?m)^[ \t]*Environment(File=-?/etc/mco/proxy\.env|=.*\bHTTPS?_PROXY=)")
@@ -34,9 +37,9 @@ def _daemon_proxy_stale(snapshot: Snapshot, options: Options) -> Iterator[Findin
     failing = [node for node in snapshot.nodes.values() if node.degraded and "proxyconnect" in node.reason]
     state = "differ from the cluster's proxy" if wanted else "are set, but the cluster has no proxy"
     yield Finding(
-        "daemon_proxy_stale",
+        DAEMON_PROXY_STALE,
         daemon_set.name,
-        CRITICAL if failing else WARNING,
+        Severity.CRITICAL if failing else Severity.WARNING,
         (daemon_set.ref, proxy.ref),
         summary=f"DaemonSet/{daemon_set.name}: its proxy variables ({', '.join(names)}) {state}",
         advice="Run remediate: it makes the daemons' proxy variables match the cluster's proxy.",
@@ -72,9 +75,9 @@ def _runtime_proxy_missing(snapshot: Snapshot, options: Options) -> Iterator[Fin
     if missing:
         units = sorted({unit for target, names in missing.values() for unit in names})
         yield Finding(
-            "runtime_proxy_missing",
+            RUNTIME_PROXY_MISSING,
             "cluster",
-            WARNING,
+            Severity.WARNING,
             (*(target.ref for target, names in missing.values()), Ref(kinds.PROXY.name, "cluster")),
             summary=f"The config of {listing(missing)} does not load the cluster's proxy for {listing(units)}",
             advice=(
@@ -118,6 +121,6 @@ def _units_without_proxy(config: MachineConfig) -> list[str]:
 
 
 RULES = (
-    Rule("daemon_proxy_stale", _daemon_proxy_stale, (kinds.DAEMON_SET, kinds.PROXY)),
-    Rule("runtime_proxy_missing", _runtime_proxy_missing),
+    Rule(DAEMON_PROXY_STALE, _daemon_proxy_stale, (kinds.DAEMON_SET, kinds.PROXY)),
+    Rule(RUNTIME_PROXY_MISSING, _runtime_proxy_missing),
 )

@@ -16,10 +16,10 @@ from ..._mco.machine_configs import MachineConfig
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import run_by_others
 from ..._sources.live import read_pools_and_nodes, read_whole_cluster
-from .policy import named_configs, prunable, reasons_not_to_prune, unrest
+from .policy import named_configs, prunable, reasons_cluster_is_busy, reasons_not_to_prune
 
 
-def survey(api: Api, options: Options, keep: int) -> list[MachineConfig]:
+def find_prunable(api: Api, options: Options, keep: int) -> list[MachineConfig]:
     """The configs that can go, or a refusal."""
     snapshot = read_whole_cluster(api)
     require_cluster(options, snapshot)
@@ -37,7 +37,7 @@ def delete_each(api: Api, lease: Lease, configs: Sequence[MachineConfig]) -> Ite
         snapshot = read_pools_and_nodes(api)
         if snapshot.error:
             raise snapshot.error
-        _refuse(unrest(snapshot))
+        _refuse(reasons_cluster_is_busy(snapshot))
         if config.name in _in_use(api, snapshot):
             continue
         lease.confirm()

@@ -7,23 +7,14 @@ import re
 from collections.abc import Iterable
 
 from ..._base.text import listing
-from ..._kube import kinds
-from ..._kube.objects import KubeObject, dig_text
+from ..._kube.objects import KubeObject
 from ..._mco.generators.generation import generation_lag
-from ..._mco.machine_configs import MachineConfig
+from ..._mco.machine_configs import MachineConfig, pool_name_of
 from ..._mco.render.rendering import render_lag
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import is_layered
 
 _RENDERED_NAME = re.compile(r"rendered-[\w.-]*\w")
-_HASHED_NAME = re.compile(r"rendered-(.+)-[0-9a-f]{32}")
-
-
-def pool_name_of(config: MachineConfig) -> str:
-    """The pool that a config was rendered for, or "" for one that the controller cannot have rendered."""
-    owner = next((dig_text(owner, "name") for owner in config.owners if owner.get("kind") == kinds.POOL.name), "")
-    hashed = _HASHED_NAME.fullmatch(config.name) if config.rendered else None
-    return owner or (hashed[1] if hashed else "")
 
 
 def named_configs(snapshot: Snapshot, builds: Iterable[KubeObject]) -> set[str]:
@@ -52,7 +43,7 @@ def prunable(snapshot: Snapshot, in_use: set[str], keep: int, pools: Iterable[st
     return old
 
 
-def unrest(snapshot: Snapshot) -> list[str]:
+def reasons_cluster_is_busy(snapshot: Snapshot) -> list[str]:
     """What is degraded or updating, by the pools and nodes alone."""
     reasons = []
     for pool in snapshot.pools.values():
@@ -70,7 +61,7 @@ def unrest(snapshot: Snapshot) -> list[str]:
 
 def reasons_not_to_prune(snapshot: Snapshot) -> list[str]:
     """A repair may need an old rendered config, and a change that is being rendered may return to one."""
-    reasons = unrest(snapshot)
+    reasons = reasons_cluster_is_busy(snapshot)
     for state in ("Degraded", "Progressing"):
         if snapshot.operator and snapshot.operator.is_true(state):
             reasons.append(f"the machine-config operator is {state}")

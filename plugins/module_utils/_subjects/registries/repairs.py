@@ -24,12 +24,12 @@ from ..._mco.generators.registry_sources import (
     sources_in,
 )
 from ..._mco.snapshot import Snapshot
-from ..._planning.repair import CONFIG, Hold, Repair, Situation
+from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Patch
+from .rules import REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE, REGISTRY_SOURCES_CONFLICT
 
 ROLE = "clean_registry_sources"
-CONFLICT, INVALID = "registry_sources_conflict", "registry_entry_invalid"
-RULES = (CONFLICT, INVALID, "registry_policy_blocks_release")
+RULES = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE)
 _LIST_OF = {"allowed": ALLOWED, "blocked": BLOCKED}
 
 
@@ -45,31 +45,35 @@ class RegistriesGenerated(Check):
         return [] if generator_error(snapshot) else registries_lag(snapshot)
 
 
-def plan_registry_sources(situation: Situation) -> Iterator[Repair]:
-    snapshot, options = situation.snapshot, situation.options
+def plan_registry_sources(given: PlanInput) -> Iterator[Repair]:
+    snapshot, options = given.snapshot, given.options
     # A faulty mirror set is left to its author.
-    findings = [item for item in situation.diagnosis.of(*RULES) if item.names(kinds.IMAGE.name)]
+    findings = [item for item in given.diagnosis.of(*RULES) if item.names(kinds.IMAGE.name)]
     if not findings or not snapshot.image:
         return
     rules = {finding.rule for finding in findings}
     sources = sources_in(snapshot)
-    cleaned = _cleaned(sources) if INVALID in rules else sources
+    cleaned = _cleaned(sources) if REGISTRY_ENTRY_INVALID in rules else sources
     repair = Repair(
         ROLE,
         "cluster",
-        CONFIG,
+        Stage.CONFIG,
         "Correct the registry lists of Image/cluster",
         findings=tuple(finding.id for finding in findings),
         pools=tuple(snapshot.pools),
-        notes=tuple(_entry_notes(sources)) if INVALID in rules else (),
+        notes=tuple(_entry_notes(sources)) if REGISTRY_ENTRY_INVALID in rules else (),
     )
-    if has_both_lists(sources) and not (options.registry_keep and CONFLICT in rules):
+    if has_both_lists(sources) and not (options.registry_keep and REGISTRY_SOURCES_CONFLICT in rules):
         hold = Hold(
             "only one of allowedRegistries and blockedRegistries can stay", "mco_registry_keep", tuple(_LIST_OF)
         )
         yield replace(
             repair,
-            holds=(hold if CONFLICT in rules else Hold(f"{hold.reason}, and {CONFLICT} is left out of this run"),),
+            holds=(
+                hold
+                if REGISTRY_SOURCES_CONFLICT in rules
+                else Hold(f"{hold.reason}, and {REGISTRY_SOURCES_CONFLICT} is left out of this run"),
+            ),
         )
         return
     yield _with_write(repair, snapshot, snapshot.image, _settled(sources, cleaned, options), options)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..._base.options import Options
 from ..._base.redaction import clipped
 from ..._base.text import listing
-from ..._diagnosis.findings import CRITICAL, WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.objects import Ref
@@ -32,6 +32,10 @@ from ..._mco.render.controller_build import is_outdated
 from ..._mco.snapshot import Snapshot, remembered
 from ..._mco.startup.fatal_causes import Case, fatal_cases, from_registry_settings
 
+REGISTRY_SOURCES_CONFLICT = "registry_sources_conflict"
+REGISTRY_ENTRY_INVALID = "registry_entry_invalid"
+REGISTRY_POLICY_BLOCKS_RELEASE = "registry_policy_blocks_release"
+
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
 
 
@@ -41,9 +45,9 @@ def _lists_conflict(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         return
     stale = _stale_configs(snapshot)
     yield Finding(
-        "registry_sources_conflict",
+        REGISTRY_SOURCES_CONFLICT,
         "cluster",
-        CRITICAL if stale else WARNING,
+        Severity.CRITICAL if stale else Severity.WARNING,
         _IMAGE,
         summary="Image/cluster: allowedRegistries and blockedRegistries are both set, so neither is applied",
         advice="Keep one list: run remediate with mco_registry_keep=allowed or mco_registry_keep=blocked.",
@@ -58,9 +62,9 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     bad = bad_entries(sources_in(snapshot))
     if bad:
         stated = Finding(
-            "registry_entry_invalid",
+            REGISTRY_ENTRY_INVALID,
             "cluster",
-            WARNING,
+            Severity.WARNING,
             _IMAGE,
             summary=f"Image/cluster: {listing(bad, most=3)}",
             advice="Run remediate: it corrects the entries whose meaning is plain and drops the others.",
@@ -85,9 +89,9 @@ def _mirrors_invalid(snapshot: Snapshot) -> Iterator[Finding]:
         return
     refs = tuple(dict.fromkeys(ref for item in bad for ref in item.refs))
     stated = Finding(
-        "registry_entry_invalid",
+        REGISTRY_ENTRY_INVALID,
         "mirrors",
-        WARNING,
+        Severity.WARNING,
         refs,
         summary=f"{listing(refs, most=3)}: {listing(dict.fromkeys(item.fault for item in bad), most=3)}",
         advice="Correct the mirror set by hand, at its source. The controller then goes on by itself.",
@@ -111,7 +115,7 @@ def _with_effect(snapshot: Snapshot, stated: Finding, values: set[str], refused:
     effect = "CRI-O cannot start" if fatal else "the controller refuses all registry settings" if refused else ""
     return replace(
         stated,
-        severity=CRITICAL if spreading or stale else WARNING,
+        severity=Severity.CRITICAL if spreading or stale else Severity.WARNING,
         summary=stated.summary + (f", so {effect}" if effect else ""),
         evidence=(*list(fatal.values())[:1], *stated.evidence),
         impact="every node that takes this config goes down"
@@ -140,9 +144,9 @@ def _release_shut_out(snapshot: Snapshot, options: Options) -> Iterator[Finding]
     else:
         name, advice = BLOCKED, "Take the entries that cover them out of blockedRegistries, or set up a mirror."
     yield Finding(
-        "registry_policy_blocks_release",
+        REGISTRY_POLICY_BLOCKS_RELEASE,
         "cluster",
-        WARNING,
+        Severity.WARNING,
         _IMAGE,
         summary=f"Image/cluster: {name} shuts out {listing(denied)}",
         advice=advice,
@@ -188,7 +192,7 @@ def _reported_values(snapshot: Snapshot) -> set[str]:
 
 
 RULES = (
-    Rule("registry_sources_conflict", _lists_conflict, (kinds.IMAGE,)),
-    Rule("registry_entry_invalid", _entries_invalid, (kinds.IMAGE,)),
-    Rule("registry_policy_blocks_release", _release_shut_out, (kinds.IMAGE, kinds.CLUSTER_VERSION)),
+    Rule(REGISTRY_SOURCES_CONFLICT, _lists_conflict, (kinds.IMAGE,)),
+    Rule(REGISTRY_ENTRY_INVALID, _entries_invalid, (kinds.IMAGE,)),
+    Rule(REGISTRY_POLICY_BLOCKS_RELEASE, _release_shut_out, (kinds.IMAGE, kinds.CLUSTER_VERSION)),
 )

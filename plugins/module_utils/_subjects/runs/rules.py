@@ -7,23 +7,15 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import WARNING, Finding
+from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
-from ..._mco.pools import PAUSED_BY, Pool
+from ..._mco.pools import PAUSED_BY
+from ..._mco.scope import marked_pools
 from ..._mco.snapshot import Snapshot
 
 UNFINISHED = "run_unfinished"
-
-
-def marked_pools(snapshot: Snapshot) -> dict[str, list[Pool]]:
-    """By run id, the pools that a run has paused and not released. The mark outlives an unpause by hand."""
-    marked: dict[str, list[Pool]] = {}
-    for pool in snapshot.pools.values():
-        if pool.annotations.get(PAUSED_BY):
-            marked.setdefault(str(pool.annotations[PAUSED_BY]), []).append(pool)
-    return marked
 
 
 def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -36,7 +28,7 @@ def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         yield Finding(
             UNFINISHED,
             run_id,
-            WARNING,
+            Severity.WARNING,
             (Ref(kinds.SECRET.name, f"unstick-mco-{run_id}", kinds.MCO_NAMESPACE), *(pool.ref for pool in pools)),
             f"run {run_id} of this collection is unfinished"
             + (f", and someone has unpaused {listing(unpaused)} under it" if unpaused else ""),

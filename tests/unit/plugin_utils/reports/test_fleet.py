@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import ValidationError
 
 from plugins.plugin_utils._publishing import write_fleet_reports, write_reports
-from plugins.plugin_utils._reports.artifacts import artifact_name, defused
+from plugins.plugin_utils._reports.artifacts import artifact_name, without_templates
 from plugins.plugin_utils._reports.fleet import fleet_screen, summary_of
 from plugins.plugin_utils._reports.markdown import render_markdown
 from tests.schemas import SCHEMAS, valid
@@ -86,7 +86,7 @@ def test_cluster_text_starts_no_markdown():
 @SEEDED
 @given(st.lists(st.sampled_from(["{", "}", "%", "#", " ", "7", "jinja2:"]), max_size=12).map("".join))
 def test_an_artifact_holds_no_template(text):
-    ((key, [value]),) = defused({text: [text]}).items()
+    ((key, [value]),) = without_templates({text: [text]}).items()
     assert key == value == jinja2.Environment().from_string(value).render()
     assert not value.startswith("#jinja2:")
     assert value.replace(" ", "") == text.replace(" ", "")

@@ -1,4 +1,4 @@
-"""The plans of undo. A trail is made from a plan, as the engine would have recorded it."""
+"""The plans of undo. A record is made from a plan, as the engine would have recorded it."""
 
 from functools import partial
 
@@ -7,8 +7,8 @@ import pytest
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.ownership import all_owners
 from plugins.module_utils._planning.plan import after_repairs
-from plugins.module_utils._planning.repair import NODE, Repair
-from plugins.module_utils._planning.run_record import Deed, Trail
+from plugins.module_utils._planning.repair import Repair, Stage
+from plugins.module_utils._planning.run_record import RecordedStep, RunRecord
 from plugins.module_utils._planning.steps import Delete, Patch
 from plugins.module_utils._planning.undo import not_undone, plan_undo
 from plugins.module_utils._subjects.custom_configs.side_effects import after_steps
@@ -41,12 +41,12 @@ MAX_PODS = kubelet_config("max-pods", "worker", maxPods=300)
 def run(cluster, stop_after=None, **options):
     """The cluster after its plan's one repair, or that many of its steps, and the planners that undo it."""
     repair = only_repair(cluster, **options)
-    steps, deeds = repair.steps[:stop_after], []
+    steps, recorded = repair.steps[:stop_after], []
     for position, step in enumerate(steps):
         current = after_steps(cluster, steps[:position]).objects[step.ref] if isinstance(step, Delete) else None
-        deeds.append(Deed(repair, step, {"object": current.raw} if current else {}))
-    trail = Trail("run-1", deeds, unfinished=stop_after is not None, pools=repair.pools)
-    return after_repairs(cluster, [Repair("", "", "", "", steps=steps)]), [partial(plan_undo, trail)]
+        recorded.append(RecordedStep(repair, step, {"object": current.raw} if current else {}))
+    run_record = RunRecord("run-1", recorded, unfinished=stop_after is not None, pools=repair.pools)
+    return after_repairs(cluster, [Repair("", "", "", "", steps=steps)]), [partial(plan_undo, run_record)]
 
 
 def state(cluster):
@@ -132,9 +132,11 @@ def test_a_later_change_is_never_overwritten(version, change):
 def test_node_annotations_and_reboots_are_said_to_stay():
     cluster = history(NEW)
     step = Patch.of(cluster.nodes["worker-0"], ["metadata", "annotations", MCO_PREFIX + "desiredConfig"], "other")
-    trail = Trail("run-1", [Deed(Repair("recover_nodes", "a", NODE, "recover", reboots=("worker-0",)), step, {})])
-    assert plan_of(step.apply(cluster), [partial(plan_undo, trail)]).repairs == ()
-    assert not_undone(trail, cluster) == [step.describe(), "the reboots and OS changes of worker-0"]
+    run_record = RunRecord(
+        "run-1", [RecordedStep(Repair("recover_nodes", "a", Stage.NODE, "recover", reboots=("worker-0",)), step, {})]
+    )
+    assert plan_of(step.apply(cluster), [partial(plan_undo, run_record)]).repairs == ()
+    assert not_undone(run_record, cluster) == [step.describe(), "the reboots and OS changes of worker-0"]
 
 
 def test_a_rewritten_config_is_said_to_stay():

@@ -10,7 +10,7 @@ from typing import Callable
 
 from ...._base.errors import Conflict, Refusal, WaitTimeout
 from ...._diagnosis.node_findings import daemon_log
-from ...._engine.journal import Entry
+from ...._engine.journal import StepEntry
 from ...._engine.run import Held, Run
 from ...._engine.writes import compare_and_swap, replace_values
 from ...._hosts.host import Host, daemon_pod
@@ -29,7 +29,7 @@ from ...._mco.nodes import Node
 from ...._mco.pools import Pool
 from ...._mco.snapshot import Snapshot
 from ...._planning.gate import diagnosis_of
-from ...._planning.repair import Hold, Situation
+from ...._planning.repair import Hold, PlanInput
 from ...._planning.steps import with_value
 from ..guards import blocked_drain, update_holds
 from ..steps import NodeStep
@@ -39,8 +39,8 @@ def held(reason: str, variable: str = "") -> Held:
     return Held(Hold(reason, variable))
 
 
-def situation_now(run: Run, snapshot: Snapshot) -> Situation:
-    return Situation(snapshot, diagnosis_of(snapshot, run.options), run.options)
+def plan_input_now(run: Run, snapshot: Snapshot) -> PlanInput:
+    return PlanInput(snapshot, diagnosis_of(snapshot, run.options), run.options)
 
 
 @contextlib.contextmanager
@@ -72,10 +72,10 @@ def phase_of(node: Node) -> str:
     return f"{node.name} is {'cordoned and ' * node.cordoned}{node.state or 'in no state'}{said}"
 
 
-class Visit:
+class NodeContext:
     """One step's view of one node, as the cluster was when the step began."""
 
-    def __init__(self, run: Run, ref: Ref, entry: Entry) -> None:
+    def __init__(self, run: Run, ref: Ref, entry: StepEntry) -> None:
         self.run, self.ref = run, ref
         self._before = dict(entry.notes.get("annotations", {}))
         self.snapshot = run.watcher.read()
@@ -87,9 +87,9 @@ class Visit:
         return snapshot.nodes[self.ref.name]
 
     @cached_property
-    def situation(self) -> Situation:
+    def given(self) -> PlanInput:
         """A resumed step is judged without its own write, which makes the node look as if it were being updated."""
-        return situation_now(self.run, self.snapshot.changed([_annotated(self.node, self._before)]))
+        return plan_input_now(self.run, self.snapshot.changed([_annotated(self.node, self._before)]))
 
     @property
     def pool(self) -> Pool:
@@ -120,7 +120,7 @@ class Visit:
 
     def admit(self, step: NodeStep) -> None:
         """The plan's guards and its consent, once more."""
-        repair = step.repair(self.situation)
+        repair = step.repair(self.given)
         if repair.holds:
             raise Held(*repair.holds)
         self.run.spend(repair, self.snapshot)
@@ -132,9 +132,9 @@ class Visit:
         if not self.node.ready:
             return
         pods = self.run.api.items(kinds.POD, fieldSelector=f"spec.nodeName={self.node.name}")
-        seen = self.situation.snapshot.changed(pods)
+        seen = self.given.snapshot.changed(pods)
         node = self.node_in(seen)
-        holds = list(update_holds(self.situation._replace(snapshot=seen), node, self.pool, destination))
+        holds = list(update_holds(self.given._replace(snapshot=seen), node, self.pool, destination))
         blockers = [blocker for blocker in drain_blockers(seen, [node]) if blocker.budgets]
         if blockers:
             holds.append(Hold(blocked_drain(node, blockers)))
@@ -158,14 +158,14 @@ class Visit:
         """Kernel arguments are validated only from 4.14."""
         return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or self.snapshot.since(4, 14)]
 
-    def annotate(self, entry: Entry, values: dict[str, str]) -> None:
+    def annotate(self, entry: StepEntry, values: dict[str, str]) -> None:
         """Heartbeats do not count as a conflict. A change to what the guards were based on does."""
 
         def attempt(current: Json | None) -> bool:
             node = Node(current or {})
             if node.uid == self.node.uid and all(node.mco_annotation(key) == value for key, value in values.items()):
                 return False
-            if _footing(node) != _footing(self.node):
+            if _guarded_state(node) != _guarded_state(self.node):
                 raise Conflict(f"{self.ref} has moved on since it was read")
             self.run.begin(entry, annotations={key: node.mco_annotation(key) for key in values})
             replace_values(self.run, self.ref, node.raw, _annotated(node, values), *map(_path_of, values))
@@ -183,12 +183,12 @@ class Visit:
         try:
             return self.run.watcher.wait(goal, unmet, timeout)
         except WaitTimeout as error:
-            raise WaitTimeout(f"{error}. {self.way_on()}") from None
+            raise WaitTimeout(f"{error}. {self.recovery_hint()}") from None
 
     def stopped(self, what: str) -> Refusal:
-        return Refusal(f"{what}. {self.way_on()}")
+        return Refusal(f"{what}. {self.recovery_hint()}")
 
-    def way_on(self) -> str:
+    def recovery_hint(self) -> str:
         return (
             f"Do not uncordon {self.node.name} or mark it Done. Read {daemon_log(self.snapshot, self.node)}, or on its "
             "console `journalctl -b -u crio -u kubelet`; then run health_check"
@@ -218,5 +218,5 @@ def _annotated(node: Node, values: dict[str, str]) -> Json:
     return raw
 
 
-def _footing(node: Node) -> tuple[object, ...]:
+def _guarded_state(node: Node) -> tuple[object, ...]:
     return node.uid, node.current, node.desired, node.state, node.desired_drain

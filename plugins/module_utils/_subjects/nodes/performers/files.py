@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...._base.errors import Refusal
-from ...._base.text import listing
-from ...._engine.journal import Entry
+from ...._base.text import digest_of, listing
+from ...._engine.journal import StepEntry
 from ...._engine.run import Run, perform
 from ...._hosts import edits
 from ...._hosts.probe import read_host
 from ...._hosts.shell import HostError, line
 from ...._kube.objects import Json
-from ...._mco.daemon import drift, messages
+from ...._mco.daemon import drift
 from ...._mco.daemon.drift import Inspection
 from ...._mco.daemon.host_state import FORCE_FILE, OTHER, HostState
-from ...._mco.daemon.messages import classify
+from ...._mco.daemon.messages import MessageKind, classify
 from ...._mco.nodes import Node
 from ...._mco.snapshot import Snapshot
-from ...._planning.repair import NODE, Repair, digest_of
+from ...._planning.repair import Repair, Stage
+from ..disk_rules import NODE_CONFIG_DRIFT
 from ..guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
-from ..latent_drift import DRIFT_RULE, latent_key
+from ..latent_drift import latent_key
 from ..steps import PutBackFiles, RestoreFiles, rests_on
-from .context import Stopwatch, Visit, at_rest, before_any_write, held, phase_of
+from .context import NodeContext, Stopwatch, at_rest, before_any_write, held, phase_of
 
 _MOST_BACKUP_BYTES = 16 * 1024 * 1024
 _RESTORABLE = (*drift.ON_DISK, drift.ENABLEMENT)
@@ -33,14 +34,14 @@ _BEYOND_FILES = {
 }
 
 
-def backup_of(visit: Visit, state: HostState, paths: Sequence[str]) -> dict[str, Json]:
+def backup_of(context: NodeContext, state: HostState, paths: Sequence[str]) -> dict[str, Json]:
     for path in paths:
         if state.paths[path].kind == OTHER:
-            raise held(f"{path} on {visit.node.name} is a folder or a device: move it away by hand")
+            raise held(f"{path} on {context.node.name} is a folder or a device: move it away by hand")
     if sum(state.paths[path].size for path in paths) > _MOST_BACKUP_BYTES:
-        raise held(f"{listing(paths)} on {visit.node.name}: too large to back up; move what does not belong away")
+        raise held(f"{listing(paths)} on {context.node.name}: too large to back up; move what does not belong away")
     with before_any_write():
-        return edits.back_up(visit.host, paths)
+        return edits.back_up(context.host, paths)
 
 
 def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_empty: bool = False) -> dict[str, Json]:
@@ -51,20 +52,20 @@ def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_
 
 
 @perform.register(RestoreFiles)
-def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
-    visit = Visit(run, step.ref, entry)
+def _restore(step: RestoreFiles, entry: StepEntry, run: Run) -> None:
+    context = NodeContext(run, step.ref, entry)
     # A resumed step whose node has gone on to an update must not write the old config over it.
-    if entry.written and _has_moved_on(visit, entry):
-        _await_daemon(visit, entry, None)
+    if entry.written and _has_moved_on(context, entry):
+        _await_daemon(context, entry, None)
         return
-    visit.admit(step)
-    found = visit.inspect()
-    destination = visit.pool.target if step.retarget else visit.node.desired
-    _admit_disk(visit, found, destination)
-    contents = _contents(visit, found)
-    _spare_ignored(visit, contents)
+    context.admit(step)
+    found = context.inspect()
+    destination = context.pool.target if step.retarget else context.node.desired
+    _admit_disk(context, found, destination)
+    contents = _contents(context, found)
+    _spare_ignored(context, contents)
     switches = [item for item in found.drift if item.kind == drift.ENABLEMENT]
-    backup = backup_of(visit, found.state, list(contents))
+    backup = backup_of(context, found.state, list(contents))
     script = edits.write_files(contents) + "".join(
         line("systemctl", "enable" if item.expected == "enabled" else "disable", "--", item.name) for item in switches
     )
@@ -73,73 +74,77 @@ def _restore(step: RestoreFiles, entry: Entry, run: Run) -> None:
         notes = {"run": run.journal.id, "config": found.config.name, "boot_id": found.state.boot_id}
         run.begin(entry, backup=backup, restored=restored, **notes)
     if step.retarget:
-        visit.annotate(entry, {"desiredConfig": destination})
+        context.annotate(entry, {"desiredConfig": destination})
     if restored:
-        visit.host.write(edits.in_boot(found.state.boot_id) + edits.unforce() + script)
-        run.wrote(step.ref, f"restore {listing(restored)} on {step.ref} from {found.config.name}", visit.node.uid)
+        context.host.run_once(edits.in_boot(found.state.boot_id) + edits.unforce() + script)
+        run.wrote(step.ref, f"restore {listing(restored)} on {step.ref} from {found.config.name}", context.node.uid)
         if destination == found.config.name:
             run.show("services that have read the drifted files keep what they read until they are restarted")
-    if restored or visit.node.degraded:
-        _await_daemon(visit, entry, found)
+    if restored or context.node.degraded:
+        _await_daemon(context, entry, found)
 
 
-def _has_moved_on(visit: Visit, entry: Entry) -> bool:
-    node = visit.node
+def _has_moved_on(context: NodeContext, entry: StepEntry) -> bool:
+    node = context.node
     heading_on = node.desired != entry.notes.get("config")
-    return node.boot_id != entry.notes.get("boot_id") or node.updating or (heading_on and _was_written(visit, entry))
+    return node.boot_id != entry.notes.get("boot_id") or node.updating or (heading_on and _was_written(context, entry))
 
 
-def _was_written(visit: Visit, entry: Entry) -> bool:
+def _was_written(context: NodeContext, entry: StepEntry) -> bool:
     """Whether the files are no longer the drifted ones that were backed up."""
     backup = entry.notes.get("backup", {})
     with before_any_write():
-        return edits.back_up(visit.host, backup) != backup
+        return edits.back_up(context.host, backup) != backup
 
 
-def _admit_disk(visit: Visit, found: Inspection, destination: str) -> None:
+def _admit_disk(context: NodeContext, found: Inspection, destination: str) -> None:
     """The guards that need the host: the disk may hold another config than the annotations say."""
-    name, config = visit.node.name, found.config.name
-    for item in visit.fatal_to_daemon(found.drift):
+    name, config = context.node.name, found.config.name
+    for item in context.fatal_to_daemon(found.drift):
         # The daemon does not mind a stale record while its journal names the config.
         if item.kind in _BEYOND_FILES and not (item.kind == drift.RECORD and found.state.pending):
             raise held(f"restoring files cannot cure {name}: {_BEYOND_FILES[item.kind]}")
-    if is_bad(visit.situation._replace(snapshot=visit.snapshot.changed([found.config.raw])), config):
+    if is_bad(context.given._replace(snapshot=context.snapshot.changed([found.config.raw])), config):
         raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
     if config != destination:
-        visit.run.spend(Repair("", "", NODE, "", nodes=(name,), reboots=(name,)), visit.snapshot)
-        visit.admit_drain(destination)
+        context.run.spend(Repair("", "", Stage.NODE, "", nodes=(name,), reboots=(name,)), context.snapshot)
+        context.admit_drain(destination)
 
 
-def _spare_ignored(visit: Visit, paths: Iterable[str]) -> None:
-    ignore = visit.run.options.ignore
-    kept = [path for path in paths if f"{DRIFT_RULE}:{path}" in ignore or f"{DRIFT_RULE}:{latent_key(path)}" in ignore]
+def _spare_ignored(context: NodeContext, paths: Iterable[str]) -> None:
+    ignore = context.run.options.ignore
+    kept = [
+        path
+        for path in paths
+        if f"{NODE_CONFIG_DRIFT}:{path}" in ignore or f"{NODE_CONFIG_DRIFT}:{latent_key(path)}" in ignore
+    ]
     if kept:
-        raise held(f"it would overwrite {listing(kept)} on {visit.node.name}, whose drift is ignored", "mco_ignore")
+        raise held(f"it would overwrite {listing(kept)} on {context.node.name}, whose drift is ignored", "mco_ignore")
 
 
-def _contents(visit: Visit, found: Inspection) -> dict[str, Json]:
-    wanted = drift.wanted_paths(visit.snapshot, found.config)
+def _contents(context: NodeContext, found: Inspection) -> dict[str, Json]:
+    wanted = drift.wanted_paths(context.snapshot, found.config)
     contents = contents_for(
         wanted, list(dict.fromkeys(item.name for item in found.drift if item.kind in drift.ON_DISK))
     )
-    said = classify(visit.node.reason if visit.node.degraded else "")
-    if said.kind == messages.FILE_GONE and said.subject in wanted and wanted[said.subject].optional:
+    said = classify(context.node.reason if context.node.degraded else "")
+    if said.kind == MessageKind.FILE_GONE and said.subject in wanted and wanted[said.subject].optional:
         # Early builds of 4.6 want an empty drop-in to exist.
         contents.update(contents_for(wanted, [said.subject], keep_empty=True))
     return contents
 
 
-def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
+def _await_daemon(context: NodeContext, entry: StepEntry, found: Inspection | None) -> None:
     """Until the daemon is content and the files have stayed, or it has a complaint that is the next repair's."""
-    options, name = visit.run.options, visit.node.name
-    restored, first = entry.notes.get("restored", []), classify(visit.node.reason)
+    options, name = context.run.options, context.node.name
+    restored, first = entry.notes.get("restored", []), classify(context.node.reason)
     watch, last_look = Stopwatch(), Stopwatch()
 
     def reached(snapshot: Snapshot, node: Node) -> bool:
         nonlocal last_look
         said = classify(node.reason)
         # Between two renames the daemon may name the second file, and keep saying so until its next retry.
-        of_ours = said.subject in restored and (said.kind != messages.FILE_GONE or said == first)
+        of_ours = said.subject in restored and (said.kind != MessageKind.FILE_GONE or said == first)
         if node.degraded and said != first and not of_ours:
             return True
         staying = found is not None and node.desired == found.config.name
@@ -147,19 +152,19 @@ def _await_daemon(visit: Visit, entry: Entry, found: Inspection | None) -> None:
         overdue = staying and not at_rest(node) and watch.past(options.settle_timeout)
         if found and (finished or overdue or last_look.past(max(1, options.recheck_after))):
             try:
-                _require_stayed(visit, snapshot, node, found)
+                _require_stayed(context, snapshot, node, found)
             except HostError:
                 # A node that goes on to an update may reboot at any moment, and may have set out only just now.
-                if staying and not _has_set_out(visit.node_in(visit.run.watcher.read()), found):
+                if staying and not _has_set_out(context.node_in(context.run.watcher.read()), found):
                     raise
                 finished = finished and not staying
                 overdue = False
             last_look = Stopwatch()
         if overdue:
-            raise visit.stopped(f"the files on {name} are restored, but {phase_of(node)}")
+            raise context.stopped(f"the files on {name} are restored, but {phase_of(node)}")
         return finished
 
-    visit.wait(f"the daemon to accept {name}", reached, options.timeout + options.recheck_after)
+    context.wait(f"the daemon to accept {name}", reached, options.timeout + options.recheck_after)
 
 
 def _has_set_out(node: Node, found: Inspection) -> bool:
@@ -170,16 +175,16 @@ def _has_gone_down(node: Node, found: Inspection) -> bool:
     return not node.ready or node.boot_id != found.state.boot_id
 
 
-def _require_stayed(visit: Visit, snapshot: Snapshot, node: Node, found: Inspection) -> None:
+def _require_stayed(context: NodeContext, snapshot: Snapshot, node: Node, found: Inspection) -> None:
     """During an update a file is that of the old config or of the new one. Anything else is drift."""
     if _has_gone_down(node, found):
         return
     configs = [found.config, snapshot.body_of(node.desired) or found.config]
-    state = read_host(visit.host_in(snapshot), snapshot, configs)
+    state = read_host(context.host_in(snapshot), snapshot, configs)
     old, new = (
         {item.name for item in drift.compare(snapshot, config, state) if item.kind in _RESTORABLE} for config in configs
     )
-    if old & new and visit.node_in(visit.run.watcher.read()).desired == node.desired:
+    if old & new and context.node_in(context.run.watcher.read()).desired == node.desired:
         raise Refusal(
             f"{listing(sorted(old & new))} on {node.name} drifted again: something else owns it, such as a DaemonSet, "
             "a unit or a configuration tool. Stop that, or put its version into a MachineConfig"
@@ -187,25 +192,25 @@ def _require_stayed(visit: Visit, snapshot: Snapshot, node: Node, found: Inspect
 
 
 @perform.register(PutBackFiles)
-def _put_back(step: PutBackFiles, entry: Entry, run: Run) -> None:
+def _put_back(step: PutBackFiles, entry: StepEntry, run: Run) -> None:
     if not run.options.undo_unsafe:
         raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
-    visit, notes = Visit(run, step.ref, entry), _notes_of(run, step)
-    config = visit.snapshot.body_of(notes["config"])
-    if config is None or not rests_on(visit.snapshot, visit.node, config.name):
+    context, notes = NodeContext(run, step.ref, entry), _notes_of(run, step)
+    config = context.snapshot.body_of(notes["config"])
+    if config is None or not rests_on(context.snapshot, context.node, config.name):
         run.show(f"{step.ref} has moved on from {notes['config']}, so its drifted files are not put back")
         return
     with before_any_write():
-        state = read_host(visit.host, visit.snapshot, [config])
-    wanted = drift.wanted_paths(visit.snapshot, config)
+        state = read_host(context.host, context.snapshot, [config])
+    wanted = drift.wanted_paths(context.snapshot, config)
     due = {path: copy for path, copy in notes["backup"].items() if not edits.is_there(copy, state.paths[path])}
     edited = [path for path in due if drift.path_drift(path, wanted[path], state.paths[path])]
     if edited:
         raise held(f"nothing is overwritten: {listing(edited)} on {step.ref} has been changed since")
     if due:
         run.begin(entry)
-        visit.host.write(edits.in_boot(state.boot_id) + edits.write_files(due))
-        run.wrote(step.ref, step.describe(), visit.node.uid)
+        context.host.run_once(edits.in_boot(state.boot_id) + edits.write_files(due))
+        run.wrote(step.ref, step.describe(), context.node.uid)
 
 
 def _notes_of(run: Run, step: PutBackFiles) -> Json:

@@ -17,12 +17,11 @@ from ...._mco.daemon.disk_space import shortages
 from ...._mco.daemon.drift import Inspection, Wanted, wanted_paths
 from ...._mco.daemon.host_state import CURRENT_CONFIG, Ostree
 from ...._mco.generators.proxy import CONTAINERS, container_proxy
-from ...._mco.machine_configs import MachineConfig
+from ...._mco.machine_configs import MachineConfig, pool_name_of
 from ...._mco.startup.fatal import fatal_files
-from ...pruning.policy import pool_name_of
 from ..force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from ..guards import KERNEL_ARGUMENTS_BY_HAND
-from .context import Visit, before_any_write, held
+from .context import NodeContext, before_any_write, held
 from .files import contents_for
 
 _PULL_SECRET = "/var/lib/kubelet/config.json"
@@ -34,30 +33,30 @@ class Preparation(NamedTuple):
     then: str = ""
 
 
-def prepare(step: ForceUpdate, visit: Visit, found: Inspection) -> Preparation | None:
+def prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
     """None where the node needs nothing. It raises Held where the force file would not cure it."""
-    preparation = _prepare(step, visit, found)
+    preparation = _prepare(step, context, found)
     if preparation is not None:
-        _require_room(visit, found)
+        _require_room(context, found)
     return preparation
 
 
-def _require_room(visit: Visit, found: Inspection) -> None:
+def _require_room(context: NodeContext, found: Inspection) -> None:
     """A full /boot shows only at shutdown, when the node has been drained, and it comes back on its old OS."""
-    ostree, old, new = found.state.ostree, found.config, visit.target
+    ostree, old, new = found.state.ostree, found.config, context.target
     if ostree is None:
         return
     new_image = new.os_image not in ("", ostree.image) or _packages(old) != _packages(new)
     if not new_image and old.kernel_arguments == new.kernel_arguments:
         return
-    if not visit.snapshot.since(4, 11):
+    if not context.snapshot.since(4, 11):
         # Those daemons keep the rollback deployment until the new one is written.
         ostree = ostree._replace(removable=0)
     with before_any_write():
-        lacking = list(shortages(read_space(visit.host), ostree, new_image))
+        lacking = list(shortages(read_space(context.host), ostree, new_image))
     if lacking:
         raise held(
-            f"its cause comes first: {visit.node.name} may have no room for the OS update, as {listing(lacking)}. "
+            f"its cause comes first: {context.node.name} may have no room for the OS update, as {listing(lacking)}. "
             "See `df -h /boot /sysroot /var` and `rpm-ostree status` there, and free space"
         )
 
@@ -67,75 +66,77 @@ def _packages(config: MachineConfig) -> tuple[str, set[str]]:
 
 
 @singledispatch
-def _prepare(step: ForceUpdate, visit: Visit, found: Inspection) -> Preparation | None:
-    kinds = {item.kind for item in visit.fatal_to_daemon(found.drift)}
+def _prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
+    kinds = {item.kind for item in context.fatal_to_daemon(found.drift)}
     if drift.OS_IMAGE in kinds:
-        raise held(f"{visit.node.name} has booted another OS image, which repair_node_os puts right")
+        raise held(f"{context.node.name} has booted another OS image, which repair_node_os puts right")
     if drift.KERNEL_ARGUMENT in kinds:
         raise held(KERNEL_ARGUMENTS_BY_HAND)
     if found.state.record is None and drift.RECORD in kinds:
-        raise held(f"{CURRENT_CONFIG} on {visit.node.name} is damaged: copy it from a node that is on the same config")
-    return Preparation({}) if kinds or found.config.name != visit.pool.target else _nothing_wrong(visit)
+        raise held(
+            f"{CURRENT_CONFIG} on {context.node.name} is damaged: copy it from a node that is on the same config"
+        )
+    return Preparation({}) if kinds or found.config.name != context.pool.target else _nothing_wrong(context)
 
 
-def _nothing_wrong(visit: Visit) -> Preparation | None:
-    if visit.node.degraded:
-        raise held(f"that fault is no longer on the disk of {visit.node.name}: its daemon's next retry will pass")
+def _nothing_wrong(context: NodeContext) -> Preparation | None:
+    if context.node.degraded:
+        raise held(f"that fault is no longer on the disk of {context.node.name}: its daemon's next retry will pass")
     return None
 
 
 @_prepare.register(Revive)
-def _revive(step: Revive, visit: Visit, found: Inspection) -> Preparation | None:
-    name, state = visit.node.name, found.state
+def _revive(step: Revive, context: NodeContext, found: Inspection) -> Preparation | None:
+    name, state = context.node.name, found.state
     if state.runtime_up:
         raise held(f"CRI-O and the kubelet run on {name}: suspect its network or its certificates (`oc get csr`)")
-    if state.pending and state.pending.config not in visit.snapshot.machine_configs:
+    if state.pending and state.pending.config not in context.snapshot.machine_configs:
         raise held(f"the daemon of {name} needs {state.pending.config}: create it again from {CURRENT_CONFIG} there")
-    paths = _offending(visit, found.config)
+    paths = _offending(context, found.config)
     if not paths:
         raise held(
             f"the target has the same files as the update that {name} did not survive, so it would not help: revert "
             "the change, or suspect the machine"
         )
     restart = "".join(line("systemctl", "restart", unit) for unit in ("crio", "kubelet"))
-    return Preparation(contents_for(wanted_paths(visit.snapshot, visit.target), paths), restart)
+    return Preparation(contents_for(wanted_paths(context.snapshot, context.target), paths), restart)
 
 
-def _offending(visit: Visit, broken: MachineConfig) -> list[str]:
+def _offending(context: NodeContext, broken: MachineConfig) -> list[str]:
     """What the last update changed, as far as the target has it otherwise. The rest is left to the daemon."""
 
     def differing(other: MachineConfig) -> set[str]:
-        ours, theirs = wanted_paths(visit.snapshot, broken), wanted_paths(visit.snapshot, other)
+        ours, theirs = wanted_paths(context.snapshot, broken), wanted_paths(context.snapshot, other)
         return {path for path in {*ours, *theirs} if ours.get(path) != theirs.get(path)}
 
-    curable, last_good = differing(visit.target), visit.snapshot.body_of(visit.node.current)
+    curable, last_good = differing(context.target), context.snapshot.body_of(context.node.current)
     if fatal := fatal_files(broken):
         return sorted(curable.intersection(fatal))
     return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
 
 
 @_prepare.register(RepeatOsUpdate)
-def _repeat_os_update(step: RepeatOsUpdate, visit: Visit, found: Inspection) -> Preparation | None:
+def _repeat_os_update(step: RepeatOsUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
     ostree = found.state.ostree
     if ostree is None or all(item.kind != drift.OS_IMAGE for item in found.drift):
-        return _nothing_wrong(visit)
-    _require_plain_os(visit, ostree)
-    of_booted = _configs_of(visit, ostree.image)
-    if of_booted and all(_is_older(visit.target, config) for config in of_booted):
-        raise held(f"{visit.node.name} runs a newer OS than its target, and downgrades are not supported: replace it")
-    _require_pullable(visit)
+        return _nothing_wrong(context)
+    _require_plain_os(context, ostree)
+    of_booted = _configs_of(context, ostree.image)
+    if of_booted and all(_is_older(context.target, config) for config in of_booted):
+        raise held(f"{context.node.name} runs a newer OS than its target, and downgrades are not supported: replace it")
+    _require_pullable(context)
     if not step.rewind:
         return Preparation({})
-    previous = _previous(visit, of_booted)
-    kept = {*wanted_paths(visit.snapshot, previous), *wanted_paths(visit.snapshot, visit.target)}
-    residue = sorted(set(wanted_paths(visit.snapshot, found.config)) - kept)
+    previous = _previous(context, of_booted)
+    kept = {*wanted_paths(context.snapshot, previous), *wanted_paths(context.snapshot, context.target)}
+    residue = sorted(set(wanted_paths(context.snapshot, found.config)) - kept)
     if residue:
-        raise held(f"going back to {previous.name} would leave {listing(residue)} behind. {_by_hand(visit)}")
+        raise held(f"going back to {previous.name} would leave {listing(residue)} behind. {_by_hand(context)}")
     return Preparation({CURRENT_CONFIG: as_content(Wanted(drift.FILE, json.dumps(previous.raw).encode()))})
 
 
-def _require_plain_os(visit: Visit, ostree: Ostree) -> None:
-    name, spec = visit.node.name, visit.target.spec
+def _require_plain_os(context: NodeContext, ostree: Ostree) -> None:
+    name, spec = context.node.name, context.target.spec
     if ostree.busy:
         raise held(f"rpm-ostree is busy on {name}: let it finish")
     if dig_text(spec, "kernelType") not in ("", "default"):
@@ -146,13 +147,15 @@ def _require_plain_os(visit: Visit, ostree: Ostree) -> None:
         raise held(f"{name} has packages of its own ({listing(packages)}): `rpm-ostree reset` it, or replace the node")
 
 
-def _configs_of(visit: Visit, image: str) -> list[MachineConfig]:
+def _configs_of(context: NodeContext, image: str) -> list[MachineConfig]:
     """The rendered configs that name this image: the one that the node last completed, else all of its pool's."""
-    last = visit.snapshot.body_of(visit.node.current)
+    last = context.snapshot.body_of(context.node.current)
     if last and last.os_image == image:
         return [last]
-    names = [name for name, config in visit.snapshot.machine_configs.items() if pool_name_of(config) == visit.pool.name]
-    bodies = map(visit.run.watcher.read(names).body_of, names)
+    names = [
+        name for name, config in context.snapshot.machine_configs.items() if pool_name_of(config) == context.pool.name
+    ]
+    bodies = map(context.run.watcher.read(names).body_of, names)
     return [config for config in bodies if config and config.os_image == image]
 
 
@@ -166,32 +169,32 @@ def _is_older(target: MachineConfig, booted: MachineConfig) -> bool:
     return bool(target.created and booted.created and target.created < booted.created)
 
 
-def _previous(visit: Visit, of_booted: list[MachineConfig]) -> MachineConfig:
+def _previous(context: NodeContext, of_booted: list[MachineConfig]) -> MachineConfig:
     if len(of_booted) != 1:
         which = f"{listing(config.name for config in of_booted)} all name" if of_booted else "no rendered config names"
-        raise held(f"{which} the OS of {visit.node.name}, so what it last ran is unknown. {_by_hand(visit)}")
+        raise held(f"{which} the OS of {context.node.name}, so what it last ran is unknown. {_by_hand(context)}")
     return of_booted[0]
 
 
-def _by_hand(visit: Visit) -> str:
-    image = visit.target.os_image
+def _by_hand(context: NodeContext) -> str:
+    image = context.target.os_image
     command = (
         line("rpm-ostree", "rebase", "--experimental", f"ostree-unverified-registry:{image}")
-        if visit.snapshot.since(4, 12)
+        if context.snapshot.since(4, 12)
         else line("/run/bin/machine-config-daemon", "pivot", image)
     )
     return f"Replace the node; or drain it, run `{command.strip()}` on it, and reboot it"
 
 
-def _require_pullable(visit: Visit) -> None:
+def _require_pullable(context: NodeContext) -> None:
     """Only the manifest is fetched, through the node's mirrors and the daemons' proxy."""
-    daemon_set, image = visit.snapshot.daemon_set, visit.target.os_image
+    daemon_set, image = context.snapshot.daemon_set, context.target.os_image
     proxy = container_proxy(dig_list(daemon_set.raw, *CONTAINERS)) if daemon_set else {}
     script = "command -v skopeo >/dev/null || exit 0\n"
     script += "".join(line("export", f"{name}={value}") for name, value in proxy.items())
     script += line("skopeo", "inspect", "--raw", "--authfile", _PULL_SECRET, f"docker://{image}")
     with before_any_write():
         try:
-            visit.host.read(script)
+            context.host.run_repeatable(script)
         except CommandFailed as error:
             raise held(f"its cause comes first: the OS image cannot be pulled {error}") from None

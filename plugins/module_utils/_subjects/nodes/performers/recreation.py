@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 from ...._base.text import listing
-from ...._engine.journal import Entry
+from ...._engine.journal import StepEntry
 from ...._engine.run import Held, Run, perform
 from ...._hosts.host import Host, daemon_pod
 from ...._hosts.probe import read_host
 from ...._hosts.shell import HostError
 from ...._kube.objects import Json
 from ...._mco.daemon.host_state import BOOTSTRAP_FILE, FORCE_FILE, HostState
-from ...._mco.daemon.messages import MISSING_CONFIG, classify
+from ...._mco.daemon.messages import MessageKind, classify
 from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
 from ...._mco.snapshot import Snapshot
 from ...._planning.steps import Create
 from ...custom_configs.steps import settable_owners
 from ..lost_configs import RecreateConfig, in_need_of
-from .context import before_any_write, held, phase_of, restart_daemon, situation_now
+from .context import before_any_write, held, phase_of, plan_input_now, restart_daemon
 
 _MOST_HOSTS_ASKED = 10
 
 
 @perform.register(RecreateConfig)
-def _recreate(step: RecreateConfig, entry: Entry, run: Run) -> None:
+def _recreate(step: RecreateConfig, entry: StepEntry, run: Run) -> None:
     snapshot, name = run.watcher.read(), step.ref.name
     if name not in snapshot.machine_configs:
-        repair = step.repair(situation_now(run, snapshot))
+        repair = step.repair(plan_input_now(run, snapshot))
         if repair.holds:
             raise Held(*repair.holds)
         run.spend(repair, snapshot)
@@ -38,7 +38,7 @@ def _recreate(step: RecreateConfig, entry: Entry, run: Run) -> None:
 
     def complaining(now: Snapshot) -> list[str]:
         nodes = [node for node in now.nodes.values() if node.degraded and node.ready]
-        return [phase_of(node) for node in nodes if classify(node.reason)[:2] == (MISSING_CONFIG, name)]
+        return [phase_of(node) for node in nodes if classify(node.reason)[:2] == (MessageKind.MISSING_CONFIG, name)]
 
     run.watcher.wait(f"the daemons to find {name}", complaining, run.options.timeout)
 
@@ -73,7 +73,7 @@ def _manifest(snapshot: Snapshot, copy: MachineConfig) -> Json:
     return {"apiVersion": copy.raw["apiVersion"], "kind": copy.raw["kind"], "metadata": metadata, "spec": copy.spec}
 
 
-def _restart_daemons(run: Run, entry: Entry, snapshot: Snapshot, needy: list[Node]) -> None:
+def _restart_daemons(run: Run, entry: StepEntry, snapshot: Snapshot, needy: list[Node]) -> None:
     nodes = [node for node in needy if node.degraded and node.current == node.desired]
     pods = {node.name: pod for node in nodes if (pod := daemon_pod(snapshot, node))}
     with before_any_write():
