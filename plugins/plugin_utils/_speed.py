@@ -14,7 +14,9 @@ def preload_for_fleet() -> None:
     """Import before the forks what each of them would. A run with no inventory imports only what it comes to need."""
     if not any("," in source or os.path.exists(source) for source in context.CLIARGS.get("inventory") or ()):
         return
-    from ..module_utils._subjects import planners  # noqa: F401
+    from ..module_utils._subjects.catalogue import repair_kit
+
+    repair_kit()
 
     if not any("mco_source" in given for given in context.CLIARGS.get("extra_vars") or ()):
         # If it is missing or broken, the task that needs it says so.

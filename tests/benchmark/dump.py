@@ -22,7 +22,7 @@ from typing import NamedTuple
 from plugins.module_utils._kube import kinds
 from tests.shared_data import ROOT
 from tests.unit.builders import cluster_version, machine_config, node, obj, pool
-from tests.unit.sources.dumps import samples as dumps
+from tests.unit.sources.dumps import samples
 
 MOST_RATIO, MOST_MB = 1.5, 300
 WORKERS, RENDERED, NAMESPACES, PODS_EACH = 24, 40, 70, 12
@@ -53,7 +53,7 @@ def cluster(rng):
 
 
 def pod(name, node_name, namespace=kinds.MCO_NAMESPACE):
-    built = dumps.pod(name, node_name, namespace)
+    built = samples.pod(name, node_name, namespace)
     built["spec"]["containers"] = [{"name": "main", "env": [{"name": f"V{n}", "value": name} for n in range(120)]}]
     built["status"] = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
     return built
@@ -74,15 +74,15 @@ def log_text(rng):
 def must_gather_files(size):
     rng = random.Random(1)
     objects = cluster(rng)
-    files = dumps.must_gather(objects)
-    logs = [dumps.log_path(item["metadata"]["name"]) for item in dumps.of_kind(objects, kinds.POD)]
+    files = samples.must_gather(objects)
+    logs = [samples.log_path(item["metadata"]["name"]) for item in samples.of_kind(objects, kinds.POD)]
     for namespace in (f"openshift-{number}" for number in range(NAMESPACES)):
         pods = [pod(f"app-{number}", "worker-0", namespace) for number in range(PODS_EACH)]
-        files |= dumps.tree([*pods, obj(kinds.DISRUPTION_BUDGET, "app", namespace=namespace)], dumps.IMAGE)
-        folder = f"{dumps.IMAGE}namespaces/{namespace}"
+        files |= samples.tree([*pods, obj(kinds.DISRUPTION_BUDGET, "app", namespace=namespace)], samples.IMAGE)
+        folder = f"{samples.IMAGE}namespaces/{namespace}"
         files |= {f"{folder}/other/kind-{number}.yaml": b"items: []\n" for number in range(20)}
         for number, item in enumerate(pods):
-            files[f"{folder}/pods/app-{number}/app-{number}.yaml"] = dumps.to_yaml(item)
+            files[f"{folder}/pods/app-{number}/app-{number}.yaml"] = samples.to_yaml(item)
             for container in ("main", "proxy"):
                 path = f"{folder}/pods/app-{number}/{container}/{container}/logs"
                 files |= {f"{path}/previous.log": b"", f"{path}/previous.insecure.log": b""}

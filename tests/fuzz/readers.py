@@ -19,19 +19,19 @@ from plugins.module_utils._sources.dumps.documents import parse_documents
 from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.fuzz.mutations import mutate_bytes, mutate_value, repeat_a_piece
 from tests.unit.builders import machine_config, node, obj, pool
-from tests.unit.sources.dumps import samples as dumps
+from tests.unit.sources.dumps import samples
 
 READERS = {}
 
 DRAINING = node("worker-1", "worker", "rendered-worker-00", "rendered-worker-a1", "Working", cordoned=True)
-OBJECTS = [*dumps.cluster(), DRAINING, obj(kinds.PROXY, "cluster"), obj(kinds.KUBELET_CONFIG, "pods")]
-LIST = dumps.to_yaml(dumps.as_list(OBJECTS))
+OBJECTS = [*samples.cluster(), DRAINING, obj(kinds.PROXY, "cluster"), obj(kinds.KUBELET_CONFIG, "pods")]
+LIST = samples.to_yaml(samples.as_list(OBJECTS))
 LAYOUTS = [
-    dumps.must_gather(OBJECTS) | {dumps.log_path("machine-config-daemon-x1"): b"a line\n"},
-    dumps.insights(OBJECTS),
-    {"all.yaml": LIST, "node.json": dumps.to_json(DRAINING)},
+    samples.must_gather(OBJECTS) | {samples.log_path("machine-config-daemon-x1"): b"a line\n"},
+    samples.insights(OBJECTS),
+    {"all.yaml": LIST, "node.json": samples.to_json(DRAINING)},
 ]
-TARS = [*map(dumps.tar_of, LAYOUTS), dumps.tar_of(LAYOUTS[0], tarfile.GNU_FORMAT)]
+TARS = [*map(samples.tar_of, LAYOUTS), samples.tar_of(LAYOUTS[0], tarfile.GNU_FORMAT)]
 COMPRESSORS = [
     bytes,
     partial(gzip.compress, mtime=0),
@@ -40,10 +40,10 @@ COMPRESSORS = [
 ]
 ARCHIVES = [
     *(compress(tar) for tar in TARS for compress in COMPRESSORS),
-    *map(dumps.zip_of, LAYOUTS),
-    dumps.zip_of({"inner.tar": TARS[0]}),
+    *map(samples.zip_of, LAYOUTS),
+    samples.zip_of({"inner.tar": TARS[0]}),
 ]
-DOCUMENTS = [LIST, dumps.to_json(DRAINING), b"$ oc get\na: &a {b: [1, 0644, ~]}\n---\nc: {<<: *a}\nd: |\n  e\n"]
+DOCUMENTS = [LIST, samples.to_json(DRAINING), b"$ oc get\na: &a {b: [1, 0644, ~]}\n---\nc: {<<: *a}\nd: |\n  e\n"]
 CONFIG = machine_config("a", files={"/a": "b"}, units=[{"name": "c", "dropins": [{"name": "d", "contents": "e"}]}])
 MESSAGES = [
     b'unexpected on-disk state validating against rendered-worker-a1: content mismatch for file "/etc/motd"',
@@ -92,8 +92,8 @@ def dump_files(rng, scratch):
         new_name = mutate_bytes(rng, name.encode()).decode(errors="replace") if rng.random() < 0.3 else name
         files[new_name] = mutate_bytes(rng, files.pop(name))
     else:
-        files[name] = dumps.to_json(mutate_value(rng, parse_documents(files[name], name)))
-    _read_as_dump(scratch, dumps.tar_of(files))
+        files[name] = samples.to_json(mutate_value(rng, parse_documents(files[name], name)))
+    _read_as_dump(scratch, samples.tar_of(files))
 
 
 @reader

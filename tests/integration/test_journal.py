@@ -21,6 +21,7 @@ from tests.integration.nodes.operate import drift, succeeds
 from tests.integration.proof.cases import BROKEN_SOURCES, journals, sources
 from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.nodes.disk import REGISTRIES
+from tests.unit.product import KIT
 
 MIB = 1024 * 1024
 
@@ -28,7 +29,7 @@ MIB = 1024 * 1024
 @pytest.fixture
 def store(quick):
     with Api({"kubeconfig": str(quick.kubeconfig)}) as api:
-        yield JournalStore(api)
+        yield JournalStore(api, KIT.step_types)
 
 
 def noise(size, seed=1):

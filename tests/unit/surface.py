@@ -5,7 +5,7 @@ import json
 
 import yaml
 
-from plugins.module_utils._subjects.catalogue import PREFLIGHT_IDS, RULES
+from plugins.module_utils._subjects.catalogue import RULE_IDS
 from tests.shared_data import ROOT
 
 PINNED = ROOT / "tests" / "unit" / "public_surface.json"
@@ -16,7 +16,7 @@ def current():
         "modules": {path.stem: _module(path.stem) for path in sorted((ROOT / "plugins" / "modules").glob("*.py"))},
         "roles": {path.name: _role_variables(path) for path in sorted((ROOT / "roles").iterdir())},
         "playbooks": sorted(path.stem for path in (ROOT / "playbooks").glob("*.yml")),
-        "rules": sorted([*(rule.id for rule in RULES), *PREFLIGHT_IDS]),
+        "rules": sorted(RULE_IDS),
     }
 
 

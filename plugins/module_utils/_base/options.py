@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
-# Starts the value of cluster_id or approved_plan for a host that their map leaves out. It matches nothing.
-NOT_GIVEN = "not given for "
+
+class NotGiven(NamedTuple):
+    """The cluster_id or approved_plan of a host that their map leaves out. It matches nothing."""
+
+    host: str
+
+    def __str__(self) -> str:
+        return f"not given for {self.host}"
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,8 @@ class Options:
     max_reboots: int = 0
     allow_control_plane: bool = False
     undo_unsafe: bool = False
-    cluster_id: str = ""
-    approved_plan: str = ""
+    cluster_id: str | NotGiven = ""
+    approved_plan: str | NotGiven = ""
     # Patience
     timeout: int = 3600
     settle_timeout: int = 600

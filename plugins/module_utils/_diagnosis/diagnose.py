@@ -10,19 +10,16 @@ from .._base.options import Options
 from .._kube import kinds
 from .._mco.daemon.messages import MessageKind, classify
 from .._mco.daemon.progress import rollout_pending
-from .._mco.snapshot import Snapshot
-from .._subjects.catalogue import RULES
-from .._subjects.operator.status_rules import is_about_degraded_pool
-from .findings import Diagnosis, Finding, Severity, Status
+from .._mco.snapshot import Snapshot, remembered
+from .findings import Diagnosis, Finding, Severity, Status, Trait
 from .linking import link
-from .missing_inputs import missing_inputs_of
 from .rule import Rule, Skipped
 
 # Stands in `skipped` for a file that could not be read, where a rule's id would.
 INPUT = "input"
 
 
-def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES) -> Diagnosis:
+def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule]) -> Diagnosis:
     found: list[Finding] = []
     skipped = [(INPUT, _gap(name, why)) for name, why in sorted(snapshot.gaps.items()) if name not in kinds.BY_NAME]
     skipped += [(INPUT, why) for why in snapshot.mismatches]
@@ -30,19 +27,32 @@ def diagnose(snapshot: Snapshot, options: Options, rules: Sequence[Rule] = RULES
     for rule in rules:
         try:
             found += _run(rule, snapshot, options)
-            skipped += [(rule.id, why) for why in missing_inputs_of(rule.id, snapshot, options)]
+            skipped += [(rule.id, why) for gap in rule.gaps for why in gap(snapshot, options)]
         except Skipped as reason:
             skipped.append((rule.id, str(reason)))
         except Exception as error:  # Odd data in one object must not cost the other rules' findings.
             errors.append(_crash(f"the rule {rule.id}", error))
             skipped.append((rule.id, errors[-1]))
     try:
-        found = link(snapshot, found)
+        found = link(snapshot, found, rules)
     except Exception as error:
         errors.append(_crash("linking the findings", error))
     return conclude(
         snapshot, options, found, Diagnosis(Status.UNKNOWN, (), tuple(skipped), "; ".join(dict.fromkeys(errors)))
     )
+
+
+class Judge:
+    """Diagnoses any state of a cluster by the same rules and options, and each state only once."""
+
+    def __init__(self, options: Options, rules: Sequence[Rule]) -> None:
+        self.options, self.rules = options, rules
+
+    def __call__(self, snapshot: Snapshot) -> Diagnosis:
+        return _diagnosed_once(snapshot, self.options, self.rules)
+
+
+_diagnosed_once = remembered(diagnose)
 
 
 def conclude(snapshot: Snapshot, options: Options, found: Sequence[Finding], base: Diagnosis) -> Diagnosis:
@@ -82,7 +92,7 @@ def _blind_spots(snapshot: Snapshot) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
-def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[str]) -> str:
+def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[str]) -> Status:
     severities = {finding.severity for finding in findings if not finding.ignored}
     if Severity.CRITICAL in severities:
         return Status.STUCK
@@ -90,7 +100,7 @@ def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[st
         return Status.UNKNOWN
     if Severity.WARNING in severities:
         return Status.AT_RISK
-    recovering = any(is_about_degraded_pool(finding) and not finding.ignored for finding in findings)
+    recovering = any(Trait.NOT_HEALTHY_YET in finding.traits and not finding.ignored for finding in findings)
     return Status.PROGRESSING if recovering or _under_way(snapshot) else Status.HEALTHY
 
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from functools import cached_property
 
 from .._base.enums import TextEnum
-from .._kube.objects import Ref
+from .._kube.objects import Condition, Ref
+
+# The one finding that is about this collection, and that the planner repairs by itself.
+RUN_UNFINISHED = "run_unfinished"
 
 
 class Severity(TextEnum):
@@ -27,6 +31,22 @@ class Status(TextEnum):
     AT_RISK = "at_risk"
     PROGRESSING = "progressing"
     HEALTHY = "healthy"
+
+
+class Trait(Enum):
+    """What general code, and the rules of other subjects, need to know about a finding."""
+
+    # It is a fault of nodes, which takes up their pool's update slots.
+    HOLDS_UP_POOL = auto()
+    STOPS_RENDERING = auto()
+    # It keeps some changes from being generated, so mending it can let a bad one through.
+    HOLDS_BACK_CHANGES = auto()
+    # To follow its advice is to release the pool's rollout.
+    ADVICE_RELEASES = auto()
+    # Once its cause is gone it clears by itself, although the MCO goes on reporting it while it tries again.
+    CLEARS_ON_RETRY = auto()
+    # Even at the severity INFO it keeps the cluster from being called healthy.
+    NOT_HEALTHY_YET = auto()
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,14 @@ class Finding:
     faults: frozenset[Hashable] = frozenset()
     # Its other id, where an earlier release reported it under another rule. mco_ignore takes both.
     alias: str = ""
+    # Those of this finding alone. Linking adds its rule's.
+    traits: frozenset[Trait] = frozenset()
+    # Its culprit is a source that makes every next target of its pools a bad config.
+    bad_source: bool = False
+    # The rendered configs that its nodes go on to as soon as it is resolved.
+    leads_to: tuple[str, ...] = ()
+    # The condition of an API object that it reports.
+    condition: Condition | None = None
 
     @property
     def id(self) -> str:

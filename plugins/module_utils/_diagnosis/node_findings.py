@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from .._base.options import Options
 from .._base.text import listing
 from .._kube.kinds import MACHINE_CONFIG, MCO_NAMESPACE
 from .._kube.objects import KubeObject, Ref, dig_text
 from .._mco.daemon.messages import quote
 from .._mco.daemon.node_states import in_trouble_since
-from .._mco.daemon.progress import oldest
+from .._mco.daemon.progress import last_progress, oldest
 from .._mco.nodes import Node
-from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot
+from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, remembered
 from .findings import Finding, Severity
 
 CONTROLLER_LOG = f"`oc logs -n {MCO_NAMESPACE} deployment/{CONTROLLER} -c {CONTROLLER}`"
+SHOW_FIELDS = "save it with `oc get --show-managed-fields`"
 NO_FORGED_STATE = "set the state annotation to Done: the controller believes it and moves on to the next node"
 
 
@@ -32,7 +33,7 @@ def names(nodes: Sequence[Node]) -> str:
     return listing((node.name for node in nodes), most=4)
 
 
-def names_with_verb(nodes: Sequence[Node], one: str, many: str) -> str:
+def names_that(nodes: Sequence[Node], one: str, many: str) -> str:
     """The nodes' names, with the verb that agrees."""
     return f"{names(nodes)} {one if len(nodes) == 1 else many}"
 
@@ -50,7 +51,7 @@ def pool_names_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
     return tuple(sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool}))
 
 
-@lru_cache(maxsize=1)
+@remembered
 def daemon_pods(snapshot: Snapshot) -> dict[str, KubeObject]:
     """By the name of their node."""
     return {dig_text(pod.spec, "nodeName"): pod for pod in snapshot.mco_pods(DAEMON)}
@@ -84,8 +85,15 @@ def node_finding(
         "severity": Severity.CRITICAL,
         "pools": pools,
         "since": oldest(in_trouble_since(snapshot, node) for node in nodes),
-        "impact": f"{names_with_verb(nodes, 'takes', 'take')} no update{held_up}",
+        "impact": f"{names_that(nodes, 'takes', 'take')} no update{held_up}",
     }
     objects = tuple(dict.fromkeys([*culprits, *(node.ref for node in nodes), *related]))
     proof = tuple(filter(None, [*evidence, *reported(nodes)]))
     return Finding(rule, key, objects=objects, evidence=proof, **{**defaults, **fields})
+
+
+def undated_updates(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    """The gap of a rule that calls an update stuck for its age."""
+    undated = [node.name for node in snapshot.nodes.values() if node.updating and not last_progress(snapshot, node)]
+    if undated and not snapshot.live:
+        yield f"the dump has no time that shows how long {listing(undated)} has been updating; {SHOW_FIELDS}"

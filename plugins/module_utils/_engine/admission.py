@@ -6,7 +6,7 @@ import contextlib
 import re
 
 from .._base.errors import Refusal
-from .._base.options import NOT_GIVEN, Options
+from .._base.options import NotGiven, Options
 from .._base.text import listing
 from .._kube.api import ApiError
 from .._mco.snapshot import Snapshot
@@ -39,7 +39,7 @@ def approved_repairs(
     approved = options.approved_plan
     if not approved or not (plan.repairs or unfinished) or not options.allow_repairs:
         return None
-    if approved.startswith(NOT_GIVEN):
+    if isinstance(approved, NotGiven):
         raise Refusal(f"approval was {approved}, whose digest is {plan.digest}; nothing was written")
     fingerprints = [repair.fingerprint for repair in plan.repairs]
     if approved == plan.digest:

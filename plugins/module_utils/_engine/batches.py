@@ -14,12 +14,12 @@ from .._mco.snapshot import Snapshot
 from .._planning.budget import rollout_reboots
 from .._planning.gate import rollout_hold
 from .._planning.plan import after_repairs
-from .._planning.repair import Repair, Stage
+from .._planning.repair import Cost, Repair, Stage
 from .._planning.unfinished import earlier_targets
 from .._sources.runs import RunState
 from . import pausing
 from .journal import Batch, Journal, RepairRecord, StepEntry, StepState
-from .run import Held, Run, perform
+from .run import Held, Run
 
 _FIRST_NUDGE_SECONDS = 8
 # However short mco_timeout is, the controller gets this long: giving up leaves the pools paused.
@@ -70,7 +70,7 @@ def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
     for repair in batch.repairs:
         # A node step that has begun asks again before any further write. Until then it only waits, or cleans up.
         if repair.stage != Stage.NODE or not batch.touched:
-            run.spend(repair, snapshot)
+            run.spend(repair.cost, snapshot)
 
 
 def run_batch(run: Run, batch: Batch) -> None:
@@ -83,7 +83,7 @@ def run_batch(run: Run, batch: Batch) -> None:
             run.unpaused_repair = record.repair
             _run_steps(run, record)
             for check in record.repair.checks:
-                perform(check, StepEntry(check), run)
+                run.perform(check, StepEntry(check))
     except (Refusal, WaitTimeout, ApiError) as error:
         # Only an outage is worth resuming. After anything else, the next run plans afresh.
         if not _is_outage(error):
@@ -120,7 +120,7 @@ def _release(run: Run, batch: Batch) -> None:
         if len(waiting) == len(batch.targets) and not moves:
             _forget_updates_under_way(run, batch, snapshot)
         ours = [pool for pool in map(snapshot.pools.get, waiting) if pool and pool.paused_by_run]
-        holds = {pool.name: rollout_hold(snapshot, run.options, pool) for pool in ours}
+        holds = {pool.name: rollout_hold(snapshot, run.judge, pool) for pool in ours}
         passing = {name: batch.targets[name] for name, hold in holds.items() if not hold}
         run.spend(_rollout(rollout_reboots(snapshot, passing)), snapshot)
         name = waiting[0]
@@ -139,8 +139,8 @@ def _release(run: Run, batch: Batch) -> None:
         raise Held(*barred)
 
 
-def _rollout(reboots: Iterable[str]) -> Repair:
-    return Repair("", "", Stage.CONFIG, "", reboots=tuple(dict.fromkeys(reboots)))
+def _rollout(reboots: Iterable[str]) -> Cost:
+    return Cost(Stage.CONFIG, tuple(dict.fromkeys(reboots)))
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
@@ -174,7 +174,7 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
         fresh, writes = entry.state == StepState.PLANNED, run.writes
         pausing.confirm_paused(run, paused or [])
         try:
-            perform(entry.step, entry, run)
+            run.perform(entry.step, entry)
         except (Refusal, ApiError) as error:
             # A single write that was turned down has not happened, whatever was noted for it.
             if fresh and entry.written and entry.step.atomic and run.writes == writes and not _is_outage(error):

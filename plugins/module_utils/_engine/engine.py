@@ -6,21 +6,20 @@ import contextlib
 import secrets
 import time
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
 from .._base.errors import Refusal, UnstickError, describe_error
-from .._base.options import Options
+from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis, Severity
 from .._kube.api import Api, ApiError
 from .._mco.snapshot import Snapshot
 from .._planning.budget import RebootBudget
-from .._planning.gate import diagnosis_of
+from .._planning.kit import RepairKit
 from .._planning.plan import Plan, make_plan
 from .._planning.repair import Hold, Planner, Repair, Stage
 from .._sources.runs import RunState, with_open_runs
-from .._subjects import performers  # noqa: F401
+from . import writes
 from .admission import approved_repairs, require_cluster, require_scope
 from .batches import ask_consent, extend_batch, finish_writes, new_batch, run_batch
 from .journal import Batch, Journal
@@ -29,7 +28,7 @@ from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
 from .recovery_hint import recovery_hint
 from .rollout import symptoms_of, wait_for_rollout
-from .run import Held, Run
+from .run import Held, Performers, Run
 from .watcher import Watcher
 
 # A fault that another program keeps making anew, each time a little different, must not keep a run going for ever.
@@ -57,20 +56,22 @@ class Outcome:
 
 
 class Engine:
-    # The recorded run that this engine reverts.
-    undone: Journal | None = None
+    # The id of the run that this engine's runs revert.
+    undoes = ""
 
     def __init__(
         self,
         api: Api,
-        options: Options,
-        planners: Sequence[Planner],
+        judge: Judge,
+        kit: RepairKit,
+        performers: Performers,
         show: Callable[[str], None],
     ) -> None:
-        self.options = options
-        self.planners = planners
+        self.judge, self.options = judge, judge.options
+        self.kit = kit
+        self.performers = {**writes.PERFORMERS, **performers}
         self.watcher = Watcher(api, show)
-        self.store = JournalStore(api)
+        self.store = JournalStore(api, kit.step_types)
         self.permissions = Permissions(api)
         # Repairs that are not tried again in this run, by id.
         self._set_aside: dict[str, tuple[Hold, ...]] = {}
@@ -100,7 +101,9 @@ class Engine:
             self._read_again()
             unfinished = self._admit()
             self._require_resumable(unfinished)
-            run = Run(self.watcher, self.options, lease, self.store, unfinished or self._new_journal(run_id))
+            run = Run(
+                self.watcher, self.judge, self.performers, lease, self.store, unfinished or self._new_journal(run_id)
+            )
             error = self._attempt(run, run_id)
         recorded = run.journal.id if run.journal.batches else ""
         outcome = replace(self.outcome, run_id=recorded, done=self._done, changed=run.writes > 0, error=error)
@@ -114,7 +117,7 @@ class Engine:
     def _read(self) -> Outcome:
         """The cluster with its unfinished runs, and no plan yet."""
         snapshot = with_open_runs(self.watcher.api, self.watcher.read())
-        return Outcome(snapshot, diagnosis_of(snapshot, self.options), Plan())
+        return Outcome(snapshot, self.judge(snapshot), Plan())
 
     def _read_again(self) -> None:
         """Another run may have come and gone while this one waited for the Lease."""
@@ -126,9 +129,15 @@ class Engine:
         fingerprints = [repair.fingerprint for repair in plan.repairs]
         started = f"{snapshot.now:%Y-%m-%dT%H:%M:%SZ}"
         critical = [finding.id for finding in self.outcome.diagnosis.findings if finding.severity == Severity.CRITICAL]
-        undoes = self.undone.id if self.undone else ""
         return Journal(
-            run_id, started, snapshot.cluster_id, plan.digest, fingerprints, RunState.OPEN, undoes, critical=critical
+            run_id,
+            started,
+            snapshot.cluster_id,
+            plan.digest,
+            fingerprints,
+            RunState.OPEN,
+            self.undoes,
+            critical=critical,
         )
 
     def _unfinished(self) -> Journal | None:
@@ -159,11 +168,11 @@ class Engine:
         return self._planned(snapshot, budget, unfinished)
 
     def _planned(self, snapshot: Snapshot, budget: RebootBudget | None, unfinished: Journal | None) -> Outcome:
-        diagnosis = diagnosis_of(snapshot, self.options)
+        diagnosis = self.judge(snapshot)
         if diagnosis.error:
             return Outcome(snapshot, diagnosis, Plan())
-        planners, remainder = list(map(self._less_done, self.planners)), unfinished.remainder() if unfinished else None
-        plan = make_plan(snapshot, diagnosis, self.options, planners, budget, remainder)
+        kit = self.kit.with_planners(list(map(self._less_done, self.kit.planners)))
+        plan = make_plan(snapshot, self.judge, kit, budget, unfinished.remainder() if unfinished else None)
         return Outcome(snapshot, diagnosis, self._with_run_holds(plan))
 
     def _less_done(self, planner: Planner) -> Planner:
@@ -216,7 +225,7 @@ class Engine:
             return
         run.show(f"finishing run {run.journal.id}, which was cut short")
         # Repairs are not recorded as part of an undo.
-        foreign = bool(run.journal.undoes and not self.undone)
+        foreign = bool(run.journal.undoes and not self.undoes)
         if batch:
             if not batch.touched:
                 # Today's plan and consent decide, and only the pauses are left of the earlier ones.
@@ -265,8 +274,7 @@ class Engine:
     def _start(self, run: Run, repairs: list[Repair]) -> bool:
         """Returns False where a guard held the repair before it wrote anything."""
         self.permissions.require(repairs)
-        given_up = self.undone if self.undone and self.undone.state == RunState.OPEN else None
-        batch, budget = new_batch(repairs, self.outcome.snapshot, given_up), run.budget
+        batch, budget = new_batch(repairs, self.outcome.snapshot, self._run_to_give_up()), run.budget
         try:
             ask_consent(run, batch, self.outcome.snapshot)
             run.journal.batches.append(batch)
@@ -294,19 +302,21 @@ class Engine:
         journal, cured = run.journal, {name for repair in batch.repairs for name in repair.findings}
         journal.clearing = sorted({*journal.clearing, *symptoms_of(self.outcome.diagnosis, cured)})
         if self._approved is not None:
-            journal.digest, journal.approved = self.options.approved_plan, self._approved
+            journal.digest, journal.approved = str(self.options.approved_plan), self._approved
         run.save()
         # Only now that this batch is on record, so that the pauses always belong to an unfinished run.
         if batch.takes_over and batch.takes_over in self.store.run_ids(RunState.OPEN):
             self._give_up(run, self.store.load(batch.takes_over))
+
+    def _run_to_give_up(self) -> Journal | None:
+        """The unfinished run whose pauses the next batch inherits."""
+        return None
 
     def _give_up(self, run: Run, journal: Journal) -> None:
         journal.close()
         run.lease.confirm()
         self.store.save(journal)
         run.writes += 1
-        if self.undone:
-            self.undone = journal
 
     def _close(self, run: Run) -> None:
         run.lease.confirm()

@@ -1,19 +1,15 @@
-"""What a run set out to do, how far it came, and the old values. This is a stored format: see docs/journal.md."""
+"""What a run set out to do, how far it came, and the old values."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
 
 from .._base.enums import TextEnum
-from .._base.errors import InputError
 from .._kube.objects import Json
 from .._planning.repair import Repair
-from .._planning.steps import Check, Step
+from .._planning.steps import Step
 from .._planning.unfinished import UnfinishedRun
 from .._sources.runs import RunState
-
-FORMAT_VERSION = 1
 
 
 class StepState(TextEnum):
@@ -25,10 +21,6 @@ class StepState(TextEnum):
     DONE = "done"
     # It is done, and needed no write.
     PASSED = "passed"
-
-
-_REPAIR_TEXTS = ("role", "key", "stage", "summary")
-_REPAIR_LISTS = ("findings", "pools", "nodes", "reboots")
 
 
 @dataclass
@@ -127,49 +119,3 @@ class Journal:
         self.state = RunState.CLOSED
         for batch in self.batches:
             batch.state = RunState.CLOSED
-
-    def to_json(self) -> Json:
-        return {**vars(self), "format_version": FORMAT_VERSION, "batches": [_batch_json(item) for item in self.batches]}
-
-    @classmethod
-    def from_json(cls, stored: Json) -> Journal:
-        values = dict(stored)
-        version = values.pop("format_version", None)
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"the journal of run {values.get('id')} has format {version}: upgrade unstick.mco to read it"
-            )
-        try:
-            values["batches"] = [_batch(batch) for batch in values["batches"]]
-            return cls(**values)
-        except (KeyError, TypeError) as error:
-            raise InputError(f"the journal of run {values.get('id')} is damaged ({type(error).__name__})") from error
-
-
-def _batch_json(batch: Batch) -> Json:
-    return {**vars(batch), "records": [_record_json(record) for record in batch.records]}
-
-
-def _record_json(record: RepairRecord) -> Json:
-    return {
-        **{name: getattr(record.repair, name) for name in (*_REPAIR_TEXTS, *_REPAIR_LISTS)},
-        "checks": [check.to_json() for check in record.repair.checks],
-        "entries": [_entry_json(entry) for entry in record.entries],
-    }
-
-
-def _entry_json(entry: StepEntry) -> Json:
-    return {"step": entry.step.to_json(), "state": entry.state, "notes": dict(entry.notes)}
-
-
-def _batch(stored: Json) -> Batch:
-    values: Json = {**stored, "records": [_record(record) for record in stored["records"]]}
-    return Batch(**values)
-
-
-def _record(stored: Json) -> RepairRecord:
-    entries = [StepEntry(Step.from_json(entry["step"]), entry["state"], entry["notes"]) for entry in stored["entries"]]
-    values: dict[str, Any] = {name: stored[name] for name in _REPAIR_TEXTS}
-    values.update({name: tuple(stored[name]) for name in _REPAIR_LISTS})
-    checks = tuple(cast(Check, Step.from_json(check)) for check in stored["checks"])
-    return RepairRecord(Repair(**values, steps=tuple(entry.step for entry in entries), checks=checks), entries)

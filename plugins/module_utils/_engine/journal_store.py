@@ -15,7 +15,8 @@ from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, SECRET
 from .._kube.objects import Json, dig_map, dig_text
 from .._sources.runs import DIGEST_LABEL, RUN_LABEL, STATE_LABEL, RunState, run_ids
-from .journal import FORMAT_VERSION, Journal
+from .journal import Journal
+from .journal_format import FORMAT_VERSION, StepTypes, journal_json, read_journal
 from .lease import LeaseLost
 
 KEPT_RUNS = 20
@@ -26,8 +27,9 @@ _PARTS = "unstick.mco/parts"
 
 
 class JournalStore:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, step_types: StepTypes) -> None:
         self._api = api
+        self._step_types = step_types
         self._versions: dict[str, str] = {}
         # By run and content: the names of the parts that are stored already.
         self._parts: dict[tuple[str, bytes], list[str]] = {}
@@ -56,7 +58,7 @@ class JournalStore:
                 f"the journal of run {run_id}, in the Secret {MCO_NAMESPACE}/{_name(run_id)}, is damaged: "
                 "docs/journal.md says how to go on by hand"
             ) from error
-        journal = Journal.from_json(stored)
+        journal = read_journal(stored, self._step_types)
         # An operator gives a run up by its label alone.
         if dig_text(head, "metadata", "labels", STATE_LABEL) == RunState.CLOSED:
             journal.close()
@@ -64,7 +66,7 @@ class JournalStore:
 
     def save(self, journal: Journal) -> None:
         """Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record."""
-        stored = journal.to_json()
+        stored = journal_json(journal)
         for holder, key in _places(stored):
             holder[key] = self._spill(holder[key], journal.id, _INLINE_BYTES)
         payload = _pack(stored)

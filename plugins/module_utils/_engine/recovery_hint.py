@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._base.text import listing
+from .._planning.repair import HoldCode
 from .journal import Journal
 from .run import Held
 
@@ -13,7 +14,7 @@ def recovery_hint(journal: Journal, error: Exception) -> str:
     if batch is None:
         return ""
     holds = error.holds if isinstance(error, Held) else ()
-    if barred := [hold.pool for hold in holds if hold.pool in batch.targets]:
+    if barred := [hold.pool for hold in holds if hold.code is HoldCode.BAD_TARGET and hold.pool in batch.targets]:
         return (
             f". Run {journal.id} is unfinished and has left {listing(dict.fromkeys(barred), most=20)} paused: do not "
             "unpause by hand, or the nodes get that config. Correct or delete what is named, then run this again"

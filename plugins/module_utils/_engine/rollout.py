@@ -6,14 +6,11 @@ import time
 from collections.abc import Collection
 
 from .._base.errors import WaitTimeout
-from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import Diagnosis, Finding, Severity
+from .._diagnosis.findings import Diagnosis, Finding, Severity, Trait
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .run import Run
 
-# Once their cause is gone these clear by themselves, but the daemon keeps saying Degraded while it tries again.
-_CLEARS_ON_RETRY = ("node_image_pull_failed", "node_unreconcilable", "node_degraded", "operator_degraded")
 # A pool's status trails its nodes by a few seconds.
 _GRACE_SECONDS = 3
 _STATUS_SECONDS = 30
@@ -21,7 +18,7 @@ _STATUS_SECONDS = 30
 
 def symptoms_of(diagnosis: Diagnosis, cured: Collection[str]) -> set[str]:
     """The ids of the findings that will go away unaided, now that these are cured."""
-    clearing = [finding for finding in diagnosis.findings if finding.rule in _CLEARS_ON_RETRY]
+    clearing = [finding for finding in diagnosis.findings if Trait.CLEARS_ON_RETRY in finding.traits]
     return {finding.id for finding in clearing if any(cause in cured for cause in finding.caused_by)}
 
 
@@ -33,7 +30,7 @@ def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str]
     def unmet(snapshot: Snapshot) -> list[str]:
         nonlocal moving_at, waited
         patient = time.monotonic() - started < run.options.settle_timeout
-        critical = [item for item in diagnose(snapshot, run.options).findings if item.severity == Severity.CRITICAL]
+        critical = [item for item in run.judge(snapshot).findings if item.severity == Severity.CRITICAL]
         fading = [item for item in critical if patient and _fades(item, clearing, critical)]
         stuck = {name for item in critical if item not in fading and not item.ignored for name in item.pools}
         ours = [pool for pool in snapshot.pools.values() if pool.name in pools and not pool.paused]

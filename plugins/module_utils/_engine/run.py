@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import singledispatch
 from typing import Any, Callable
 
 from .._base.errors import Refusal, UnstickError
 from .._base.options import Options
+from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
 from .._kube.objects import Ref
 from .._mco.snapshot import Snapshot
 from .._planning.budget import RebootBudget
 from .._planning.consent import consent_holds
 from .._planning.gate import release_holds
-from .._planning.repair import Hold, Repair
-from .._planning.steps import Check, Step
+from .._planning.repair import Cost, Hold, Repair
+from .._planning.steps import Step
 from .events import leave_event
 from .journal import Journal, StepEntry, StepState
 from .journal_store import JournalStore
@@ -34,7 +35,8 @@ class Held(Refusal):
 @dataclass
 class Run:
     watcher: Watcher
-    options: Options
+    judge: Judge
+    performers: Performers
     lease: Lease
     store: JournalStore
     journal: Journal
@@ -45,12 +47,23 @@ class Run:
     unpaused_repair: Repair | None = None
 
     @property
+    def options(self) -> Options:
+        return self.judge.options
+
+    @property
     def api(self) -> Api:
         return self.watcher.api
 
     @property
     def show(self) -> Callable[[str], None]:
         return self.watcher.show
+
+    def perform(self, step: Step, entry: StepEntry) -> None:
+        """Carry a step out, by the performer of its kind or of the nearest kind that it extends."""
+        performer = next(filter(None, map(self.performers.get, type(step).__mro__)), None)
+        if performer is None:
+            raise UnstickError(f"nothing can carry out the step {step.op}")
+        performer(step, entry, self)
 
     def save(self) -> None:
         self.lease.confirm()
@@ -76,7 +89,7 @@ class Run:
                 raise
 
     def _pass_gate(self, repair: Repair) -> None:
-        holds = release_holds(self.watcher.read(), self.options, repair)
+        holds = release_holds(self.watcher.read(), self.judge, repair)
         if holds:
             raise Held(*holds)
 
@@ -86,24 +99,18 @@ class Run:
         self.show(what)
         leave_event(self.api, self.journal.id, ref, what, uid)
 
-    def ask(self, repair: Repair, snapshot: Snapshot) -> None:
+    def ask(self, cost: Cost, snapshot: Snapshot) -> None:
         """Check consent against the cluster as it is now."""
-        holds = consent_holds(repair, snapshot, self.options, self.budget)
+        holds = consent_holds(cost, snapshot, self.options, self.budget)
         if holds:
             raise Held(*holds)
 
-    def spend(self, repair: Repair, snapshot: Snapshot) -> None:
-        """Ask, and count the repair's reboots."""
-        self.ask(repair, snapshot)
-        self.budget = self.budget.after(snapshot, repair.reboots)
+    def spend(self, cost: Cost, snapshot: Snapshot) -> None:
+        """Ask, and count the reboots."""
+        self.ask(cost, snapshot)
+        self.budget = self.budget.after(snapshot, cost.reboots)
 
 
-@singledispatch
-def perform(step: Step, entry: StepEntry, run: Run) -> None:
-    """Carry a step out. It must be safe to repeat after a kill at any point, and raise Refusal when a guard says no."""
-    raise UnstickError(f"nothing can carry out the step {step.op}")
-
-
-@perform.register(Check)
-def _await(step: Check, entry: StepEntry, run: Run) -> None:
-    run.watcher.wait(step.describe(), step.unmet, run.options.timeout if step.slow else run.options.settle_timeout)
+# Carries a step out. It must be safe to repeat after a kill at any point, and raise Refusal when a guard says no.
+Performer = Callable[[Any, StepEntry, Run], None]
+Performers = Mapping[type[Step], Performer]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from .._base.errors import InputError, UnstickError, WaitTimeout
 from .._base.options import Options
 from .._base.text import duration, listing
-from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import Diagnosis, Severity
+from .._diagnosis.diagnose import Judge
+from .._diagnosis.findings import Diagnosis, Finding, Severity
 from .._kube import kinds
 from .._mco.daemon.progress import rollout_pending
 from .._mco.pools import Pool
@@ -30,7 +30,7 @@ class Stuck(UnstickError):
 @dataclass
 class PoolWait:
     watcher: Watcher
-    options: Options
+    judge: Judge
     change: Sequence[Manifest] = ()
     rollout: bool = True
     # Seconds that an obstacle has to last: daemons retry, and conditions outlive their causes.
@@ -38,16 +38,22 @@ class PoolWait:
     # As they were last seen.
     snapshot: Snapshot | None = None
     pools: list[Pool] = field(default_factory=list)
+    # The critical findings that stood in the change's way.
+    blocking: list[Finding] = field(default_factory=list)
     _obstacles: dict[str, float] = field(default_factory=dict)
     _unrendered_since: float | None = None
     # For each pool, when its number of pending nodes was first seen and when it last changed.
     _pace: dict[str, list[tuple[float, int]]] = field(default_factory=dict)
 
+    @property
+    def options(self) -> Options:
+        return self.judge.options
+
     def run(self) -> None:
         self.watcher.wait("the rollout" if self.rollout else "the rendering", self._unmet, self.options.timeout)
 
     def _unmet(self, snapshot: Snapshot) -> list[str]:
-        self.snapshot = snapshot
+        self.snapshot, self.blocking = snapshot, []
         unapplied = not_applied(snapshot, self.change)
         if unapplied:
             return self._within_settle_timeout(unapplied, "the change has not been applied")
@@ -60,7 +66,8 @@ class PoolWait:
         obstacles += [f"pool {pool.name} is paused" for pool in rendered if _held_by_pause(snapshot, pool)]
         if unrendered or behind:
             lagging = [name for name, reasons in lag.items() if reasons]
-            obstacles += _critical(diagnose(snapshot, self.options), lagging, list(behind))
+            self.blocking = _critical(self.judge(snapshot), lagging, list(behind))
+            obstacles += [finding.id for finding in self.blocking]
         self._stop_at_lasting(obstacles)
         return [*obstacles, *self._within_settle_timeout(unrendered, _NUDGE), *behind.values()]
 
@@ -113,7 +120,7 @@ def _status_lag(snapshot: Snapshot, pool: Pool) -> str:
     return f"{listing(down)} not Ready yet" if down else f"pool {pool.name} does not say Updated yet"
 
 
-def _critical(diagnosis: Diagnosis, unrendered: list[str], behind: list[str]) -> list[str]:
+def _critical(diagnosis: Diagnosis, unrendered: list[str], behind: list[str]) -> list[Finding]:
     """Until the change is rendered, a node's trouble is no obstacle: the change may be its cure."""
     found = []
     for finding in diagnosis.findings:
@@ -124,5 +131,5 @@ def _critical(diagnosis: Diagnosis, unrendered: list[str], behind: list[str]) ->
             and pools
             and set(finding.pools or pools) & set(pools)
         ):
-            found.append(finding.id)
+            found.append(finding)
     return found

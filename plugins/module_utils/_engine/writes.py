@@ -10,9 +10,9 @@ from .._kube.api import JSON_PATCH, ApiError
 from .._kube.kinds import BY_NAME
 from .._kube.objects import Json, Ref, dig, dig_map, dig_text
 from .._mco.generators.settings import same_settings, stated
-from .._planning.steps import Create, Delete, Patch, is_same, with_value
+from .._planning.steps import Check, Create, Delete, Patch, is_same, with_value
 from .journal import StepEntry, StepState
-from .run import Run, perform
+from .run import Performers, Run
 
 _ROUNDS = 8
 
@@ -59,7 +59,6 @@ def replace_values(run: Run, ref: Ref, current: Json, wanted: Json, *paths: list
     run.api.request("PATCH", ref.path, operations, {"fieldManager": "unstick.mco"}, JSON_PATCH)
 
 
-@perform.register(Patch)
 def _patch(step: Patch, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
         if current is None or current["metadata"]["uid"] != step.uid:
@@ -77,7 +76,6 @@ def _patch(step: Patch, entry: StepEntry, run: Run) -> None:
         run.wrote(step.ref, step.describe(), step.uid)
 
 
-@perform.register(Create)
 def _create(step: Create, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
         if current is None:
@@ -95,7 +93,6 @@ def _create(step: Create, entry: StepEntry, run: Run) -> None:
         run.wrote(step.ref, step.describe())
 
 
-@perform.register(Delete)
 def _delete(step: Delete, entry: StepEntry, run: Run) -> None:
     def attempt(current: Json | None) -> bool:
         if current is None or (entry.state == StepState.BEGUN and current["metadata"]["uid"] != step.uid):
@@ -119,3 +116,10 @@ def _delete(step: Delete, entry: StepEntry, run: Run) -> None:
         run.wrote(step.ref, step.describe(), step.uid)
     if still_there():
         run.watcher.wait(f"the deletion of {step.ref}", lambda snapshot: still_there(), run.options.settle_timeout)
+
+
+def _await(step: Check, entry: StepEntry, run: Run) -> None:
+    run.watcher.wait(step.describe(), step.unmet, run.options.timeout if step.slow else run.options.settle_timeout)
+
+
+PERFORMERS: Performers = {Patch: _patch, Create: _create, Delete: _delete, Check: _await}

@@ -8,9 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._base.errors import InputError, describe_error
-from .._base.options import Options
-from .._diagnosis.diagnose import diagnose
-from .._diagnosis.findings import Diagnosis
+from .._diagnosis.diagnose import Judge
 from .._kube import kinds
 from .._kube.api import Api
 from .._kube.objects import Json
@@ -19,21 +17,22 @@ from .._planning.plan import Plan, make_plan
 from .._reports.report import build_report, node_rows, pool_rows, unknown_report
 from .._reports.verdict import failure_of
 from .._sources.live import read_pools_and_nodes
+from .._subjects.catalogue import repair_kit
 from .arguments import CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
 from .operation import Call, Operation
-from .reading import cluster_name, options_of, read_snapshot
+from .reading import cluster_name, judge_of, read_snapshot
 
 
 def examine(call: Call) -> Json:
     """The report. Whatever keeps the cluster from being read ends up in it, as the status `unknown`."""
-    options = options_of(call.params)
+    judge = judge_of(call.params)
     try:
         snapshot = read_snapshot(call.params)
     except Exception as error:
         return unknown_report(cluster_name(call.params), describe_error(error), live=not call.params.get("source"))
-    diagnosis = diagnose(snapshot, options)
+    diagnosis = judge(snapshot)
     try:
-        plan = plan_for(call, snapshot, diagnosis, options)
+        plan = plan_for(call, snapshot, judge)
     except Exception as error:
         # The findings are still worth having.
         plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
@@ -45,19 +44,19 @@ def examine(call: Call) -> Json:
     return {**build_report(cluster_name(call.params), snapshot, diagnosis, plan), "drift_checked": check_drift}
 
 
-def plan_for(call: Call, snapshot: Snapshot, diagnosis: Diagnosis, options: Options) -> Plan:
+def plan_for(call: Call, snapshot: Snapshot, judge: Judge) -> Plan:
     """The plan that remediate would follow."""
+    diagnosis = judge(snapshot)
     if diagnosis.error or not diagnosis.findings:
         return Plan()
-    from .._subjects.planners import PLANNERS
 
     journal = None
     if snapshot.open_runs:
         from .._engine.journal_store import JournalStore
 
         with Api(call.params) as api:
-            journal = JournalStore(api).unfinished()
-    return make_plan(snapshot, diagnosis, options, PLANNERS, unfinished=journal.remainder() if journal else None)
+            journal = JournalStore(api, repair_kit().step_types).unfinished()
+    return make_plan(snapshot, judge, repair_kit(), unfinished=journal.remainder() if journal else None)
 
 
 def judged(report: Json, failure: str) -> Json:

@@ -7,8 +7,7 @@ from typing import Callable
 
 from .._kube.objects import Json
 from .._planning.repair import Planner
-from .._subjects.nodes import repairs as nodes
-from .._subjects.nodes import requests as node_requests
+from .._subjects.nodes import repairs, requests
 from .._subjects.nodes.requests import on_request
 from .._subjects.nodes.steps import CURRENT, DESIRED, EVERYTHING
 from .arguments import DRIFT_CHOICES, NODE_WORK, REPAIRING, UNCORDON_CHOICES
@@ -30,15 +29,15 @@ def step_operation(planner_for: Callable[[Call], Planner], choices: Json | None 
     return Operation({**REPAIRING, **NODE_WORK, **(choices or {})}, run)
 
 
-RECOVER_NODES = repair_operation([nodes.plan_recovery], nodes.RECOVERY_RULES, {**NODE_WORK, **DRIFT_CHOICES})
-UNCORDON_NODES = repair_operation([nodes.plan_uncordons], nodes.UNCORDON_RULES, {**NODE_WORK, **UNCORDON_CHOICES})
+RECOVER_NODES = repair_operation([repairs.plan_recovery], repairs.RECOVERY_RULES, {**NODE_WORK, **DRIFT_CHOICES})
+UNCORDON_NODES = repair_operation([repairs.plan_uncordons], repairs.UNCORDON_RULES, {**NODE_WORK, **UNCORDON_CHOICES})
 
-RESTORE_NODE_FILES = step_operation(lambda call: on_request(nodes.restoration_of))
-FORCE_VALIDATE_NODE = step_operation(lambda call: on_request(node_requests.forcing))
-REPAIR_NODE_OS = step_operation(lambda call: on_request(nodes.os_repair_of))
-REVIVE_NODE = step_operation(lambda call: on_request(node_requests.revival))
-RECREATE_RENDERED_CONFIG = step_operation(lambda call: node_requests.plan_recreations)
+RESTORE_NODE_FILES = step_operation(lambda call: on_request(repairs.restoration_of))
+FORCE_VALIDATE_NODE = step_operation(lambda call: on_request(requests.forcing))
+REPAIR_NODE_OS = step_operation(lambda call: on_request(repairs.os_repair_of))
+REVIVE_NODE = step_operation(lambda call: on_request(requests.revival))
+RECREATE_RENDERED_CONFIG = step_operation(lambda call: requests.plan_recreations)
 REANNOTATE_NODE = step_operation(
-    lambda call: on_request(partial(node_requests.reannotation, call.params["rewrite"])),
+    lambda call: on_request(partial(requests.reannotation, call.params["rewrite"])),
     {"rewrite": {"type": "str", "choices": [DESIRED, CURRENT, EVERYTHING], "default": DESIRED}},
 )

@@ -5,20 +5,17 @@ from __future__ import annotations
 import time
 
 from .._base.errors import Refusal, WaitTimeout
-from .._diagnosis.diagnose import diagnose
 from .._engine.waiting import PoolWait, Stuck
 from .._engine.watcher import Watcher
 from .._kube.api import Api
 from .._kube.objects import Json
-from .._planning.plan import Plan, make_plan
 from .._reports.report import build_report, pool_rows
 from .._sources.manifest_files import read_change, read_names
-from .._subjects.planners import PLANNERS
 from .arguments import CONNECTION, DIAGNOSIS, EXECUTION, NAMES, REPORTING, SOURCE
-from .diagnosis import judged
+from .diagnosis import judged, plan_for
 from .operation import Call, Operation
 from .preflight import CHANGE
-from .reading import cluster_name, options_of
+from .reading import cluster_name, judge_of
 
 
 def _pool_wait(call: Call) -> Json:
@@ -36,7 +33,7 @@ def _pool_wait(call: Call) -> Json:
     started = time.monotonic()
     with Api(params) as api:
         change, rollout = [item for item in given if item.kind], params["wait_until"] == "updated"
-        wait = PoolWait(Watcher(api, call.show), options_of(params), change, rollout, params["stuck_grace"])
+        wait = PoolWait(Watcher(api, call.show), judge_of(params), change, rollout, params["stuck_grace"])
         try:
             wait.run()
             failure = {}
@@ -57,9 +54,8 @@ def _failure(call: Call, wait: PoolWait, message: str) -> Json:
     """With the diagnosis of the cluster as it was last seen."""
     if wait.snapshot is None:
         return {"failed": True, "msg": message}
-    diagnosis = diagnose(wait.snapshot, wait.options)
-    plan = Plan() if diagnosis.error else make_plan(wait.snapshot, diagnosis, wait.options, PLANNERS)
-    named = [finding.summary for finding in diagnosis.findings if finding.id in message]
+    diagnosis, plan = wait.judge(wait.snapshot), plan_for(call, wait.snapshot, wait.judge)
+    named = [finding.summary for finding in wait.blocking]
     message += f" ({'; '.join(named)})" if named else ""
     return judged(build_report(cluster_name(call.params), wait.snapshot, diagnosis, plan), message)
 

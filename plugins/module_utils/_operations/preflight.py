@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._base.errors import InputError, describe_error
-from .._base.options import Options
-from .._diagnosis.diagnose import diagnose
+from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
 from .._kube.objects import Json, Ref
 from .._mco.render.manifests import Manifest
@@ -21,7 +20,7 @@ from .arguments import CHECK_DRIFT, CONNECTION, DIAGNOSIS, REPORTING, SOURCE
 from .diagnosis import judged, plan_for
 from .drift import with_drift
 from .operation import Call, Operation
-from .reading import cluster_name, options_of, read_snapshot
+from .reading import cluster_name, judge_of, read_snapshot
 
 CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
 
@@ -41,7 +40,7 @@ def _not_judged(call: Call, error: Exception, always_fail: bool = False, server:
 
 
 def _judge(call: Call) -> Json:
-    options, name = options_of(call.params), cluster_name(call.params)
+    judge, name = judge_of(call.params), cluster_name(call.params)
     manifests = read_change(call.params["manifests"], call.params["deletions"])
     server = ""
     try:
@@ -53,9 +52,9 @@ def _judge(call: Call) -> Json:
     except Exception as error:
         return _not_judged(call, error, server=server)
     if manifests:
-        report = preflight_report(name, judge_change(snapshot, manifests, last_applied, options), Plan(), manifests)
+        report = preflight_report(name, judge_change(snapshot, manifests, last_applied, judge), Plan(), manifests)
     else:
-        report = _upgrade_report(call, snapshot, options)
+        report = _upgrade_report(call, snapshot, judge)
     return {**judged(report, preflight_failure(report, call.params["fail_on"])), "impact": report["impact"]}
 
 
@@ -68,13 +67,13 @@ def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest])
         return last_applied_in(api.get(ref.path) for ref in refs)
 
 
-def _upgrade_report(call: Call, snapshot: Snapshot, options: Options) -> Json:
+def _upgrade_report(call: Call, snapshot: Snapshot, judge: Judge) -> Json:
     """The plan is made from the plain diagnosis, as remediate will make it."""
-    diagnosis = diagnose(snapshot, options)
-    plan = plan_for(call, snapshot, diagnosis, options)
+    diagnosis = judge(snapshot)
+    plan = plan_for(call, snapshot, judge)
     check_drift = call.params["check_drift"] and snapshot.live
     verdict = judge_upgrade(
-        snapshot, with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis, options
+        snapshot, with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis, judge.options
     )
     return {**preflight_report(cluster_name(call.params), verdict, plan, ()), "drift_checked": check_drift}
 

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._base.errors import InputError
-from .._base.options import NOT_GIVEN, Options
+from .._base.options import NotGiven, Options
+from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
 from .._mco.generators.registry_files import fault_of
 from .._mco.snapshot import Snapshot
 from .._sources.live import read_cluster_cached, with_logs
 from .._sources.runs import with_open_runs
-from .._subjects.catalogue import PREFLIGHT_IDS, RULES
+from .._subjects.catalogue import RULE_IDS, RULES
 
 
 def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
@@ -33,15 +34,14 @@ def options_of(params: Mapping[str, Any]) -> Options:
     """The operator's choices, with the values that a fleet states per host resolved for this one."""
     resolved = dict(params)
     for name in ("cluster_id", "approved_plan"):
-        if isinstance(params.get(name), dict):
+        value = params.get(name)
+        if isinstance(value, dict):
             # A host that the map leaves out has no approval, which is not the same as needing none.
-            resolved[name] = params[name].get(cluster_name(params)) or NOT_GIVEN + cluster_name(params)
-        if resolved.get(name) is not None:
-            resolved[name] = str(resolved[name]).strip()
+            value = value.get(cluster_name(params)) or NotGiven(cluster_name(params))
+        resolved[name] = value if value is None or isinstance(value, NotGiven) else str(value).strip()
     options = Options.from_params(resolved)
-    known = {*(rule.id for rule in RULES), *PREFLIGHT_IDS}
     for name in ("only", "ignore"):
-        if unknown := [item for item in getattr(options, name) if item.partition(":")[0] not in known]:
+        if unknown := [item for item in getattr(options, name) if item.partition(":")[0] not in RULE_IDS]:
             raise InputError(f"mco_{name} names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
     for entry in filter(fault_of, options.registry_allow):
         raise InputError(f"mco_registry_allow: '{entry}' {fault_of(entry)}")
@@ -49,3 +49,8 @@ def options_of(params: Mapping[str, Any]) -> Options:
         if getattr(options, name) < 0:
             raise InputError(f"mco_{name} cannot be negative")
     return options
+
+
+def judge_of(params: Mapping[str, Any]) -> Judge:
+    """Diagnoses by every subject's rules, with the operator's choices."""
+    return Judge(options_of(params), RULES)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Callable
 
 from .._base.errors import Refusal, UnstickError
-from .._base.options import NOT_GIVEN
+from .._base.options import NotGiven
 from .._base.redaction import scrub
 from .._engine.engine import Engine, Outcome
 from .._kube.api import Api
@@ -16,7 +16,7 @@ from .._mco.topology import identity_of
 from .._planning.repair import Planner, Repair, Stage
 from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
-from .._subjects.planners import PLANNERS
+from .._subjects.catalogue import performers, repair_kit
 from .._subjects.proxy import repairs as daemon_env
 from .._subjects.registries import repairs as registries
 from .arguments import (
@@ -26,7 +26,7 @@ from .arguments import (
 )
 from .diagnosis import judged
 from .operation import Call, Operation
-from .reading import cluster_name, options_of
+from .reading import cluster_name, judge_of, options_of
 
 
 def repair_operation(planners: Sequence[Planner], rules: Sequence[str] = (), choices: Json | None = None) -> Operation:
@@ -44,11 +44,11 @@ def run_repairs(
         raise Refusal(
             "a dump can only be diagnosed: unset mco_source to repair a cluster, or run health_check for the plan"
         )
-    options, engine, server = options_of(call.params), None, ""
+    judge, engine, server = judge_of(call.params), None, ""
     try:
         with Api(call.params) as api:
             server = api.server
-            engine = Engine(api, options, planners, call.show)
+            engine = Engine(api, judge, repair_kit().with_planners(planners), performers(), call.show)
             outcome = engine.preview() if call.check_mode else engine.repair()
     except UnstickError as error:
         if engine is None:
@@ -103,14 +103,16 @@ def _diffs(repair: Repair) -> Iterator[Json]:
 
 def _remediate(call: Call) -> Json:
     if not call.params["triage"]:
-        return run_repairs(call, PLANNERS)
-    return run_repairs(call._replace(check_mode=True), PLANNERS, conclude=lambda outcome: _triaged(call, outcome))
+        return run_repairs(call, repair_kit().planners)
+    return run_repairs(
+        call._replace(check_mode=True), repair_kit().planners, conclude=lambda outcome: _triaged(call, outcome)
+    )
 
 
 def _triaged(call: Call, outcome: Outcome) -> Json:
     """A cluster that is due is judged in its wave. One that is not as approved is due too: it must stop the waves."""
     options = options_of(call.params)
-    left_out = any(value.startswith(NOT_GIVEN) for value in (options.approved_plan, options.cluster_id))
+    left_out = any(isinstance(value, NotGiven) for value in (options.approved_plan, options.cluster_id))
     due = bool(outcome.done or outcome.unfinished or (outcome.error and not left_out))
     result = result_of(call._replace(check_mode=call.check_mode or due, diff=call.diff and not due), outcome, ())
     kept = judged(result["report"], "") if due else result

@@ -10,11 +10,13 @@ from .._engine.journal_store import JournalStore
 from .._engine.undoing import UndoEngine, record_of
 from .._kube.api import Api
 from .._kube.objects import Json
-from .._planning.undo import CHANGED, not_undone
+from .._planning.repair import HoldCode
+from .._planning.undo import not_undone
 from .._sources.runs import RunState
+from .._subjects.catalogue import performers, repair_kit
 from .arguments import HOST_ACCESS, REPAIRING
 from .operation import Call, Operation
-from .reading import options_of
+from .reading import judge_of
 from .repairing import result_of
 
 _RUN_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
@@ -23,21 +25,22 @@ _RUN_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 def _undo(call: Call) -> Json:
     if call.params["source"]:
         raise Refusal("a dump has no recorded runs: unset mco_source")
-    run_id, options = (call.params["run_id"] or "").strip(), options_of(call.params)
+    run_id, judge, kit = (call.params["run_id"] or "").strip(), judge_of(call.params), repair_kit()
     if run_id and not _RUN_ID.fullmatch(run_id):
         raise InputError("mco_run_id is not the id of a run; undo without it lists the runs")
     with Api(call.params) as api:
         if not run_id:
-            return {"runs": _runs(JournalStore(api)), "server": api.server}
-        engine = UndoEngine(api, options, run_id, call.show)
+            return {"runs": _runs(JournalStore(api, kit.step_types)), "server": api.server}
+        engine = UndoEngine(api, judge, kit, performers(), run_id, call.show)
         try:
             outcome = engine.preview() if call.check_mode else engine.repair()
         except UnstickError as error:
             outcome = engine.outcome
             outcome.error = str(error)
-    refusals = [hold.reason for repair in outcome.plan.repairs for hold in repair.holds if CHANGED in hold.reason]
+    holds = [hold for repair in outcome.plan.repairs for hold in repair.holds]
+    refusals = [hold.reason for hold in holds if hold.code is HoldCode.CHANGED_SINCE]
     outcome.error = outcome.error or "; ".join(refusals)
-    return {**result_of(call, outcome, ()), "not_undone": not_undone(record_of(engine.undone), outcome.snapshot)}
+    return {**result_of(call, outcome, ()), "not_undone": not_undone(kit, record_of(engine.undone), outcome.snapshot)}
 
 
 def _runs(store: JournalStore) -> list[Json]:

@@ -8,62 +8,61 @@ from .._base.options import Options
 from .._base.text import count, listing
 from .._mco import topology
 from .._mco.snapshot import Snapshot
-from .._subjects.nodes.steps import UNCORDON
 from .budget import RebootBudget
-from .repair import Hold, Repair, Stage
+from .repair import Cost, Hold, Stage
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
 OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
 
 
-def consent_holds(repair: Repair, snapshot: Snapshot, options: Options, budget: RebootBudget) -> tuple[Hold, ...]:
+def consent_holds(cost: Cost, snapshot: Snapshot, options: Options, budget: RebootBudget) -> tuple[Hold, ...]:
     """`budget` is what the run has spent before this repair."""
     if not options.allow_repairs:
         return (Hold(OPTED_OUT),)
-    holds = [*_cluster_holds(repair, snapshot), *_scope_holds(repair, snapshot, options)]
-    masters = control_plane_nodes(repair, snapshot)
+    holds = [*_cluster_holds(cost, snapshot), *_scope_holds(cost, snapshot, options)]
+    masters = control_plane_nodes(cost, snapshot)
     if masters and not options.allow_control_plane:
         holds.append(Hold(f"it disrupts the control plane: {listing(masters)}", ALLOW_CONTROL_PLANE, (True,)))
-    needed = budget.after(snapshot, repair.reboots).spent
+    needed = budget.after(snapshot, cost.reboots).spent
     if needed > max(options.max_reboots, budget.spent):
         reason = f"it takes this run to {count(needed, 'reboot')}, and {options.max_reboots} may be caused"
         holds.append(Hold(reason, MAX_REBOOTS, (needed,)))
     return tuple(holds)
 
 
-def control_plane_nodes(repair: Repair, snapshot: Snapshot) -> list[str]:
-    touched = {*repair.reboots, *repair.nodes}
+def control_plane_nodes(cost: Cost, snapshot: Snapshot) -> list[str]:
+    touched = {*cost.reboots, *cost.nodes}
     return [node.name for node in topology.control_plane(snapshot) if node.name in touched]
 
 
-def _cluster_holds(repair: Repair, snapshot: Snapshot) -> Iterator[Hold]:
+def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
     service = topology.run_by_others(snapshot)
     if service:
         yield Hold(f"{service} clusters are only diagnosed: give this report to the service's support")
     layered = [
-        name for name, pool in snapshot.pools.items() if name in repair.pools and topology.is_layered(snapshot, pool)
+        name for name, pool in snapshot.pools.items() if name in cost.pools and topology.is_layered(snapshot, pool)
     ]
     if layered:
         yield Hold(f"pools with on-cluster layering are only diagnosed: {listing(layered)}")
-    if repair.reboots and topology.too_small_to_reboot(snapshot):
+    if cost.reboots and topology.too_small_to_reboot(snapshot):
         yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
         return
-    released = set(repair.reboots) - set(repair.nodes) if repair.stage != Stage.CONFIG else set(repair.reboots)
-    at_stake = _at_stake(repair, snapshot)
+    released = set(cost.reboots) - set(cost.nodes) if cost.stage != Stage.CONFIG else set(cost.reboots)
+    at_stake = _at_stake(cost, snapshot)
     risk = topology.quorum_risk(snapshot, at_stake) or topology.rollout_quorum_risk(snapshot, released)
     if risk:
         yield Hold(risk)
 
 
-def _at_stake(repair: Repair, snapshot: Snapshot) -> list[str]:
+def _at_stake(cost: Cost, snapshot: Snapshot) -> list[str]:
     """An uncordon takes no member down, and a lone member has no other that could be waited for."""
-    harmless = repair.role == UNCORDON or len(topology.control_plane(snapshot)) == 1
-    return [name for name in repair.nodes if name in repair.reboots or not harmless]
+    harmless = not cost.endangers_nodes or len(topology.control_plane(snapshot)) == 1
+    return [name for name in cost.nodes if name in cost.reboots or not harmless]
 
 
-def _scope_holds(repair: Repair, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
+def _scope_holds(cost: Cost, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
     verb, reached = (
-        ("restarts the daemon on", snapshot.nodes) if repair.stage == Stage.DAEMON else ("reboots", repair.reboots)
+        ("restarts the daemon on", snapshot.nodes) if cost.stage == Stage.DAEMON else ("reboots", cost.reboots)
     )
     nodes = [snapshot.nodes[name] for name in reached if name in snapshot.nodes]
     pools = sorted({pool.name for pool in map(snapshot.pool_of, nodes) if pool} - set(options.pools))
@@ -71,7 +70,7 @@ def _scope_holds(repair: Repair, snapshot: Snapshot, options: Options) -> Iterat
         reason = f"it also {verb} nodes of {listing(pools)}, which mco_pools leaves out"
         yield Hold(reason, "mco_pools", ([*options.pools, *pools],))
     # A node repair may release its pool's waiting rollout, which is the controller's doing and counts in the budget.
-    others = sorted({node.name for node in nodes} - set(options.nodes)) if not repair.nodes else []
+    others = sorted({node.name for node in nodes} - set(options.nodes)) if not cost.nodes else []
     if options.nodes and others:
         reason = f"it also {verb} {listing(others)}, which mco_nodes leaves out"
         yield Hold(reason, "mco_nodes", ([*options.nodes, *others],))

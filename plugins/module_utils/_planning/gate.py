@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._base.options import Options
-from .._diagnosis.diagnose import diagnose
+from .._diagnosis.diagnose import Judge
 from .._kube import kinds
 from .._mco.daemon.node_states import is_fatal
 from .._mco.generators.ownership import all_owners, is_pending
@@ -18,45 +17,43 @@ from .._mco.pools import Pool
 from .._mco.render.forecast import forecast, nodes_to_update
 from .._mco.snapshot import Snapshot, remembered
 from .._mco.startup.fatal import why_unjudged
-from .repair import Hold, Repair
-
-diagnosis_of = remembered(diagnose)
+from .repair import Hold, HoldCode, Repair
 
 
-def objection(snapshot: Snapshot, options: Options, config: str) -> str:
+def objection(snapshot: Snapshot, judge: Judge, config: str) -> str:
     """Why no node may be sent to this rendered config, or "". Ignoring a finding does not make its config safe."""
-    causes = (finding.summary for finding in diagnosis_of(snapshot, options).findings if config in finding.bad_configs)
+    causes = (finding.summary for finding in judge(snapshot).findings if config in finding.bad_configs)
     return next(causes, "a node cannot come up with it" if is_fatal(snapshot, config) else "")
 
 
-def target_hold(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+def target_hold(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
     """The hold for a pool whose target is bad."""
-    why = objection(snapshot, options, pool.target)
+    why = objection(snapshot, judge, pool.target)
     reason = f"its cause comes first: the target of pool {pool.name} is a bad config: {why}"
-    return Hold(reason, pool=pool.name) if why else None
+    return Hold(reason, code=HoldCode.BAD_TARGET, pool=pool.name) if why else None
 
 
 @remembered
-def rollout_hold(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+def rollout_hold(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
     """The hold for letting this pool's nodes move: to its target, or to the one that the controller renders next."""
     if pool.paused and not pool.paused_by_run:
         return None
     for state in (snapshot, _caught_up(snapshot)):
         same = state.pools[pool.name]
-        hold = nodes_to_update(state, same) and (target_hold(state, options, same) or _unjudged(state, options, same))
+        hold = nodes_to_update(state, same) and (target_hold(state, judge, same) or _unjudged(state, judge, same))
         if hold:
             return hold
     return None
 
 
-def release_holds(snapshot: Snapshot, options: Options, repair: Repair) -> tuple[Hold, ...]:
+def release_holds(snapshot: Snapshot, judge: Judge, repair: Repair) -> tuple[Hold, ...]:
     """The holds for a repair that runs with no pause around it, so that its own writes let nodes move."""
     if not any(step.frees_nodes for step in repair.steps):
         return ()
     pools = [snapshot.pools[name] for name in repair.pools if name in snapshot.pools]
     if repair.nodes:
-        return tuple(filter(None, (rollout_hold(snapshot, options, pool) for pool in pools)))
-    return tuple(dict.fromkeys(hold for pool in pools for hold in _daemon_holds(snapshot, options, pool)))
+        return tuple(filter(None, (rollout_hold(snapshot, judge, pool) for pool in pools)))
+    return tuple(dict.fromkeys(hold for pool in pools for hold in _daemon_holds(snapshot, judge, pool)))
 
 
 def without_unhandled_inputs(snapshot: Snapshot) -> Snapshot:
@@ -74,20 +71,20 @@ def _caught_up(snapshot: Snapshot) -> Snapshot:
     return forecast(without_unhandled_inputs(snapshot), snapshot)
 
 
-def _unjudged(snapshot: Snapshot, options: Options, pool: Pool) -> Hold | None:
+def _unjudged(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
     """A dump seldom has the contents, but nothing is ever written from one: the real run asks again."""
-    why = diagnosis_of(snapshot, options).error or why_unjudged(snapshot, pool.target)
+    why = judge(snapshot).error or why_unjudged(snapshot, pool.target)
     return Hold(f"the target of pool {pool.name} cannot be judged: {why}") if why and snapshot.live else None
 
 
-def _daemon_holds(snapshot: Snapshot, options: Options, pool: Pool) -> Iterator[Hold]:
+def _daemon_holds(snapshot: Snapshot, judge: Judge, pool: Pool) -> Iterator[Hold]:
     """A repair that names no node frees whichever daemons were held up. Each goes on, paused pool or not."""
     held_up = [node for node in snapshot.nodes_of(pool) if node.ready and (node.cordoned or not node.done)]
     for node in held_up:
-        why = objection(snapshot, options, node.desired) if node.desired not in (node.current, pool.target) else ""
+        why = objection(snapshot, judge, node.desired) if node.desired not in (node.current, pool.target) else ""
         if why:
             yield Hold(f"its cause comes first: {node.name} would go on to {node.desired}, a bad config: {why}")
     instructed = any(node.current != node.desired == pool.target for node in held_up)
-    hold = target_hold(snapshot, options, pool) if instructed else None
-    if held_up and (hold := hold or rollout_hold(snapshot, options, pool)):
+    hold = target_hold(snapshot, judge, pool) if instructed else None
+    if held_up and (hold := hold or rollout_hold(snapshot, judge, pool)):
         yield hold

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
-from .._base.options import Options
 from .._base.text import digest_of, listing
+from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis, Finding, Severity
 from .._kube import kinds
 from .._kube.objects import Json
-from .._mco.generators.ownership import Orphan
 from .._mco.render.forecast import forecast
+from .._mco.scope import marked_pools
 from .._mco.snapshot import Snapshot
-from .._subjects.custom_configs.orphan_guard import orphan_holds, unsaved_orphans
-from .._subjects.runs.rules import UNFINISHED
 from .budget import RebootBudget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
-from .gate import diagnosis_of, release_holds, rollout_hold, without_unhandled_inputs
+from .gate import release_holds, rollout_hold, without_unhandled_inputs
+from .kit import Guard, RepairKit, Review
 from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
 
@@ -48,32 +46,31 @@ class Plan:
 
 def make_plan(
     snapshot: Snapshot,
-    diagnosis: Diagnosis,
-    options: Options,
-    planners: Sequence[Planner],
+    judge: Judge,
+    kit: RepairKit,
     budget: RebootBudget | None = None,
     unfinished: UnfinishedRun | None = None,
 ) -> Plan:
-    """The plan for these findings. It is first drafted as if all had consent, so consent never changes the digest."""
-    budget = budget or RebootBudget()
-    unread = [finding.key for finding in diagnosis.findings if finding.rule == UNFINISHED]
+    """The plan for this cluster. It is first drafted as if all had consent, so consent never changes the digest."""
+    budget, planners = budget or RebootBudget(), kit.planners
     if unfinished:
-        planners = [lambda given: [finishing(snapshot, unfinished)], *planners]
-    elif unread and snapshot.open_runs is None:
+        planners = [lambda given: [finishing(snapshot, unfinished, kit.describers)], *planners]
+    elif snapshot.open_runs is None and (marked := marked_pools(snapshot)):
         # What else is wrong cannot be told from a half-way state.
-        planners = [lambda given: [finishing_unread(snapshot, unread[-1])]]
+        planners = [lambda given: [finishing_unread(snapshot, max(marked))]]
 
     def draft(ask_consent: bool) -> _Draft:
-        """Only a finished draft tells which targets are bad, and whether some repair adopts a swept orphan."""
-        known = _Hindsight((), {})
+        """Drafts until nothing more comes to light: only a whole draft shows what its repairs leave together."""
+        guards: dict[Review, Guard] = {}
+        barred: dict[str, Hold] = {}
         while True:
-            found = _Draft(snapshot, diagnosis, options, budget, ask_consent, known).follow(planners)
-            adopting = found.repairs and options.orphans == "adopt" and not known.unsaved
-            unsaved = unsaved_orphans(snapshot, found.snapshot) if adopting else []
-            barred = {} if unsaved else found.barred_pools()
-            if not unsaved and not barred:
+            found = _Draft(snapshot, judge, budget, ask_consent, [*guards.values()], barred).follow(planners)
+            pending = [review for review in kit.reviews if review not in guards and found.repairs]
+            added = {review: guard for review in pending if (guard := review(snapshot, found.snapshot, judge.options))}
+            more = {} if added else found.barred_pools()
+            if not added and not more:
                 return found
-            known = _Hindsight(known.unsaved or unsaved, {**known.barred, **barred})
+            guards, barred = {**guards, **added}, {**barred, **more}
 
     whole = draft(ask_consent=False)
     if not whole.repairs:
@@ -82,7 +79,7 @@ def make_plan(
     repairs = tuple(_with_consent(repair, allowed) for repair in whole.repairs)
     needed = whole.budget.after(snapshot, (name for repair in whole.repairs for name in repair.reboots)).spent
     consent: Json = {MAX_REBOOTS: needed} if needed else {}
-    if any(control_plane_nodes(repair, snapshot) for repair in whole.repairs):
+    if any(control_plane_nodes(repair.cost, snapshot) for repair in whole.repairs):
         consent[ALLOW_CONTROL_PLANE] = True
     return Plan(repairs, needed - budget.spent, consent)
 
@@ -109,17 +106,9 @@ def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
         if not (earlier and consequential and twin.stage == Stage.NODE):
             return replace(repair, holds=twin.holds) if twin.holds else twin
     # What no consent lifts is always said, or the operator would give consent in vain.
-    asked = consent_holds(repair, allowed.start, allowed.options, allowed.budget)
+    asked = consent_holds(repair.cost, allowed.start, allowed.options, allowed.budget)
     final = [hold for hold in asked if not hold.variable]
     return replace(repair, holds=(*repair.holds, *final, Hold(f"it builds on what is held: {listing(earlier)}")))
-
-
-class _Hindsight(NamedTuple):
-    """What earlier drafts of a plan have shown."""
-
-    unsaved: Sequence[Orphan]
-    # The gate's hold for each pool that the config repairs, taken together, would leave with a bad target.
-    barred: Mapping[str, Hold]
 
 
 class _Draft:
@@ -128,32 +117,35 @@ class _Draft:
     def __init__(
         self,
         snapshot: Snapshot,
-        diagnosis: Diagnosis,
-        options: Options,
+        judge: Judge,
         budget: RebootBudget,
         ask_consent: bool,
-        hindsight: _Hindsight,
+        guards: Sequence[Guard],
+        barred: Mapping[str, Hold],
     ) -> None:
         self.start = self.snapshot = snapshot
-        self.diagnosis = diagnosis
-        self.options = options
+        self.judge, self.options = judge, judge.options
         self.budget = budget
         self.ask_consent = ask_consent
-        self.hindsight = hindsight
+        self.guards = guards
+        # The gate's hold for each pool that an earlier draft left with a bad target.
+        self.barred = barred
         # The pools that the accepted config repairs will release.
         self.released: set[str] = set()
         self.repairs: list[Repair] = []
 
+    @property
+    def diagnosis(self) -> Diagnosis:
+        """Of the cluster as the repairs accepted so far will leave it."""
+        return self.judge(self.snapshot)
+
     def follow(self, planners: Sequence[Planner]) -> _Draft:
         for planner in planners:
-            earlier = self.snapshot
             findings = self.diagnosis.findings
             wanted = replace(self.diagnosis, findings=tuple(filter(self._wanted, findings)))
-            proposed = list(planner(PlanInput(self.snapshot, wanted, self.options)))
+            proposed = list(planner(PlanInput(self.snapshot, wanted, self.judge)))
             for repair in filter(self._in_scope, proposed):
                 self._add(repair, proposed)
-            if self.snapshot is not earlier:
-                self.diagnosis = diagnosis_of(self.snapshot, self.options)
         return self
 
     def _wanted(self, finding: Finding) -> bool:
@@ -169,7 +161,7 @@ class _Draft:
     def barred_pools(self) -> dict[str, Hold]:
         """The gate's verdict on the config repairs. They share one pause, so only their joint result is released."""
         pools = [pool for pool in self.snapshot.pools.values() if pool.name in self.released]
-        return {pool.name: hold for pool in pools if (hold := rollout_hold(self.snapshot, self.options, pool))}
+        return {pool.name: hold for pool in pools if (hold := rollout_hold(self.snapshot, self.judge, pool))}
 
     def _add(self, repair: Repair, siblings: Sequence[Repair]) -> None:
         result, released = self.snapshot, []
@@ -180,7 +172,7 @@ class _Draft:
                 released = _released_pools(repair, self.snapshot, result)
         holds = [*repair.holds, *self._holds(repair, siblings, released)]
         if repair.steps and not holds and not repair.resumes:
-            holds += orphan_holds(self.start, self.hindsight.unsaved, repair, result)
+            holds += [hold for guard in self.guards for hold in guard(repair, result)]
         self.repairs.append(replace(repair, holds=distinct(holds)))
         if not holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
@@ -200,10 +192,10 @@ class _Draft:
         if self.repairs and self.repairs[0].resumes and self.repairs[0].holds:
             yield Hold(f"it builds on what is held: {self.repairs[0].id}")
         yield from self._standing_causes(repair, siblings)
-        yield from filter(None, map(self.hindsight.barred.get, released))
-        yield from release_holds(self.snapshot, self.options, repair)
+        yield from filter(None, map(self.barred.get, released))
+        yield from release_holds(self.snapshot, self.judge, repair)
         if self.ask_consent:
-            yield from consent_holds(repair, self.start, self.options, self.budget)
+            yield from consent_holds(repair.cost, self.start, self.options, self.budget)
 
     def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
         """Cause first: a node is left alone while what broke it still stands."""

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Callable, NamedTuple
 
 from .._base.enums import TextEnum
 from .._base.options import Options
 from .._base.text import digest_of
+from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis
 from .._kube.objects import Json
 from .._mco.snapshot import Snapshot
@@ -23,6 +25,16 @@ class Stage(TextEnum):
     NODE = "node"
 
 
+class HoldCode(Enum):
+    """What a hold stands for, where code has to tell it from others."""
+
+    OTHER = auto()
+    # The gate bars the target of the hold's pool.
+    BAD_TARGET = auto()
+    # Someone changed what an undo would overwrite. That is a refusal, and fails the run.
+    CHANGED_SINCE = auto()
+
+
 class Hold(NamedTuple):
     """Why nothing of a repair is written."""
 
@@ -31,8 +43,26 @@ class Hold(NamedTuple):
     variable: str = ""
     # Values for that variable: one where it is known, several where the operator has to choose.
     values: tuple[Any, ...] = ()
-    # The pool whose target the gate bars.
+    code: HoldCode = HoldCode.OTHER
     pool: str = ""
+
+
+def changed_since(what: object) -> Hold:
+    """The hold of an undo that would overwrite someone's later change."""
+    return Hold(f"nothing is overwritten: {what}", code=HoldCode.CHANGED_SINCE)
+
+
+class Cost(NamedTuple):
+    """What consent is asked for."""
+
+    stage: Stage
+    # The nodes that are drained or rebooted, or whose update is released.
+    reboots: tuple[str, ...]
+    # The nodes whose files, annotations or cordon are written.
+    nodes: tuple[str, ...] = ()
+    pools: tuple[str, ...] = ()
+    # Whether the writes to those nodes can take one of them down.
+    endangers_nodes: bool = True
 
 
 def distinct(holds: Iterable[Hold]) -> tuple[Hold, ...]:
@@ -83,6 +113,11 @@ class Repair:
         return f"{self.role}:{self.key}"
 
     @property
+    def cost(self) -> Cost:
+        harmless = bool(self.steps) and all(step.spares_node for step in self.steps)
+        return Cost(self.stage, self.reboots, self.nodes, self.pools, not harmless)
+
+    @property
     def fingerprint(self) -> str:
         """Covers its objects and intended values, and no consent."""
         return digest_of([self.id, [step.intent() for step in self.steps]])
@@ -94,7 +129,11 @@ class PlanInput(NamedTuple):
     snapshot: Snapshot
     # Of that snapshot, limited to the findings that the operator wants repaired.
     diagnosis: Diagnosis
-    options: Options
+    judge: Judge
+
+    @property
+    def options(self) -> Options:
+        return self.judge.options
 
 
 Planner = Callable[[PlanInput], Iterable[Repair]]

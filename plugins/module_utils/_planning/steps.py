@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,11 +32,8 @@ class Step:
     atomic: ClassVar[bool] = False
     # Whether its write can let nodes go on to another config, with no pause in between. The gate then comes first.
     frees_nodes: ClassVar[bool] = False
-    _types: ClassVar[dict[str, type[Step]]] = {}
-
-    def __init_subclass__(cls) -> None:
-        if "op" in vars(cls):
-            Step._types[cls.op] = cls
+    # Whether its write to a node cannot take that node down.
+    spares_node: ClassVar[bool] = False
 
     def describe(self) -> str:
         raise NotImplementedError
@@ -62,6 +60,10 @@ class Step:
         """
         return None
 
+    def abandon(self, notes: Json) -> list[Step]:
+        """The steps that clear up after it, where its run died over it and is being given up."""
+        return []
+
     def intent(self) -> Json:
         """What the plan's digest covers: nothing that changes with a heartbeat."""
         return self.to_json()
@@ -73,13 +75,13 @@ class Step:
         return {"op": self.op, **values}
 
     @staticmethod
-    def from_json(stored: Json) -> Step:
+    def from_json(stored: Json, types: Mapping[str, type[Step]]) -> Step:
         values = dict(stored)
         op = values.pop("op", None)
         try:
             if "ref" in values:
                 values["ref"] = Ref(**values["ref"])
-            return Step._types[op](**values)
+            return types[op](**values)
         except (KeyError, TypeError) as error:
             raise InputError(f"the journal has a step that this release does not know: {op}") from error
 

@@ -6,13 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._mco.custom_configs import KIND_OF_SUBJECT
-from .._mco.generators.ownership import all_owners, pools_of
-from .._mco.generators.settings import stated
+from .._diagnosis.findings import RUN_UNFINISHED
 from .._mco.scope import marked_pools
 from .._mco.snapshot import Snapshot
-from .._subjects.custom_configs.side_effects import after_steps, with_settings_table
-from .._subjects.runs.rules import UNFINISHED
+from .kit import Describer
 from .repair import Repair, Resumption, Stage
 
 ROLE = "finish_run"
@@ -28,7 +25,7 @@ class UnfinishedRun(NamedTuple):
     targets: Mapping[str, str] = {}
 
 
-def finishing(snapshot: Snapshot, run: UnfinishedRun) -> Repair:
+def finishing(snapshot: Snapshot, run: UnfinishedRun, describers: Sequence[Describer]) -> Repair:
     """The repair that finishes this run."""
     left = run.repairs
     steps = tuple(step for repair in left for step in repair.steps)
@@ -39,7 +36,7 @@ def finishing(snapshot: Snapshot, run: UnfinishedRun) -> Repair:
         run.id,
         stage,
         f"finish run {run.id}: {'; '.join(what)}",
-        findings=(f"{UNFINISHED}:{run.id}", *(name for repair in left for name in repair.findings)),
+        findings=(f"{RUN_UNFINISHED}:{run.id}", *(name for repair in left for name in repair.findings)),
         steps=steps,
         checks=tuple(check for repair in left for check in repair.checks),
         pools=tuple(run.targets) or tuple(name for repair in left for name in repair.pools),
@@ -49,7 +46,9 @@ def finishing(snapshot: Snapshot, run: UnfinishedRun) -> Repair:
     )
     if stage == Stage.NODE and steps:
         return replace(repair, notes=("it has begun, so it passes its guards and consent again before each write",))
-    return _with_settings(snapshot, repair) if stage == Stage.CONFIG and left else repair
+    for describe in describers if stage == Stage.CONFIG and left else ():
+        repair = describe(snapshot, repair)
+    return repair
 
 
 def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
@@ -60,7 +59,7 @@ def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
         run_id,
         Stage.CONFIG,
         f"finish run {run_id}",
-        findings=(f"{UNFINISHED}:{run_id}",),
+        findings=(f"{RUN_UNFINISHED}:{run_id}",),
         pools=tuple(pool.name for pool in pools),
         reboots=tuple(node.name for pool in pools for node in snapshot.nodes_of(pool)),
         notes=("its journal was not read, so its reboots are an upper bound; remediate --check shows its steps",),
@@ -78,17 +77,3 @@ def earlier_targets(snapshot: Snapshot, recorded: Mapping[str, str], writes_left
             slipped = earlier != pool.target and any(node.desired == pool.target for node in snapshot.nodes_of(pool))
             targets[name] = "" if slipped else earlier
     return targets
-
-
-def _with_settings(snapshot: Snapshot, repair: Repair) -> Repair:
-    result = after_steps(snapshot, repair.steps)
-    for subject in KIND_OF_SUBJECT:
-        keys = [
-            key
-            for state in (snapshot, result)
-            for owner in all_owners(state, subject)
-            if any(pool.name in repair.pools for pool in pools_of(state, owner))
-            for key in stated(owner.settings)
-        ]
-        repair = with_settings_table(snapshot, repair, subject, keys) if keys else repair
-    return repair

@@ -1,42 +1,50 @@
-"""Every rule, by subject."""
+"""Every subject, and what they offer together."""
 
 from __future__ import annotations
 
-from .._diagnosis.rule import Rule
-from .custom_configs import generated_rules as generated_configs
-from .custom_configs import owner_rules as custom_configs
-from .drains import rules as drains
-from .machine_configs import fatal_rules as fatal_configs
-from .machine_configs import invalid_rules as machine_configs
-from .nodes import disk_rules as node_disks
-from .nodes import missing_config_rules as missing_configs
-from .nodes import outage_rules as node_outages
-from .nodes import unexplained_rules as unexplained_nodes
-from .nodes import update_rules as node_updates
-from .operator import pod_rules as daemons
-from .operator import status_rules as cluster_operator
-from .pools import rules as pools
-from .proxy import rules as proxy
-from .registries import rules as registries
-from .runs import rules as runs
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
 
-# The findings that only preflight makes.
-PREFLIGHT_IDS = ("control_plane_quorum_at_risk", "manifest_field_unknown")
-RULES: tuple[Rule, ...] = (
-    *cluster_operator.RULES,
-    *custom_configs.RULES,
-    *daemons.RULES,
-    *drains.RULES,
-    *fatal_configs.RULES,
-    *generated_configs.RULES,
-    *machine_configs.RULES,
-    *missing_configs.RULES,
-    *node_disks.RULES,
-    *node_outages.RULES,
-    *node_updates.RULES,
-    *pools.RULES,
-    *proxy.RULES,
-    *registries.RULES,
-    *runs.RULES,
-    *unexplained_nodes.RULES,
-)
+from .._diagnosis.rule import Rule
+from .._planning.kit import RepairKit
+from .subject import Subject
+
+# One line lists a subject. Repairs are planned in this order, so causes come before their symptoms.
+# ruff: noqa: F401
+# isort: off
+from .registries.subject import SUBJECT as REGISTRIES
+from .custom_configs.subject import SUBJECT as CUSTOM_CONFIGS
+from .machine_configs.subject import SUBJECT as MACHINE_CONFIGS
+from .proxy.subject import SUBJECT as PROXY
+from .nodes.subject import SUBJECT as NODES
+from .drains.subject import SUBJECT as DRAINS
+from .pools.subject import SUBJECT as POOLS
+from .operator.subject import SUBJECT as OPERATOR
+from .runs.subject import SUBJECT as RUNS
+from .preflight.subject import SUBJECT as PREFLIGHT
+# isort: on
+
+if TYPE_CHECKING:
+    from .._engine.run import Performers
+
+SUBJECTS = [value for value in list(globals().values()) if isinstance(value, Subject)]
+
+
+def _rules() -> Iterator[Rule]:
+    ordinary = [rule for subject in SUBJECTS for rule in subject.rules]
+    yield from ordinary
+    yield from (rule for subject in SUBJECTS if subject.last_resorts for rule in subject.last_resorts(ordinary))
+
+
+RULES = tuple(_rules())
+RULE_IDS = frozenset({*(rule.id for rule in RULES), *(name for subject in SUBJECTS for name in subject.other_ids)})
+
+
+@cache
+def repair_kit() -> RepairKit:
+    return RepairKit.joined([subject.repairs() for subject in SUBJECTS if subject.repairs])
+
+
+def performers() -> Performers:
+    return {kind: work for subject in SUBJECTS if subject.performers for kind, work in subject.performers().items()}

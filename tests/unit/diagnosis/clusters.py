@@ -1,10 +1,10 @@
 """A small cluster for the pool, node and operator rules. A test puts in only the objects that differ."""
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from tests.unit.builders import ago, cluster_version, condition, machine_config, node, obj, pool, snapshot
+from tests.unit.product import diagnose
 
 MASTER, OLD, NEW = "rendered-master-1", "rendered-worker-1", "rendered-worker-2"
 HOURS = 7200

@@ -3,10 +3,10 @@
 import json
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.unit.builders import condition, node
 from tests.unit.diagnosis.clusters import MASTER
+from tests.unit.product import diagnose
 from tests.unit.sources.dumps.samples import as_list
 
 # A dump's "now" is the newest time in it.

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import UnstickError
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._diagnosis.rule import Rule
 from plugins.module_utils._kube import kinds
-from plugins.module_utils._subjects.catalogue import PREFLIGHT_IDS, RULES
+from plugins.module_utils._subjects import catalogue
+from plugins.module_utils._subjects.catalogue import RULES
 from tests.shared_data import ROOT
 from tests.unit.builders import node, pool, snapshot
 from tests.unit.diagnosis.clusters import (
@@ -26,6 +26,7 @@ from tests.unit.diagnosis.clusters import (
     operator,
     rolling,
 )
+from tests.unit.product import diagnose
 
 DRIFT = 'content mismatch for file "/etc/motd"'
 RULE_IDS = sorted(rule.id for rule in RULES)
@@ -115,7 +116,7 @@ def test_one_odd_value_never_hides_the_trouble(data, odd):
 
 def test_every_rule_has_an_entry_in_the_docs():
     entries = re.split(r"^### ", (ROOT / "docs" / "rules.md").read_text(), flags=re.MULTILINE)[1:]
-    assert sorted(entry.split("\n")[0] for entry in entries) == sorted([*RULE_IDS, *PREFLIGHT_IDS])
+    assert sorted(entry.split("\n")[0] for entry in entries) == sorted(catalogue.RULE_IDS)
     for entry in entries:
         assert all(f"**{part}" in entry for part in ("Symptom", "Cause", "Do not")), entry
         assert "**Repair" in entry or "**By hand" in entry, entry

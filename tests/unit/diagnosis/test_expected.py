@@ -3,10 +3,10 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.shared_data import SHARED, needs_shared
 from tests.unit.diagnosis.expected import DUMPS, RECORDINGS
+from tests.unit.product import diagnose
 
 pytestmark = needs_shared
 

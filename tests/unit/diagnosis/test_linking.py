@@ -45,7 +45,7 @@ def finding(rule, key="x", kind="MachineConfig", severity="critical", **more):
     ],
 )
 def test_links_follow_the_evidence(symptom, cause, linked):
-    found = {item.id: item for item in linking.link(SNAPSHOT, [symptom, cause])}
+    found = {item.id: item for item in linking.link(SNAPSHOT, [symptom, cause], RULES)}
     assert found[symptom.id].caused_by == ((cause.id,) if linked else ())
 
 
@@ -55,12 +55,14 @@ def test_a_warning_that_causes_something_critical_comes_before_other_warnings():
         finding("node_os_mismatch"),
         finding("daemon_proxy_stale", severity="warning"),
     ]
-    ordered = [item.rule for item in linking.link(SNAPSHOT, findings)]
+    ordered = [item.rule for item in linking.link(SNAPSHOT, findings, RULES)]
     assert ordered == ["daemon_proxy_stale", "node_os_mismatch", "finalizer_stale"]
 
 
 def test_links_name_real_rules_and_form_no_cycle():
     graph = TopologicalSorter()
-    for symptom, causes, test in linking._LINKS:  # noqa: B007
-        graph.add(symptom, *causes)
+    for rule in RULES:
+        for source in (cause.source for cause in rule.causes):
+            with_trait = [other.id for other in RULES if source in other.traits]
+            graph.add(rule.id, *(with_trait or [source]))
     assert set(graph.static_order()) <= {rule.id for rule in RULES}

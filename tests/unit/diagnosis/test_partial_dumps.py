@@ -6,7 +6,6 @@ import pytest
 
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.render.manifests import apply_manifests
 from plugins.module_utils._sources.dumps.dump import read_dump
@@ -26,6 +25,7 @@ from tests.unit.diagnosis.clusters import (
 )
 from tests.unit.diagnosis.saved import HEARTBEAT, diagnose_saved, reported
 from tests.unit.mco.render.clusters import kubelet_config, settled
+from tests.unit.product import diagnose
 from tests.unit.sources.dumps.samples import of_kind, tree, with_changes, without, write
 
 INFRA = [pool("infra", "rendered-infra-1"), node("i0", "infra", "rendered-infra-1"), machine_config("rendered-infra-1")]

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._kube.objects import Ref
 from plugins.module_utils._sources.dumps.dump import read_dump
@@ -24,6 +23,7 @@ from tests.unit.diagnosis.clusters import (
     working,
 )
 from tests.unit.mco.render.clusters import kubelet_config, settled
+from tests.unit.product import diagnose
 from tests.unit.subjects.custom_configs.histories import MASTER_CONFIG, history, selector_moved
 
 SERVER_FIELDS = ("uid", "creationTimestamp", "lastTransitionTime", "generation", "observedGeneration")

@@ -6,11 +6,13 @@ import json
 
 import pytest
 
+from plugins.module_utils._engine import writes
+from plugins.module_utils._engine.journal_format import journal_json
 from plugins.module_utils._engine.journal_store import JournalStore
-from plugins.module_utils._engine.run import perform
 from plugins.module_utils._engine.undoing import record_of
-from plugins.module_utils._planning.steps import Step
+from plugins.module_utils._subjects.catalogue import performers
 from tests.unit.engine.sample import ops_in, read_sample
+from tests.unit.product import KIT
 
 SECRETS = {secret["metadata"]["name"]: secret for secret in read_sample()}
 HEADS = [secret["journal"] for secret in SECRETS.values() if "unstick.mco/state" in secret["metadata"]["labels"]]
@@ -37,15 +39,15 @@ def assert_kept(stored, loaded):
 
 @pytest.mark.parametrize("stored", HEADS, ids=lambda stored: stored["id"])
 def test_it_is_opened_whole_and_each_step_can_be_carried_out(stored):
-    journal = JournalStore(SampleApi()).load(stored["id"])
-    assert_kept(stored, journal.to_json())
+    journal = JournalStore(SampleApi(), KIT.step_types).load(stored["id"])
+    assert_kept(stored, json.loads(json.dumps(journal_json(journal))))
     assert record_of(journal).deeds
     for repair in (repair for batch in journal.batches for repair in batch.repairs):
         for step in (*repair.steps, *repair.checks):
-            assert step.describe() and perform.dispatch(type(step)) is not perform.dispatch(Step)
+            assert step.describe() and set(type(step).__mro__) & {*writes.PERFORMERS, *performers()}
 
 
 def test_the_sample_holds_every_kind_of_step():
     """tests/integration/proof/record_journals.py adds a new one."""
-    shipped = {op for op, kind in Step._types.items() if kind.__module__.startswith("plugins.")}
+    shipped = set(KIT.step_types)
     assert shipped - ops_in(list(SECRETS.values())) == set()

@@ -1,10 +1,12 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import Judge
 from plugins.module_utils._engine import waiting
 from plugins.module_utils._engine.waiting import PoolWait, Stuck
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources.manifest_files import read_manifests
+from plugins.module_utils._subjects.catalogue import RULES
 from tests.unit.builders import ago, node, obj
 from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled, with_file
 
@@ -36,7 +38,10 @@ def waited(monkeypatch):
         replay = Replay(states)
         monkeypatch.setattr(waiting, "time", replay)
         PoolWait(
-            replay, Options(settle_timeout=3000, **options), read_manifests(change, "manifests"), grace=grace
+            replay,
+            Judge(Options(settle_timeout=3000, **options), RULES),
+            read_manifests(change, "manifests"),
+            grace=grace,
         ).run()
         return replay.seen
 

@@ -3,7 +3,9 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import Judge
 from plugins.module_utils._planning.gate import rollout_hold
+from plugins.module_utils._subjects.catalogue import RULES
 from tests.unit.builders import machine_config, node
 from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
 from tests.unit.planning.test_plan import CONSENT, plan_of, reasons
@@ -56,7 +58,7 @@ def test_a_fatal_config_holds_each_repair_and_is_named(healthy, fault, fatal):
 
 def test_ignoring_its_finding_does_not_open_the_gate(healthy):
     cluster = with_cordon(after(healthy, FATAL[0]))
-    ignored = ("machine_config_invalid", "registry_entry_invalid", "custom_config_failed", "fatal_config")
+    ignored = ("machine_config_invalid", "registry_entry_invalid", "custom_config_failed", "config_fatal")
     assert not plan_of(cluster, ignore=ignored, uncordon=("worker-0",), **CONSENT).runnable
 
 
@@ -75,5 +77,5 @@ def test_a_pool_that_someone_else_paused_is_not_released_and_so_holds_nothing(he
 @pytest.mark.parametrize("fatal", FATAL, ids=["unrendered", "not yet generated"])
 def test_what_the_controller_has_yet_to_act_on_is_judged_too(healthy, fatal):
     cluster = healthy.changed([fatal])
-    assert "60-fatal" in rollout_hold(cluster, Options(), cluster.pools["worker"]).reason
-    assert rollout_hold(cluster, Options(), cluster.pools["master"]) is None
+    assert "60-fatal" in rollout_hold(cluster, Judge(Options(), RULES), cluster.pools["worker"]).reason
+    assert rollout_hold(cluster, Judge(Options(), RULES), cluster.pools["master"]) is None

@@ -6,15 +6,13 @@ import pytest
 
 from plugins.module_utils._base.errors import Refusal
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._engine.admission import require_scope
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.topology import quorum_risk
 from plugins.module_utils._planning.budget import RebootBudget
-from plugins.module_utils._planning.plan import make_plan
-from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import condition, node, obj
 from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
+from tests.unit.product import PLANNERS, plan_for
 from tests.unit.subjects.proxy.test_daemon_env import PROXY, daemon_set
 from tests.unit.subjects.registries.test_registries import with_sources
 
@@ -27,7 +25,7 @@ def cluster():
 
 
 def plan_of(cluster, **options):
-    return make_plan(cluster, diagnose(cluster, Options(**options)), Options(**options), PLANNERS)
+    return plan_for(cluster, Options(**options), PLANNERS)
 
 
 def reasons(plan):

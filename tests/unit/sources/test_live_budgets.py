@@ -1,12 +1,12 @@
 """Up to 4.7 the API server has PodDisruptionBudgets only in policy/v1beta1."""
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._kube.api import ApiError
 from plugins.module_utils._sources.live import read_cluster
 from tests.unit.builders import NOW
 from tests.unit.diagnosis.clusters import app_pod, budget, cluster, draining, only, rolling
+from tests.unit.product import diagnose
 
 
 class OldApi:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.rule import Rule, Skipped
+from ..._diagnosis.findings import Finding, Severity, Trait
+from ..._diagnosis.rule import Cause, Rule, Skipped, sharing
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_text
 from ..._mco.custom_configs import KIND_OF_SUBJECT
@@ -16,6 +16,7 @@ from ..._mco.generators.effective_settings import consumers
 from ..._mco.generators.generation import doomed_by_cleanup
 from ..._mco.generators.generators import GENERATORS
 from ..._mco.generators.ownership import Orphan, all_owners, owner_of, stale_finalizers, was_just_edited
+from ..._mco.generators.registries import is_held_up_by_image
 from ..._mco.generators.settings import spelled, stated
 from ..._mco.generators.stale_configs import (
     controller_errors,
@@ -27,6 +28,9 @@ from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.controller_build import is_outdated, running_build, running_since
 from ..._mco.snapshot import CONTROLLER, Snapshot
+from ..operator.pod_rules import controller_down
+from ..registries.rules import IMAGE_FAULTS
+from .owner_rules import CUSTOM_CONFIG_FAILED, collected_subjects
 
 GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE, GENERATED_CONFIG_MISSING = (
     "generated_config_orphaned",
@@ -35,14 +39,6 @@ GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE, GENERATED_CONFIG_MISSING = (
 )
 FINALIZER_STALE = "finalizer_stale"
 _REQUIRED_FOR_UPGRADE = "operator.machineconfiguration.openshift.io/required-for-upgrade"
-
-
-def collected_subjects(snapshot: Snapshot) -> list[str]:
-    """Skips the rule where neither kind of owner was collected."""
-    subjects = [subject for subject, kind in KIND_OF_SUBJECT.items() if kind in snapshot.complete]
-    if not subjects:
-        raise Skipped(snapshot.gaps.get(kinds.KUBELET_CONFIG.name) or "the dump has no KubeletConfig objects")
-    return subjects
 
 
 def _need_sources(snapshot: Snapshot) -> None:
@@ -178,9 +174,42 @@ def _fate(snapshot: Snapshot, name: str) -> str:
     return f"{name} is owned by {owner.ref}" if owner else f"{name} has no owner"
 
 
+def _stale_registries(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    return any(is_held_up_by_image(snapshot, name) for name in symptom.names(kinds.MACHINE_CONFIG.name))
+
+
+def _owner_failed(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    configs = filter(None, map(snapshot.machine_configs.get, symptom.names(kinds.MACHINE_CONFIG.name)))
+    owners = {(owner.get("kind"), owner.get("name")) for config in configs for owner in config.owners}
+    return any((ref.kind, ref.name) in owners for ref in cause.objects)
+
+
+_OF_AN_ORPHAN = Cause(GENERATED_CONFIG_ORPHANED, sharing(kinds.MACHINE_CONFIG))
 RULES = (
-    Rule(GENERATED_CONFIG_ORPHANED, find_orphans, (kinds.POOL,)),
-    Rule(GENERATED_CONFIG_STALE, find_stale, (kinds.POOL,)),
-    Rule(GENERATED_CONFIG_MISSING, find_missing, (kinds.POOL, kinds.MACHINE_CONFIG)),
-    Rule(FINALIZER_STALE, find_stale_finalizers, (kinds.POOL,)),
+    Rule(
+        GENERATED_CONFIG_ORPHANED,
+        find_orphans,
+        needs=[kinds.POOL],
+        traits=[Trait.STOPS_RENDERING],
+        advice_for_author="Leave the existing object on its pool, and give the other pool one with a new name.",
+    ),
+    Rule(
+        GENERATED_CONFIG_STALE,
+        find_stale,
+        needs=[kinds.POOL],
+        traits=[Trait.STOPS_RENDERING],
+        causes=[
+            *(Cause(rule, _stale_registries) for rule in IMAGE_FAULTS),
+            _OF_AN_ORPHAN,
+            Cause(CUSTOM_CONFIG_FAILED, _owner_failed),
+            controller_down(),
+        ],
+    ),
+    Rule(
+        GENERATED_CONFIG_MISSING,
+        find_missing,
+        needs=[kinds.POOL, kinds.MACHINE_CONFIG],
+        advice_for_author="Run remediate before this change, so that a deletion takes only its own config along.",
+    ),
+    Rule(FINALIZER_STALE, find_stale_finalizers, needs=[kinds.POOL], causes=[_OF_AN_ORPHAN]),
 )

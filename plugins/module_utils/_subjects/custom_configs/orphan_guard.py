@@ -1,24 +1,28 @@
-"""Guards the settings of a swept orphan, whose last copy is the config that the nodes run."""
+"""Guards the settings of an orphan that the controller has deleted. Their last copy is what the nodes run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from ..._base.options import Options
 from ..._mco.custom_configs import KIND_OF_SUBJECT
 from ..._mco.generators.deleted_orphans import all_orphans, deleted_orphans
 from ..._mco.generators.effective_settings import consumers
 from ..._mco.generators.ownership import Orphan, owners_for
 from ..._mco.snapshot import Snapshot
+from ..._planning.kit import Guard
 from ..._planning.repair import Hold, Repair
 
 
-def unsaved_orphans(start: Snapshot, end: Snapshot) -> list[Orphan]:
-    """The swept orphans of `start` that still have no owner in `end`."""
+def review_orphans(start: Snapshot, end: Snapshot, options: Options) -> Guard | None:
+    """A guard for the deleted orphans to which the plan gives no owner, unless the operator gave them up."""
     found = (orphan for subject in KIND_OF_SUBJECT for orphan in deleted_orphans(start, subject))
-    return [orphan for orphan in found if not _is_saved(end, orphan)]
+    unsaved = [orphan for orphan in found if not _is_saved(end, orphan)] if options.orphans == "adopt" else []
+    return partial(_orphan_holds, start, unsaved) if unsaved else None
 
 
-def orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
+def _orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
     """Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed."""
     for orphan in unsaved:
         name = orphan.config.name

@@ -8,9 +8,10 @@ from functools import partial
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.rule import Rule, Skipped
+from ..._diagnosis.findings import Finding, Severity, Trait
+from ..._diagnosis.rule import Cause, Rule, Skipped, all_of
 from ..._kube import kinds
+from ..._kube.objects import dig_list
 from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
 from ..._mco.daemon.progress import older_than
 from ..._mco.generators.effective_settings import consumers, is_readable, lost_settings, shadowed_settings, source_of
@@ -32,10 +33,17 @@ from ..._mco.machine_configs import KUBELET, RUNTIME
 from ..._mco.pools import Pool
 from ..._mco.render.controller_build import CATCH_UP_SECONDS
 from ..._mco.snapshot import CONTROLLER, Snapshot
-from .generated_rules import collected_subjects
 
 CONFLICT_RULES = {KUBELET: "kubelet_config_conflict", RUNTIME: "runtime_config_conflict"}
 NOT_INHERITED, CUSTOM_CONFIG_FAILED = "kubelet_config_not_inherited", "custom_config_failed"
+
+
+def collected_subjects(snapshot: Snapshot) -> list[str]:
+    """Skips the rule where neither kind of owner was collected."""
+    subjects = [subject for subject, kind in KIND_OF_SUBJECT.items() if kind in snapshot.complete]
+    if not subjects:
+        raise Skipped(snapshot.gaps.get(kinds.KUBELET_CONFIG.name) or "the dump has no KubeletConfig objects")
+    return subjects
 
 
 def find_conflicts(subject: str, snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -204,9 +212,31 @@ def _selects_nothing(snapshot: Snapshot, owner: CustomConfig) -> bool:
     return not is_pending(snapshot, owner) or written is None or older_than(snapshot, written, CATCH_UP_SECONDS)
 
 
+def _crowded_out(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    owner = snapshot.objects.get(symptom.objects[0])
+    return isinstance(owner, CustomConfig) and owner.over_limit and owner.ref in cause.refs
+
+
+def _assumed_none(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    """A dump with no object of these kinds looks the same whether they were asked for or not."""
+    vouched = snapshot.live or (snapshot.operator and dig_list(snapshot.operator.status, "relatedObjects"))
+    for kind in (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG):
+        if not vouched and kind in snapshot.complete and not snapshot.all(kind):
+            yield f"the dump has no {kind.name} objects, which is taken to mean that the cluster has none"
+
+
+_ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
 RULES = (
-    Rule(CONFLICT_RULES[KUBELET], partial(find_conflicts, KUBELET), (kinds.POOL,)),
-    Rule(CONFLICT_RULES[RUNTIME], partial(find_conflicts, RUNTIME), (kinds.POOL,)),
-    Rule(NOT_INHERITED, find_not_inherited, (kinds.POOL, kinds.KUBELET_CONFIG, kinds.MACHINE_CONFIG)),
-    Rule(CUSTOM_CONFIG_FAILED, find_failed),
+    *(
+        Rule(rule, partial(find_conflicts, subject), needs=[kinds.POOL], advice_for_author=_ONE_PER_POOL)
+        for subject, rule in CONFLICT_RULES.items()
+    ),
+    Rule(NOT_INHERITED, find_not_inherited, needs=[kinds.POOL, kinds.KUBELET_CONFIG, kinds.MACHINE_CONFIG]),
+    Rule(
+        CUSTOM_CONFIG_FAILED,
+        find_failed,
+        gaps=[all_of(kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG), _assumed_none],
+        traits=[Trait.HOLDS_BACK_CHANGES],
+        causes=[Cause(rule, _crowded_out) for rule in CONFLICT_RULES.values()],
+    ),
 )

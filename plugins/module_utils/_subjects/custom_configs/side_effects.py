@@ -14,6 +14,7 @@ from ..._mco.generators.generation import refusal, regenerate_custom_configs
 from ..._mco.generators.generators import GENERATORS
 from ..._mco.generators.ownership import (
     SUFFIX,
+    all_owners,
     config_name,
     config_of,
     generated_configs,
@@ -22,7 +23,7 @@ from ..._mco.generators.ownership import (
     owners_for,
     pools_of,
 )
-from ..._mco.generators.settings import TLS_PROFILE, Key, name_of, same_value, shown
+from ..._mco.generators.settings import TLS_PROFILE, Key, name_of, same_value, shown, stated
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
@@ -123,3 +124,18 @@ def _spoken(value: Any) -> str:
 
 def names_of(pools: Sequence[Pool]) -> tuple[str, ...]:
     return tuple(pool.name for pool in pools)
+
+
+def with_all_settings(snapshot: Snapshot, repair: Repair) -> Repair:
+    """Adds the settings table for every owner on the repair's pools."""
+    result = after_steps(snapshot, repair.steps)
+    for subject in KIND_OF_SUBJECT:
+        keys = [
+            key
+            for state in (snapshot, result)
+            for owner in all_owners(state, subject)
+            if any(pool.name in repair.pools for pool in pools_of(state, owner))
+            for key in stated(owner.settings)
+        ]
+        repair = with_settings_table(snapshot, repair, subject, keys) if keys else repair
+    return repair

@@ -6,31 +6,64 @@ These are restored by state and not step by step, as the controller reacts to ea
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..._base.errors import Conflict
 from ..._base.text import listing
 from ..._kube import kinds
 from ..._kube.objects import Json, KubeObject, Ref
 from ..._kube.selectors import selects
-from ..._mco.custom_configs import CustomConfig
+from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
 from ..._mco.generators.generation import refusal
 from ..._mco.generators.ownership import SUFFIX, all_owners, config_name, owners_for
 from ..._mco.generators.settings import same_settings, stated
 from ..._mco.machine_configs import parse_generated_name
 from ..._mco.snapshot import Snapshot, view
-from ..._planning.repair import Repair, Stage
+from ..._planning.repair import Hold, PlanInput, Repair, Stage, changed_since
 from ..._planning.run_record import RecordedStep, net_patches
 from ..._planning.steps import Create, Delete, Patch, Step, Write, is_same, with_value
+from ..._planning.undo import UNSAFE
 from .later_settings import displacements
-from .side_effects import after_steps, guarded
+from .side_effects import after_steps, guarded, has_rivals, with_settings_table
 from .steps import FINALIZERS, Generated, RecordConfig, drop_finalizers, manifest_of, resync, settable_owners
 
 _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
 
 
+_FLAPPING = (
+    "several objects will share a config again, so each restart of the controller can change the winner and reboot "
+    "nodes beyond this plan; a rollout on the control plane causes such a restart"
+)
+
+
+def plan_restoration(given: PlanInput, repair: Repair, recorded: Sequence[RecordedStep]) -> Repair:
+    """Fills in the repair that brings the owners back."""
+    snapshot = given.snapshot
+    try:
+        steps = restore_owners(snapshot, recorded)
+    except Conflict as conflict:
+        return replace(repair, holds=(changed_since(conflict),))
+    repair = guarded(snapshot, replace(repair, steps=tuple(steps)))
+    lost = [
+        done.step.ref.name for done in recorded if isinstance(done.step, RecordConfig) and done.step.was_deleted_before
+    ]
+    if not given.options.undo_unsafe and any(isinstance(step, Delete) for step in steps) and lost:
+        reason = f"the nodes would lose the settings of {listing(lost)}: the controller had deleted it before the run"
+        repair = replace(repair, holds=(*repair.holds, Hold(reason, UNSAFE, (True,))))
+    touched, result = {ref for step in steps for ref in step.touches()}, after_steps(snapshot, steps)
+    if any(owner.ref in touched and has_rivals(result, owner) for owner in all_owners(result)):
+        repair = replace(repair, notes=(_FLAPPING,))
+    for subject in KIND_OF_SUBJECT:
+        owners = [*all_owners(snapshot, subject), *all_owners(result, subject)]
+        keys = [key for owner in owners if owner.ref in touched for key in stated(owner.settings)]
+        repair = with_settings_table(snapshot, repair, subject, keys) if keys else repair
+    return repair
+
+
 def concerns_owners(done: RecordedStep) -> bool:
     kinds_written = (*_OWNER_KINDS, kinds.MACHINE_CONFIG.name, kinds.POOL.name)
-    return isinstance(done.step, RecordConfig) or (isinstance(done.step, Write) and done.step.ref.kind in kinds_written)
+    written = isinstance(done.step, Write) and done.step.ref.kind in kinds_written
+    return done.repair.stage == Stage.CONFIG and (written or isinstance(done.step, RecordConfig))
 
 
 def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:

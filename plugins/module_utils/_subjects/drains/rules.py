@@ -7,17 +7,18 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import (
     CONTROLLER_LOG,
     daemon_log,
     grouped,
     names,
-    names_with_verb,
+    names_that,
     node_finding,
     pool_names_of,
+    undated_updates,
 )
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.rule import Cause, Rule, all_of
 from ..._kube import kinds
 from ..._mco.daemon import messages
 from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
@@ -26,6 +27,7 @@ from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordone
 from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
 from ..._mco.nodes import Node
 from ..._mco.snapshot import CONTROLLER, Snapshot
+from ..operator.pod_rules import DAEMON_NOT_READY, controller_down
 
 NODE_DRAIN_BLOCKED = "node_drain_blocked"
 NODE_LEFT_CORDONED = "node_left_cordoned"
@@ -87,6 +89,7 @@ def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding
             evidence=_drain_evidence(snapshot, nodes, blockers),
             do_not="uncordon the node or edit its drain annotations: it may then reboot with its workloads running",
             advice=_drain_advice(snapshot, nodes[0], blockers),
+            leads_to=tuple(dict.fromkeys(node.desired for node in nodes)),
             since=oldest(cordoned_at(node) or in_trouble_since(snapshot, node) for node in nodes),
         )
 
@@ -123,7 +126,7 @@ def node_left_cordoned(snapshot: Snapshot, options: Options) -> Iterator[Finding
             key,
             nodes,
             severity=Severity.WARNING,
-            summary=f"{names_with_verb(nodes, 'is', 'are')} Done and Ready, but cordoned",
+            summary=f"{names_that(nodes, 'is', 'are')} Done and Ready, but cordoned",
             evidence=[evidence],
             impact="a cordoned node counts against maxUnavailable, and nothing says Degraded when that stops a rollout",
             do_not="uncordon it blindly: a waiting rollout starts at once",
@@ -140,4 +143,31 @@ def _cordon_holder(node: Node) -> str:
     return UNCORDON_PENDING if uncordon_requested(node) else "outside"
 
 
-RULES = (Rule(NODE_DRAIN_BLOCKED, node_drain_blocked), Rule(NODE_LEFT_CORDONED, node_left_cordoned))
+def _drains_by_controller(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    return cause.key == CONTROLLER and snapshot.since(4, 11)
+
+
+def _budgets_not_collected(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    unread = kinds.DISRUPTION_BUDGET not in snapshot.complete
+    if unread and any(stuck_in_drain(snapshot, node, options) for node in snapshot.nodes.values()):
+        yield f"what blocks the drain may be missed: {snapshot.why_incomplete(kinds.DISRUPTION_BUDGET)}"
+
+
+_TRAITS = [Trait.HOLDS_UP_POOL, Trait.ADVICE_RELEASES]
+RULES = (
+    Rule(
+        NODE_DRAIN_BLOCKED,
+        node_drain_blocked,
+        gaps=[all_of(kinds.NODE), undated_updates, _budgets_not_collected],
+        traits=_TRAITS,
+        causes=[Cause(DAEMON_NOT_READY, _drains_by_controller)],
+        explains=[MessageKind.DRAIN],
+    ),
+    Rule(
+        NODE_LEFT_CORDONED,
+        node_left_cordoned,
+        gaps=[all_of(kinds.NODE)],
+        traits=_TRAITS,
+        causes=[controller_down(UNCORDON_PENDING)],
+    ),
+)

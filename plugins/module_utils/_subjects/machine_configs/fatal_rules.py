@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..._base.options import Options
 from ..._base.text import listing
 from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.node_findings import config_refs, names_with_verb
+from ..._diagnosis.node_findings import config_refs, names_that
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
@@ -63,7 +63,7 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
     spreading = any(not node.done or not node.ready for node in sent) or any(
         not pool.paused and pool.current != pool.target for pool in targeting
     )
-    evidence = [f"{names_with_verb(down, 'is', 'are')} down on it"] if down else []
+    evidence = [f"{names_that(down, 'is', 'are')} down on it"] if down else []
     evidence += [f"pool {pool.name} targets {pool.target}{' and is paused' * pool.paused}" for pool in targeting]
     evidence += [] if configs else ["it is in no rendered config yet"]
     evidence += [f"{fault.path}: {fault.reason}" for fault in faults[:5] if fault.path]
@@ -81,6 +81,7 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
         bad_configs=tuple(configs),
         since=oldest(config.created for config in map(snapshot.machine_configs.get, configs) if config),
         faults=frozenset(faults),
+        bad_source=culprit.name not in configs,
         alias=_id_in_preflight(culprit, faults),
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
@@ -142,4 +142,4 @@ def _stated_finding(name: str, stated: str, suspects: list[Ref], pool: Pool | No
     )
 
 
-RULES = (Rule(MACHINE_CONFIG_INVALID, machine_config_invalid),)
+RULES = (Rule(MACHINE_CONFIG_INVALID, machine_config_invalid, traits=[Trait.STOPS_RENDERING]),)

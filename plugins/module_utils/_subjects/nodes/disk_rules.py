@@ -13,16 +13,18 @@ from ..._diagnosis.node_findings import (
     daemon_log,
     grouped,
     names,
-    names_with_verb,
+    names_that,
     node_finding,
 )
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.rule import Cause
 from ..._mco.daemon import messages
 from ..._mco.daemon.messages import Message, MessageKind, quote
 from ..._mco.daemon.node_states import complaint, complaints, is_fatal
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal import fatal_faults
+from ..proxy.rules import DAEMON_PROXY_STALE
+from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, node_rule
 
 NODE_CONFIG_DRIFT = "node_config_drift"
 NODE_OS_MISMATCH = "node_os_mismatch"
@@ -99,7 +101,7 @@ def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             key,
             nodes,
             related=config_refs(node.disk_config for node in nodes),
-            summary=f"{names_with_verb(nodes, 'runs', 'run')} another OS image than the rendered config names",
+            summary=f"{names_that(nodes, 'runs', 'run')} another OS image than the rendered config names",
             evidence=[booted],
             do_not=NO_FORGED_STATE
             if forceable
@@ -120,4 +122,7 @@ def _short(image: str) -> str:
     return image.rpartition(":")[2][:12] or "unnamed"
 
 
-RULES = (Rule(NODE_CONFIG_DRIFT, node_config_drift), Rule(NODE_OS_MISMATCH, node_os_mismatch))
+RULES = (
+    node_rule(NODE_CONFIG_DRIFT, node_config_drift, [BY_FATAL_ENTRY, BY_FATAL_CONFIG], explains=messages.DRIFT),
+    node_rule(NODE_OS_MISMATCH, node_os_mismatch, [Cause(DAEMON_PROXY_STALE)], explains=[MessageKind.OS_MISMATCH]),
+)

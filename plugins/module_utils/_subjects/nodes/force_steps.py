@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..._kube.objects import Ref
+from ..._kube.objects import Json, Ref
 from ..._mco.daemon import messages
 from ..._mco.daemon.drift import runs_coreos
 from ..._mco.daemon.host_state import CURRENT_CONFIG, FORCE_FILE
@@ -30,6 +30,9 @@ class ForceUpdate(NodeStep):
 
     def describe(self) -> str:
         return f"on {self.ref}: {POINT}; {self._preparation()}create {FORCE_FILE}{self._then()}"
+
+    def abandon(self, notes: Json) -> list[Step]:
+        return [RemoveForceFile(self.ref, notes.get("boot_id", ""))]
 
     def _preparation(self) -> str:
         return ""

@@ -27,7 +27,7 @@ KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node,
 
 
 def is_bad(given: PlanInput, config: str) -> bool:
-    return bool(objection(given.snapshot, given.options, config))
+    return bool(objection(given.snapshot, given.judge, config))
 
 
 def released_by(given: PlanInput, node: Node, pool: Pool) -> list[str]:
@@ -74,7 +74,7 @@ def target_holds(given: PlanInput, pool: Pool) -> Iterator[Hold]:
     snapshot = given.snapshot
     # A dump seldom has the contents to tell, and the run asks again.
     lag = render_lag(snapshot, pool) if snapshot.live and sources_of(snapshot, pool) else []
-    if bad := target_hold(snapshot, given.options, pool):
+    if bad := target_hold(snapshot, given.judge, pool):
         yield bad
     elif pool.is_true("RenderDegraded"):
         yield Hold(f"its cause comes first: pool {pool.name} cannot render")
@@ -89,9 +89,9 @@ def update_holds(given: PlanInput, node: Node, pool: Pool, destination: str) -> 
     snapshot = given.snapshot
     old, new = snapshot.body_of(node.disk_config), snapshot.body_of(destination)
     refusal = _refusal(snapshot, old, new) if old and new else ""
-    if destination != pool.target and (why := objection(snapshot, given.options, destination)):
+    if destination != pool.target and (why := objection(snapshot, given.judge, destination)):
         yield Hold(f"its cause comes first: {node.name} would go on to {destination}, a bad config: {why}")
-    elif destination == pool.target and (bad := target_hold(snapshot, given.options, pool)):
+    elif destination == pool.target and (bad := target_hold(snapshot, given.judge, pool)):
         yield bad
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.node_findings import config_refs, grouped, names, names_with_verb, node_finding
-from ..._diagnosis.rule import Rule, Skipped
+from ..._diagnosis.findings import Finding, Severity, Trait
+from ..._diagnosis.node_findings import config_refs, grouped, names, names_that, node_finding
+from ..._diagnosis.rule import Cause, Skipped
 from ..._kube import kinds
 from ..._mco.daemon import messages
 from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import awaits_first_render, installing, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
+from .rule_parts import node_rule
 
 RENDERED_CONFIG_MISSING = "rendered_config_missing"
 BOOTSTRAP_CONFIG_MISMATCH = "bootstrap_config_mismatch"
@@ -36,7 +37,7 @@ def rendered_config_missing(snapshot: Snapshot, options: Options) -> Iterator[Fi
             nodes,
             culprits=config_refs([config]),
             severity=severity,
-            summary=f"MachineConfig/{config} does not exist, but {names_with_verb(nodes, 'needs', 'need')} it",
+            summary=f"MachineConfig/{config} does not exist, but {names_that(nodes, 'needs', 'need')} it",
             evidence=[_why_needed(nodes[0], config)],
             do_not="create a stand-in of that name, or use the force file: neither gets a node past this",
             advice=_advice(config, nodes, severity),
@@ -112,7 +113,19 @@ def _advice(config: str, nodes: list[Node], severity: str) -> str:
     )
 
 
+def _target_not_rendered(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    """Only a pool that can render gets its target back, or its first one."""
+    pools = [snapshot.pools[name] for name in symptom.pools if name in cause.pools]
+    return cause.severity == Severity.CRITICAL and any(pool.target in ("", symptom.key) for pool in pools)
+
+
+_BY_STOPPED_RENDERING = Cause(Trait.STOPS_RENDERING, _target_not_rendered)
 RULES = (
-    Rule(RENDERED_CONFIG_MISSING, rendered_config_missing),
-    Rule(BOOTSTRAP_CONFIG_MISMATCH, bootstrap_config_mismatch),
+    node_rule(
+        RENDERED_CONFIG_MISSING,
+        rendered_config_missing,
+        [_BY_STOPPED_RENDERING],
+        advice_for_author="Move the nodes to another pool and let them finish before their config is deleted.",
+    ),
+    node_rule(BOOTSTRAP_CONFIG_MISMATCH, bootstrap_config_mismatch, [_BY_STOPPED_RENDERING]),
 )

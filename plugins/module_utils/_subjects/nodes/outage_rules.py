@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._base.options import Options
-from ..._diagnosis.findings import Finding
-from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, names_with_verb, node_finding
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.findings import Finding, Trait
+from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, names_that, node_finding
+from ..._diagnosis.rule import Cause, Rule
 from ..._kube import kinds
 from ..._mco.daemon.node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
 from ..._mco.daemon.progress import last_progress, older_than
@@ -17,6 +17,9 @@ from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.crio_startup import is_registry_file
 from ..._mco.startup.fatal import fatal_faults
+from ..drains.rules import NODE_DRAIN_BLOCKED
+from .missing_config_rules import RENDERED_CONFIG_MISSING
+from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, SAME_NODE, node_rule
 
 NODE_DOWN_IN_UPDATE = "node_down_in_update"
 NODE_STRANDED = "node_stranded"
@@ -48,8 +51,7 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
             key,
             nodes,
             related=config_refs(configs),
-            impact=f"{names_with_verb(nodes, 'is', 'are')} NotReady"
-            + (_control_plane_left(snapshot) if masters else ""),
+            impact=f"{names_that(nodes, 'is', 'are')} NotReady" + (_control_plane_left(snapshot) if masters else ""),
             do_not=f"reboot or uncordon {'it' if len(nodes) == 1 else 'them'}"
             + (", or touch another control-plane node" if masters else ""),
             bad_configs=tuple(configs if fatal else suspect),
@@ -85,7 +87,7 @@ def _on_fatal_config(snapshot: Snapshot, nodes: list[Node], configs: list[str]) 
 def _not_back(nodes: list[Node], config: str, runs_elsewhere: bool) -> dict[str, Any]:
     others = "other nodes run it, so suspect the machine" if runs_elsewhere else "no node has come up on it yet"
     return {
-        "summary": f"{names_with_verb(nodes, 'has', 'have')} not come back from the update to {config}",
+        "summary": f"{names_that(nodes, 'has', 'have')} not come back from the update to {config}",
         "evidence": [f"{nodes[0].name} is NotReady in state {nodes[0].state}", f"{config}: {others}"],
         "advice": (
             "Look at the console, or over SSH at `journalctl -b -u crio -u kubelet`. config_diff_info shows what the "
@@ -105,7 +107,7 @@ def node_stranded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             config,
             nodes,
             related=config_refs([config]),
-            summary=f"{names_with_verb(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
+            summary=f"{names_that(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
             evidence=[f"the target is {target}, but the controller has no slot for the node, or passes it over"],
             do_not=f"change currentConfig, or {NO_FORGED_STATE}",
             advice="Point only the desiredConfig annotation at the pool's target; the role recover_nodes does that.",
@@ -122,6 +124,12 @@ def _stranded_in(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]
 
 
 RULES = (
-    Rule(NODE_DOWN_IN_UPDATE, node_down_in_update),
-    Rule(NODE_STRANDED, node_stranded, (kinds.POOL, kinds.NODE)),
+    node_rule(NODE_DOWN_IN_UPDATE, node_down_in_update, [BY_FATAL_ENTRY, BY_FATAL_CONFIG]),
+    Rule(
+        NODE_STRANDED,
+        node_stranded,
+        needs=[kinds.POOL, kinds.NODE],
+        traits=[Trait.HOLDS_UP_POOL, Trait.ADVICE_RELEASES],
+        causes=[Cause(rule, SAME_NODE) for rule in (NODE_DOWN_IN_UPDATE, NODE_DRAIN_BLOCKED, RENDERED_CONFIG_MISSING)],
+    ),
 )

@@ -92,7 +92,10 @@ def restoration_of(snapshot: Snapshot, node: Node) -> RestoreFiles:
     """A restored node goes on to its desired config, so an outdated one is corrected first."""
     pool, said = snapshot.pool_of(node), complaint(snapshot, node)
     astray = pool is not None and node.desired not in (node.disk_config, pool.target)
-    return RestoreFiles(node.ref, f"{said.kind} {said.subject}" if node.degraded else "", astray)
+    if not node.degraded:
+        return RestoreFiles(node.ref, retarget=astray)
+    path = said.subject if said.subject.startswith("/") else ""
+    return RestoreFiles(node.ref, f"{said.kind} {said.subject}", astray, path)
 
 
 def _explained_drain(snapshot: Snapshot, node: Node, findings: Sequence[Finding]) -> Repair:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from ..._base.text import digest_of
 from ..._kube import kinds
@@ -45,6 +45,8 @@ _UNSCHEDULABLE = ["spec", "unschedulable"]
 @dataclass(frozen=True)
 class NodeStep(Step):
     frees_nodes = True
+    # The role that its repair belongs to.
+    role: ClassVar[str] = RECOVER
     ref: Ref
 
     @property
@@ -72,8 +74,8 @@ class NodeStep(Step):
     def repair(self, given: PlanInput, findings: Sequence[str] = ()) -> Repair:
         """This step with its cost and its holds, as the cluster is now."""
         snapshot, node = given.snapshot, given.snapshot.nodes[self.ref.name]
-        pool, role = snapshot.pool_of(node), UNCORDON if isinstance(self, Uncordon) else RECOVER
-        names = (role, node.name, Stage.NODE, self.summary(), tuple(findings), (self,))
+        pool = snapshot.pool_of(node)
+        names = (self.role, node.name, Stage.NODE, self.summary(), tuple(findings), (self,))
         if pool is None:
             return Repair(*names, holds=(Hold(f"no single pool manages {node.name}: correct its role labels"),))
         updates, destination = self.updates(snapshot, node, pool), pool.target if self.retargets else node.desired
@@ -131,6 +133,8 @@ class RestoreFiles(NodeStep):
     # What the daemon complains of. It names one difference at a time, so a new one is a new repair.
     reported: str = ""
     retarget: bool = False
+    # The file that the daemon names, if it names one.
+    path: str = ""
 
     @property
     def retargets(self) -> bool:
@@ -138,14 +142,14 @@ class RestoreFiles(NodeStep):
 
     def intent(self) -> Json:
         # The restore is the same whether or not an earlier repair moves the pool's target.
-        return {key: value for key, value in self.to_json().items() if key != "retarget"}
+        return {key: value for key, value in self.to_json().items() if key not in ("retarget", "path")}
 
     def summary(self) -> str:
         return f"Restore the drifted files of {self.ref.name}"
 
     def describe(self) -> str:
         what = "back up and restore each file and unit that differs from its rendered config"
-        named = f", such as {self.reported.partition(' ')[2]}" if " /" in self.reported else ""
+        named = f", such as {self.path}" if self.path else ""
         return f"on {self.ref}: {f'{POINT}; ' * self.retarget}{what}{named}; remove any force file"
 
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
@@ -199,6 +203,8 @@ class PutBackFiles(Step):
 @dataclass(frozen=True)
 class Uncordon(NodeStep):
     op = "uncordon_node"
+    spares_node = True
+    role = UNCORDON
     # The MCO drained the node and never released it, so its Done may be forged.
     verify_disk: bool = False
     # From 4.14 a daemon that starts asks for the uncordon, which also ends its belief that the node is drained.

@@ -5,51 +5,46 @@ from __future__ import annotations
 import hashlib
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import (
     CONTROLLER_LOG,
     NO_FORGED_STATE,
     daemon_log,
     grouped,
     names,
-    names_with_verb,
+    names_that,
     node_finding,
+    undated_updates,
 )
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.rule import Cause, Rule, key_is
 from ..._kube.objects import Ref
-from ..._mco.daemon import messages
 from ..._mco.daemon.messages import MessageKind, quote
 from ..._mco.daemon.node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
 from ..._mco.nodes import Node
 from ..._mco.render.rendering import sources_of
 from ..._mco.snapshot import Snapshot
 from ..drains.rules import stuck_in_drain
-from ..operator.pod_rules import nodes_without_daemon
-from .outage_rules import down_in_update
+from ..operator.pod_rules import DAEMON_NOT_READY, controller_down, nodes_without_daemon
+from ..registries.rules import REGISTRY_ENTRY_INVALID
+from .outage_rules import NODE_STRANDED, down_in_update
+from .rule_parts import BY_FATAL_CONFIG, BY_INVALID_CONFIG, SAME_NODE, node_rule
 
 NODE_DEGRADED = "node_degraded"
 
 STALLED, UNAVAILABLE, UNINITIALIZED = "stalled", "unavailable", "uninitialized"
 
-_HAVE_A_RULE = {
-    *messages.DRIFT,
-    MessageKind.OS_MISMATCH,
-    MessageKind.PULL,
-    MessageKind.OS_UPDATE,
-    MessageKind.DRAIN,
-    MessageKind.UNRECONCILABLE,
-}
 _EXISTS_AGAIN = (
     "it missed a config that exists now",
     "The daemon retries every minute, so this should clear by itself.",
 )
 _REVERT = "Correct or delete the MachineConfig behind it; the role recover_nodes then frees the node."
 # Known messages that have no rule of their own: the fault, and the way out.
-_KNOWN = {
+_KNOWN: dict[str, tuple[str, str]] = {
     MessageKind.MISSING_CONFIG: _EXISTS_AGAIN,
     MessageKind.BOOTSTRAP: _EXISTS_AGAIN,
     MessageKind.UNCORDON: ("the controller did not uncordon it", f"Mend the controller: {CONTROLLER_LOG}."),
@@ -67,10 +62,14 @@ _KNOWN = {
 }
 
 
-def node_degraded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+def node_degraded(explained: Collection[MessageKind], snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     no_daemon = nodes_without_daemon(snapshot, options)
     stuck = [node for node in snapshot.nodes.values() if node.degraded or snapshot.pool_of(node)]
-    stuck = [node for node in stuck if is_stuck(snapshot, node, options) and not _explained(snapshot, node, options)]
+    stuck = [
+        node
+        for node in stuck
+        if is_stuck(snapshot, node, options) and not _explained(snapshot, node, options, explained)
+    ]
     for key, nodes in grouped((_key(snapshot, node), node) for node in stuck if node.degraded):
         yield _degraded(snapshot, key, nodes)
     silent = [node for node in stuck if not node.degraded and node.name not in no_daemon]
@@ -78,11 +77,11 @@ def node_degraded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         yield _stalled(snapshot, nodes) if key == STALLED else _unavailable(snapshot, key, nodes)
 
 
-def _explained(snapshot: Snapshot, node: Node, options: Options) -> bool:
+def _explained(snapshot: Snapshot, node: Node, options: Options, explained: Collection[MessageKind]) -> bool:
     if node.degraded:
         kind = complaint(snapshot, node).kind
         lacks_one = kind in (MessageKind.MISSING_CONFIG, MessageKind.BOOTSTRAP) and missing_configs(snapshot, node)
-        return kind in _HAVE_A_RULE or bool(lacks_one)
+        return kind in explained or bool(lacks_one)
     if node.updating and missing_configs(snapshot, node):
         return True
     return any(holds(snapshot, node, options) for holds in (down_in_update, stuck_in_drain, left_cordoned))
@@ -106,7 +105,7 @@ def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
         key,
         nodes,
         culprits=_authors(snapshot, nodes[0]) if config_at_fault else (),
-        summary=f"{names_with_verb(nodes, 'is', 'are')} Degraded: {fault}",
+        summary=f"{names_that(nodes, 'is', 'are')} Degraded: {fault}",
         do_not=NO_FORGED_STATE,
         advice=f"{remedy} Read the daemon's log: {daemon_log(snapshot, nodes[0])}.".lstrip(),
         bad_configs=tuple(sorted({node.desired for node in nodes if node.failing and config_at_fault})),
@@ -161,7 +160,7 @@ def _unavailable(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
         key,
         nodes,
         severity=Severity.WARNING,
-        summary=f"{names_with_verb(nodes, 'is', 'are')} {summary}",
+        summary=f"{names_that(nodes, 'is', 'are')} {summary}",
         evidence=[evidence],
         impact="such a node counts against maxUnavailable, so it can stop the pool's next rollout",
         do_not="write the MCO's annotations by hand",
@@ -169,4 +168,15 @@ def _unavailable(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     )
 
 
-RULES = (Rule(NODE_DEGRADED, node_degraded),)
+def last_resorts(others: Sequence[Rule]) -> list[Rule]:
+    """The rule for the complaints that none of the others explains."""
+    causes = [
+        controller_down(MessageKind.UNCORDON),
+        Cause(DAEMON_NOT_READY, SAME_NODE),
+        Cause(NODE_STRANDED, SAME_NODE),
+        BY_FATAL_CONFIG,
+        BY_INVALID_CONFIG,
+        Cause(REGISTRY_ENTRY_INVALID, key_is(MessageKind.RUNTIME_RELOAD)),
+    ]
+    find = partial(node_degraded, {kind for rule in others for kind in rule.explains})
+    return [node_rule(NODE_DEGRADED, find, causes, traits=[Trait.CLEARS_ON_RETRY], gaps=[undated_updates])]

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, names_with_verb, node_finding
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.findings import Finding, Severity, Trait
+from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, names_that, node_finding
+from ..._diagnosis.rule import Cause, key_is
 from ..._kube import kinds
 from ..._kube.objects import Ref
+from ..._mco.daemon import messages
 from ..._mco.daemon.messages import MessageKind, PullCause, quote
 from ..._mco.daemon.node_states import complaint, complaints
 from ..._mco.nodes import Node
@@ -19,13 +20,17 @@ from ..._mco.render.config_diff import Change, Content
 from ..._mco.render.rendering import sources_of
 from ..._mco.render.validation import unreconcilable_changes
 from ..._mco.snapshot import Snapshot
+from ..proxy.rules import DAEMON_PROXY_STALE
+from ..registries.rules import REGISTRY_POLICY_BLOCKS_RELEASE
+from .outage_rules import NODE_STRANDED
+from .rule_parts import BY_INVALID_CONFIG, SAME_NODE, node_rule
 
 NODE_IMAGE_PULL_FAILED = "node_image_pull_failed"
 NODE_OS_UPDATE_FAILED = "node_os_update_failed"
 NODE_UNRECONCILABLE = "node_unreconcilable"
 
 # By cause: what went wrong, and what to mend.
-_PULL_FAULTS = {
+_PULL_FAULTS: dict[str, tuple[str, str]] = {
     PullCause.PROXY: ("the proxy cannot be used", "Check Proxy/cluster, and the proxy variables of the daemons."),
     PullCause.POLICY: ("the registry policy forbids it", "Allow the registry in Image/cluster."),
     PullCause.CREDENTIALS: ("the registry refuses the credentials", "Correct the Secret openshift-config/pull-secret."),
@@ -97,7 +102,7 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
     refused = any(node.degraded for node in nodes)
     proven = bool(why)
     why = quote(why or complaint(snapshot, nodes[0]).detail.removesuffix(": unreconcilable")) or "no reason given"
-    verb = names_with_verb(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
+    verb = names_that(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
     if not culprits:
         source, advice = nodes[0].desired, "config_diff_info names the MachineConfig behind each change: correct it."
     elif not proven:
@@ -147,7 +152,22 @@ def _authors(snapshot: Snapshot, pool: Pool, change: Change) -> list[Ref]:
 
 
 RULES = (
-    Rule(NODE_IMAGE_PULL_FAILED, node_image_pull_failed),
-    Rule(NODE_OS_UPDATE_FAILED, node_os_update_failed),
-    Rule(NODE_UNRECONCILABLE, node_unreconcilable),
+    node_rule(
+        NODE_IMAGE_PULL_FAILED,
+        node_image_pull_failed,
+        [
+            Cause(DAEMON_PROXY_STALE, key_is("other", *messages.PROXY_CAN_CAUSE)),
+            Cause(REGISTRY_POLICY_BLOCKS_RELEASE, key_is(PullCause.POLICY)),
+        ],
+        explains=[MessageKind.PULL],
+        traits=[Trait.CLEARS_ON_RETRY],
+    ),
+    node_rule(NODE_OS_UPDATE_FAILED, node_os_update_failed, explains=[MessageKind.OS_UPDATE]),
+    node_rule(
+        NODE_UNRECONCILABLE,
+        node_unreconcilable,
+        [BY_INVALID_CONFIG, Cause(NODE_STRANDED, SAME_NODE)],
+        explains=[MessageKind.UNRECONCILABLE],
+        traits=[Trait.CLEARS_ON_RETRY],
+    ),
 )

@@ -8,9 +8,9 @@ from datetime import datetime
 
 from ..._base.options import Options
 from ..._base.text import count
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import daemon_pods, names, node_finding
-from ..._diagnosis.rule import Rule, Skipped
+from ..._diagnosis.rule import Cause, Rule, Skipped
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE
 from ..._kube.objects import Json, KubeObject, dig, dig_list, dig_text
@@ -181,4 +181,17 @@ def _controller_down(snapshot: Snapshot, deployment: KubeObject | None, options:
     )
 
 
-RULES = (Rule(DAEMON_NOT_READY, daemon_not_ready),)
+def controller_down(*keys: str) -> Cause:
+    """The controller as the cause of a rule's findings: of all, or of those with these keys."""
+    return Cause(
+        DAEMON_NOT_READY, lambda snapshot, symptom, cause: cause.key == CONTROLLER and (not keys or symptom.key in keys)
+    )
+
+
+def _workloads_not_collected(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    for app, kind in ((DAEMON, kinds.DAEMON_SET), (CONTROLLER, kinds.DEPLOYMENT)):
+        if not (snapshot.live or snapshot.get(kind, app, kinds.MCO_NAMESPACE) or snapshot.mco_pods(app)):
+            yield f"the dump has neither the pods nor the {kind.name} of {app}"
+
+
+RULES = (Rule(DAEMON_NOT_READY, daemon_not_ready, gaps=[_workloads_not_collected], traits=[Trait.HOLDS_UP_POOL]),)

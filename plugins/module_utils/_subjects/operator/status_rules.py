@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from ..._base.options import Options
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import CONTROLLER_LOG, config_refs
-from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE
 from ..._kube.objects import Condition, KubeObject
@@ -75,6 +75,7 @@ def _operator_finding(snapshot: Snapshot, operator: KubeObject, fault: Condition
         impact="" if passing else "an upgrade cannot start or finish",
         do_not="force the upgrade, or edit a config's controller-version annotation",
         since=fault.since,
+        condition=fault,
     )
 
 
@@ -112,10 +113,6 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
     return kinds.MACHINE_CONFIG in snapshot.complete and config not in snapshot.machine_configs
 
 
-def is_about_degraded_pool(finding: Finding) -> bool:
-    return finding.rule == OPERATOR_DEGRADED and bool(finding.pools)
-
-
 def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> list[Finding]:
     """A Degraded pool always gives a finding. It is only `info` where each of its faults should clear by itself."""
     faults = [fault for fault in pool.conditions if fault.status == "True" and fault.type in _POOL_CONDITIONS]
@@ -139,7 +136,9 @@ def _pool_finding(pool: Pool, fault: Condition) -> Finding:
         impact="no change and no upgrade reaches the pool's nodes",
         do_not="delete rendered configs, or edit the pool's status",
         pools=(pool.name,),
+        traits=frozenset({Trait.NOT_HEALTHY_YET}),
         since=fault.since,
+        condition=fault,
     )
 
 
@@ -187,4 +186,6 @@ def _is_recent(snapshot: Snapshot, fault: Condition, options: Options) -> bool:
     return fault.since is not None and not older_than(snapshot, fault.since, patience)
 
 
-RULES = (Rule(OPERATOR_DEGRADED, operator_degraded),)
+def operator_not_collected(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    if not snapshot.operator:
+        yield f"{'the cluster' if snapshot.live else 'the dump'} has no ClusterOperator {OPERATOR}"

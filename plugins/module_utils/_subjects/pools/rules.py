@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import count, listing
-from ..._diagnosis.findings import Finding, Severity
-from ..._diagnosis.node_findings import CONTROLLER_LOG, grouped, names, names_with_verb, node_finding
-from ..._diagnosis.rule import Rule
+from ..._diagnosis.findings import RUN_UNFINISHED, Finding, Severity, Trait
+from ..._diagnosis.node_findings import CONTROLLER_LOG, SHOW_FIELDS, grouped, names, names_that, node_finding
+from ..._diagnosis.rule import Cause, Rule, all_of, sharing
 from ..._kube import kinds
+from ..._kube.objects import dig_list
 from ..._mco.daemon.node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
 from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
 from ..._mco.generators.generation import frozen_by
@@ -19,6 +20,7 @@ from ..._mco.pools import Pool
 from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
 from ..._mco.snapshot import Snapshot
+from ..operator.pod_rules import controller_down
 
 POOL_PAUSED = "pool_paused"
 POOL_BLOCKED = "pool_blocked"
@@ -36,9 +38,7 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
     # Without the nodes, the pool's own status has to do.
     pending = bool(waiting) if kinds.NODE in snapshot.complete else pool.target != pool.current
     run = pool.paused_by_run
-    evidence = (
-        [f"its target is {pool.target}, and {names_with_verb(waiting, 'is', 'are')} not on it"] if waiting else []
-    )
+    evidence = [f"its target is {pool.target}, and {names_that(waiting, 'is', 'are')} not on it"] if waiting else []
     if not snapshot.since(4, 13):
         evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
     if run:
@@ -60,6 +60,8 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
         evidence=tuple(evidence),
         impact="its nodes take no change and no upgrade while it is paused",
         do_not=do_not,
+        # A run lifts its own pause through the gate.
+        traits=frozenset({Trait.HOLDS_BACK_CHANGES if run else Trait.ADVICE_RELEASES}),
         pools=(pool.name,),
     )
 
@@ -127,7 +129,7 @@ def _blocked(snapshot: Snapshot, pool: Pool, holders: list[Node], waiting: list[
         pool.name,
         holders,
         related=[pool.ref],
-        summary=f"{pool.ref} cannot go on with its rollout, because {names_with_verb(holders, 'is', 'are')} unavailable",
+        summary=f"{pool.ref} cannot go on with its rollout, because {names_that(holders, 'is', 'are')} unavailable",
         evidence=[f"maxUnavailable is {limit}", *(f"{node.name} is {_state(node)}" for node in holders[:3])],
         impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
         do_not="raise maxUnavailable: that takes healthy nodes down too, and frees no stuck one",
@@ -149,7 +151,7 @@ def _unattended(snapshot: Snapshot, pool: Pool, waiting: list[Node]) -> Finding:
         (pool.ref,),
         f"{pool.ref} has a free slot, but the controller gives its target to no node",
         f"Read the controller's log: {CONTROLLER_LOG}. A layered pool waits for its MachineOSBuild.",
-        evidence=(f"{names_with_verb(waiting, 'waits', 'wait')} for {pool.target}, and no node is updating",),
+        evidence=(f"{names_that(waiting, 'waits', 'wait')} for {pool.target}, and no node is updating",),
         impact=f"{count(len(waiting), 'node')} will not get {pool.target}",
         do_not="write desiredConfig on the nodes yourself: that bypasses maxUnavailable",
         pools=(pool.name,),
@@ -171,7 +173,7 @@ def node_pool_ambiguous(snapshot: Snapshot, options: Options) -> Iterator[Findin
             nodes,
             related=[pool.ref for pool in pools],
             severity=Severity.INFO if managed else Severity.WARNING,
-            summary=f"{names_with_verb(nodes, 'matches', 'match')} the pools {listing(pool.name for pool in pools)} at once",
+            summary=f"{names_that(nodes, 'matches', 'match')} the pools {listing(pool.name for pool in pools)} at once",
             evidence=[f"{nodes[0].name} runs {nodes[0].current or 'no known config'}"],
             impact="master manages them, so the custom pool's settings do not reach them" if managed else impact,
             do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
@@ -198,7 +200,7 @@ def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
             "none",
             nodes,
             severity=Severity.WARNING,
-            summary=f"{names_with_verb(nodes, 'matches', 'match')} no pool",
+            summary=f"{names_that(nodes, 'matches', 'match')} no pool",
             evidence=[f"{nodes[0].name} runs {nodes[0].current}"],
             impact="no pool counts or updates them, while every pool says Updated",
             do_not="relabel many nodes at once: a node that changes pool may be drained and rebooted",
@@ -213,8 +215,30 @@ def _rivals(snapshot: Snapshot, node: Node) -> list[Pool]:
     return pools if len(pools) > 1 else []
 
 
+def _paused_by_that_run(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    return snapshot.pools[symptom.key].paused_by_run == cause.key
+
+
+def _undated_pools(snapshot: Snapshot, options: Options) -> Iterator[str]:
+    undated = [
+        pool.name
+        for pool in snapshot.pools.values()
+        if not pool.paused and not dig_list(pool.metadata, "managedFields") and rollout_pending(snapshot, pool)
+        if not any(node.updating for node in snapshot.nodes_of(pool))
+    ]
+    if undated and not snapshot.live:
+        yield f"without managedFields the dump cannot show how long {listing(undated)} has stood still; {SHOW_FIELDS}"
+
+
 RULES = (
-    Rule(POOL_PAUSED, pool_paused, (kinds.POOL,)),
-    Rule(POOL_BLOCKED, pool_blocked, (kinds.POOL, kinds.NODE)),
-    Rule(NODE_POOL_AMBIGUOUS, node_pool_ambiguous),
+    Rule(POOL_PAUSED, pool_paused, needs=[kinds.POOL], causes=[Cause(RUN_UNFINISHED, _paused_by_that_run)]),
+    Rule(
+        POOL_BLOCKED,
+        pool_blocked,
+        needs=[kinds.POOL, kinds.NODE],
+        gaps=[_undated_pools],
+        traits=[Trait.ADVICE_RELEASES],
+        causes=[Cause(Trait.HOLDS_UP_POOL, sharing(kinds.NODE)), controller_down()],
+    ),
+    Rule(NODE_POOL_AMBIGUOUS, node_pool_ambiguous, gaps=[all_of(kinds.NODE, kinds.POOL)]),
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..._base.text import listing
 from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.custom_configs import CustomConfig
@@ -22,33 +23,17 @@ from ..._mco.startup.fatal_causes import Case, fatal_cases, owner_faults
 from ..._mco.topology import rollout_quorum_risk, too_small_to_reboot
 from ..machine_configs.fatal_rules import CONFIG_FATAL, fatal_finding
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
-from ..nodes.missing_config_rules import RENDERED_CONFIG_MISSING
-from ..proxy.rules import DAEMON_PROXY_STALE
-from ..registries.rules import REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE, REGISTRY_SOURCES_CONFLICT
 from .unknown_fields import unknown_fields
 
-QUORUM = "control_plane_quorum_at_risk"
+CONTROL_PLANE_QUORUM_AT_RISK = "control_plane_quorum_at_risk"
+
 
 _SEVERITIES = (Severity.INFO, Severity.WARNING, Severity.CRITICAL)
 
-_ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
-# The rules' own advice is for a cluster that already has the fault.
-_ADVICE = {
-    REGISTRY_SOURCES_CONFLICT: "Keep one list. A patch removes the other by setting it to null.",
-    REGISTRY_ENTRY_INVALID: "Correct or remove the entry. If it comes from a variable, check that it is set.",
-    REGISTRY_POLICY_BLOCKS_RELEASE: "Change the list so that it lets these in.",
-    "kubelet_config_conflict": _ONE_PER_POOL,
-    "runtime_config_conflict": _ONE_PER_POOL,
-    "generated_config_orphaned": "Leave the existing object on its pool, and give the other pool one with a new name.",
-    "generated_config_missing": "Run remediate before this change, so that a deletion takes only its own config along.",
-    RENDERED_CONFIG_MISSING: "Move the nodes to another pool and let them finish before their config is deleted.",
-    DAEMON_PROXY_STALE: "This release never removes the variables. Run clean_daemon_env right after the change.",
-}
 
-
-def for_its_author(finding: Finding) -> Finding:
+def for_its_author(finding: Finding, rules: Sequence[Rule]) -> Finding:
     """A new finding, with advice on the change and not on a repair."""
-    advice = _ADVICE.get(finding.rule, finding.advice)
+    advice = next((rule.advice_for_author for rule in rules if rule.id == finding.rule), "") or finding.advice
     # A pause only puts off what a fatal change does.
     severity = Severity.CRITICAL if finding.is_among([CONFIG_FATAL]) else finding.severity
     return replace(finding, advice=advice, severity=severity, do_not="", since=None)
@@ -98,7 +83,7 @@ def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequen
     if risk:
         master = Ref(kinds.POOL.name, "master")
         yield Finding(
-            rule=QUORUM,
+            rule=CONTROL_PLANE_QUORUM_AT_RISK,
             key=master.name,
             severity=Severity.CRITICAL,
             objects=tuple(dict.fromkeys([master, *changed])),

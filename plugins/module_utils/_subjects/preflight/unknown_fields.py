@@ -17,7 +17,8 @@ from ..._mco.snapshot import Snapshot
 from ..custom_configs.owner_rules import CUSTOM_CONFIG_FAILED
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 
-UNKNOWN_FIELD = "manifest_field_unknown"
+MANIFEST_FIELD_UNKNOWN = "manifest_field_unknown"
+
 
 # By kind and place: the fields of all releases together.
 _FIELDS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -83,12 +84,12 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
         if isinstance(item, CustomConfig)
         else MACHINE_CONFIG_INVALID
         if isinstance(item, MachineConfig)
-        else UNKNOWN_FIELD
+        else MANIFEST_FIELD_UNKNOWN
     )
     yield Finding(
         rule=rule,
         key=f"{subject}:fields",
-        alias=f"{MACHINE_CONFIG_INVALID}:{subject}:fields" if rule == UNKNOWN_FIELD else "",
+        alias=f"{MACHINE_CONFIG_INVALID}:{subject}:fields" if rule == MANIFEST_FIELD_UNKNOWN else "",
         severity=Severity.WARNING,
         objects=(item.ref,),
         summary=f"{item.ref.kind} {item.name} has {listing(paths)}, which the API drops",

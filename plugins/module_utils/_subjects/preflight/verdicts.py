@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.diagnose import conclude, diagnose
+from ..._diagnosis.diagnose import Judge, conclude
 from ..._diagnosis.findings import Diagnosis
 from ..._kube import kinds
 from ..._kube.objects import Json, Ref
@@ -45,8 +45,9 @@ def judge_upgrade(snapshot: Snapshot, found: Diagnosis, options: Options) -> Ver
 
 
 def judge_change(
-    snapshot: Snapshot, manifests: Sequence[Manifest], last_applied: Mapping[Ref, Json], options: Options
+    snapshot: Snapshot, manifests: Sequence[Manifest], last_applied: Mapping[Ref, Json], judge: Judge
 ) -> Verdict:
+    options = judge.options
     not_judged = tuple((item, why) for item in manifests if (why := why_not_judged(snapshot, item)))
     judged = [item for item in manifests if not why_not_judged(snapshot, item)]
     (earlier_state, applied), baseline = _apply_in_turn(snapshot, judged, last_applied), forecast(snapshot, snapshot)
@@ -56,13 +57,15 @@ def judge_change(
         # What a manifest says of the Image can be judged, even if the dump lacks the rest of it.
         predicted = replace(predicted, complete=predicted.complete | {kinds.IMAGE})
 
-    found = diagnose(predicted, options)
+    found = judge(predicted)
     found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
-    earlier = [item for state in {snapshot, baseline} for item in with_preflight_ids(diagnose(state, options).findings)]
+    earlier = [item for state in {snapshot, baseline} for item in with_preflight_ids(judge(state).findings)]
     cost = impact(predicted, baseline, _doubt(not_judged))
     only_here = [*manifest_findings(snapshot, predicted, changed), *quorum_findings(predicted, cost, changed)]
     findings = with_preflight_ids([*found.findings, *only_here])
-    new = {finding.id: for_its_author(finding) for finding in findings if is_new(finding, earlier, changed)}
+    new = {
+        finding.id: for_its_author(finding, judge.rules) for finding in findings if is_new(finding, earlier, changed)
+    }
     diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
     counted = conclude(predicted, options, list(new.values()), found)
     return Verdict(predicted, diagnosis, counted, cost, not_judged)

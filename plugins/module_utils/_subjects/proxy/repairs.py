@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..._mco.generators.proxy import (
 from ..._mco.render.forecast import nodes_to_update
 from ..._mco.snapshot import DAEMON, Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
-from ..._planning.steps import Check, Patch
+from ..._planning.steps import Check, Patch, Step
 from ..nodes.guards import is_bad
 from .rules import DAEMON_PROXY_STALE
 
@@ -86,6 +86,12 @@ def plan_daemon_env(given: PlanInput) -> Iterator[Repair]:
         holds=tuple(daemon_restart_holds(given)) + tuple(_operator_holds(snapshot)),
         notes=("a restarted daemon acts on any drift or leftover force file on its node; node_drift_info finds both",),
     )
+
+
+def guard_undo(given: PlanInput, steps: Sequence[Step]) -> Iterator[Hold]:
+    """Putting the variables back restarts the daemons too."""
+    if any(isinstance(step, SetDaemonProxy) for step in steps):
+        yield from daemon_restart_holds(given)
 
 
 def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:

@@ -121,6 +121,11 @@ def _units_without_proxy(config: MachineConfig) -> list[str]:
 
 
 RULES = (
-    Rule(DAEMON_PROXY_STALE, _daemon_proxy_stale, (kinds.DAEMON_SET, kinds.PROXY)),
+    Rule(
+        DAEMON_PROXY_STALE,
+        _daemon_proxy_stale,
+        needs=[kinds.DAEMON_SET, kinds.PROXY],
+        advice_for_author="This release never removes the variables. Run clean_daemon_env right after the change.",
+    ),
     Rule(RUNTIME_PROXY_MISSING, _runtime_proxy_missing),
 )

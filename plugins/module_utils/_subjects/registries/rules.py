@@ -9,14 +9,14 @@ from dataclasses import replace
 from ..._base.options import Options
 from ..._base.redaction import clipped
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.daemon.progress import oldest
 from ..._mco.generators.mirror_sets import BadMirror, bad_mirrors
 from ..._mco.generators.registries import generated_registries, refused_entries, refused_mirrors
-from ..._mco.generators.registry_files import fault_of
+from ..._mco.generators.registry_files import REGISTRIES_CONF, SEARCH_CONF, fault_of
 from ..._mco.generators.registry_sources import (
     ALLOWED,
     BLOCKED,
@@ -30,6 +30,7 @@ from ..._mco.generators.registry_sources import (
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.render.controller_build import is_outdated
 from ..._mco.snapshot import Snapshot, remembered
+from ..._mco.startup.fatal import fatal_faults
 from ..._mco.startup.fatal_causes import Case, fatal_cases, from_registry_settings
 
 REGISTRY_SOURCES_CONFLICT = "registry_sources_conflict"
@@ -191,8 +192,32 @@ def _reported_values(snapshot: Snapshot) -> set[str]:
     return {*values, *(item.value for item in _faulty_mirrors(snapshot) if item.value is not None)}
 
 
+def entry_still_fatal(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    """The node has a config that stops CRI-O, and the Image has not been put right."""
+    faults = (fault for config in symptom.bad_configs for fault in fatal_faults(snapshot, config))
+    return any(fault.path in (REGISTRIES_CONF, SEARCH_CONF) for fault in faults)
+
+
 RULES = (
-    Rule(REGISTRY_SOURCES_CONFLICT, _lists_conflict, (kinds.IMAGE,)),
-    Rule(REGISTRY_ENTRY_INVALID, _entries_invalid, (kinds.IMAGE,)),
-    Rule(REGISTRY_POLICY_BLOCKS_RELEASE, _release_shut_out, (kinds.IMAGE, kinds.CLUSTER_VERSION)),
+    Rule(
+        REGISTRY_SOURCES_CONFLICT,
+        _lists_conflict,
+        needs=[kinds.IMAGE],
+        traits=[Trait.HOLDS_BACK_CHANGES],
+        advice_for_author="Keep one list. A patch removes the other by setting it to null.",
+    ),
+    Rule(
+        REGISTRY_ENTRY_INVALID,
+        _entries_invalid,
+        needs=[kinds.IMAGE],
+        advice_for_author="Correct or remove the entry. If it comes from a variable, check that it is set.",
+    ),
+    Rule(
+        REGISTRY_POLICY_BLOCKS_RELEASE,
+        _release_shut_out,
+        needs=[kinds.IMAGE, kinds.CLUSTER_VERSION],
+        advice_for_author="Change the list so that it lets these in.",
+    ),
 )
+# With one of these the controller may write no registries config at all.
+IMAGE_FAULTS = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID)

@@ -7,15 +7,13 @@ from collections.abc import Iterator
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import RUN_UNFINISHED, Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.pools import PAUSED_BY
 from ..._mco.scope import marked_pools
 from ..._mco.snapshot import Snapshot
-
-UNFINISHED = "run_unfinished"
 
 
 def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -26,7 +24,7 @@ def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         pools = marked.get(run_id, [])
         unpaused = [pool.name for pool in pools if not pool.paused]
         yield Finding(
-            UNFINISHED,
+            RUN_UNFINISHED,
             run_id,
             Severity.WARNING,
             (Ref(kinds.SECRET.name, f"unstick-mco-{run_id}", kinds.MCO_NAMESPACE), *(pool.ref for pool in pools)),
@@ -43,4 +41,4 @@ def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         )
 
 
-RULES = (Rule(UNFINISHED, run_unfinished),)
+RULES = (Rule(RUN_UNFINISHED, run_unfinished),)

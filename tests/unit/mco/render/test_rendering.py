@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.machine_configs import MachineConfig
 from plugins.module_utils._mco.render.config_diff import diff_configs
@@ -15,6 +14,7 @@ from plugins.module_utils._mco.render.rendering import merge_sources, render_lag
 from plugins.module_utils._mco.render.validation import invalid_reason
 from tests.unit.builders import ago
 from tests.unit.mco.render.clusters import OS, edited, ignition, settled, with_file
+from tests.unit.product import diagnose
 
 
 def merged(version, *configs):

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.machine_configs import MachineConfig
 from plugins.module_utils._mco.render.validation import invalid_reason
 from plugins.module_utils._subjects.machine_configs.invalid_rules import RULES
 from tests.unit.builders import condition, obj, snapshot
 from tests.unit.mco.render.clusters import after, edited, ignition, settled, with_file
+from tests.unit.product import diagnose
 
 OLD, NEW = (4, 6), (4, 20)
 TWICE = {"files": [{"filesystem": "root", "path": "/a"}] * 2}

@@ -1,14 +1,12 @@
 """Reports of small clusters in various states."""
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
-from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._reports.report import build_report, unknown_report
-from plugins.module_utils._subjects.planners import PLANNERS
 from plugins.plugin_utils._reports.fleet import fleet_report, summary_of
 from tests.unit.builders import NOW, obj
 from tests.unit.diagnosis.clusters import cluster, degraded, rolling
+from tests.unit.product import PLANNERS, diagnose, plan_for
 
 # Every way to start markup or a template.
 HOSTILE = "<img src=x id=planted>\"'&amp; | [a](http://b) `c` *d* _e_\n# f @g {{ 7*7 }} {% if 1 %} {# h"
@@ -18,7 +16,7 @@ EMPTY_ENTRY = obj(kinds.IMAGE, "cluster", {"registrySources": {"insecureRegistri
 def report_of(name, *changes, **options):
     snapshot, options = cluster(*changes), Options(**options)
     diagnosis = diagnose(snapshot, options)
-    return build_report(name, snapshot, diagnosis, make_plan(snapshot, diagnosis, options, PLANNERS))
+    return build_report(name, snapshot, diagnosis, plan_for(snapshot, options, PLANNERS))
 
 
 def stuck(name, reason="something new went wrong"):

@@ -2,21 +2,19 @@ import shlex
 
 from plugins.module_utils._base.options import Options
 from plugins.module_utils._base.redaction import scrub
-from plugins.module_utils._diagnosis.diagnose import diagnose
-from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._reports.report import build_report
 from plugins.module_utils._reports.verdict import failure_of
-from plugins.module_utils._subjects.planners import PLANNERS
 from plugins.plugin_utils._reports.next_command import Invocation, next_commands
 from plugins.plugin_utils._reports.screen import render_screen
 from tests.unit.builders import node
 from tests.unit.mco.render.clusters import settled
+from tests.unit.product import PLANNERS, diagnose, plan_for
 from tests.unit.subjects.registries.test_registries import with_sources
 
 
 def report_of(cluster, **options):
     diagnosis = diagnose(cluster, Options(**options))
-    return scrub(build_report("prod", cluster, diagnosis, make_plan(cluster, diagnosis, Options(**options), PLANNERS)))
+    return scrub(build_report("prod", cluster, diagnosis, plan_for(cluster, Options(**options), PLANNERS)))
 
 
 def test_a_healthy_cluster_offers_nothing_to_run():

@@ -10,7 +10,7 @@ from plugins.module_utils._mco.topology import run_by_others
 from plugins.module_utils._sources import limits
 from plugins.module_utils._sources.dumps.dump import read_dump
 from tests.unit.builders import NOW, machine_config, node, obj, pool
-from tests.unit.sources.dumps import samples as dumps
+from tests.unit.sources.dumps import samples
 from tests.unit.sources.dumps.samples import IMAGE, MCO, NODES, cluster, must_gather, of_kind, pod, tree, with_changes
 
 CUSTOM = {kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG}
@@ -19,8 +19,8 @@ CUSTOM = {kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG}
 @pytest.fixture(params=["folder", "tar"])
 def read(request, tmp_path):
     def from_files(files, name="dump", **options):
-        packed = {name: dumps.tar_of(files)} if request.param == "tar" else {f"{name}/{k}": files[k] for k in files}
-        return read_dump(dumps.write(tmp_path, packed) / name, **options)
+        packed = {name: samples.tar_of(files)} if request.param == "tar" else {f"{name}/{k}": files[k] for k in files}
+        return read_dump(samples.write(tmp_path, packed) / name, **options)
 
     return from_files
 
@@ -29,9 +29,9 @@ def test_a_must_gather(read):
     machine_lookalike = {"apiVersion": "config.openshift.io/v1", "kind": "Node", "metadata": {"name": "cluster"}}
     config = IMAGE + "cluster-scoped-resources/config.openshift.io/"
     extras = {
-        config + "nodes/cluster.yaml": dumps.to_yaml(machine_lookalike),
-        config + "imagetagmirrorsets.yaml": dumps.to_yaml(dumps.as_list([], kinds.TAG_MIRROR_SET)),
-        IMAGE + dumps.NAMESPACE + "core/secrets.yaml": b"never: [parsed",
+        config + "nodes/cluster.yaml": samples.to_yaml(machine_lookalike),
+        config + "imagetagmirrorsets.yaml": samples.to_yaml(samples.as_list([], kinds.TAG_MIRROR_SET)),
+        IMAGE + samples.NAMESPACE + "core/secrets.yaml": b"never: [parsed",
         IMAGE + "etcd_info/member_list.json": b"{never parsed",
         IMAGE + "insights-data/insights-1.tar.gz": b"never opened",
     }
@@ -43,11 +43,11 @@ def test_a_must_gather(read):
 
 @pytest.mark.parametrize("inside", ["", "must-gather.local.1", IMAGE, IMAGE + "cluster-scoped-resources"])
 def test_any_folder_above_the_objects_will_do(tmp_path, inside):
-    assert len(read_dump(dumps.write(tmp_path, must_gather()) / inside).nodes) == 2
+    assert len(read_dump(samples.write(tmp_path, must_gather()) / inside).nodes) == 2
 
 
 def test_a_plug_in_image_without_machine_configs_proves_nothing_about_them(read):
-    earlier = gzip.compress(dumps.tar_of(dumps.insights(cluster())))
+    earlier = gzip.compress(samples.tar_of(samples.insights(cluster())))
     snapshot = read(must_gather(of_kind(cluster(), kinds.POOL)) | {IMAGE + "insights-data/insights.tar.gz": earlier})
     assert (snapshot.complete, snapshot.nodes) == ({kinds.POOL}, {})
 
@@ -104,7 +104,7 @@ def test_other_pods_are_read_only_to_explain_a_drain(read, draining):
     pods = [pod("shop-1", "worker-0", "shop"), pod("shop-2", "master-0", "shop"), pod("free-1", "worker-0", "free")]
     pods.append(pod("ending-1", "worker-0", "ending", deletionTimestamp="2026-01-05T01:00:00Z"))
     files = must_gather([*with_changes(cluster(), worker), *budgets, *pods])
-    files[IMAGE + "namespaces/bank/pods/bank-1/bank-1.yaml"] = dumps.to_yaml(pod("bank-1", "worker-0", "bank"))
+    files[IMAGE + "namespaces/bank/pods/bank-1/bank-1.yaml"] = samples.to_yaml(pod("bank-1", "worker-0", "bank"))
     snapshot = read(files)
     others = [item.name for item in snapshot.all(kinds.POD) if item.ref.namespace != kinds.MCO_NAMESPACE]
     assert others == (["bank-1", "ending-1", "shop-1"] if draining else [])
@@ -115,10 +115,10 @@ def test_other_pods_are_read_only_to_explain_a_drain(read, draining):
 def test_log_tails_are_bounded_whole_lines(read):
     lines = [f"{number} {'x' * 300}" for number in range(3000)]
     logs = {
-        dumps.log_path("machine-config-daemon-x1"): "\n".join(lines).encode(),
-        dumps.log_path("machine-config-daemon-x1", "previous.log"): b"earlier\n",
-        dumps.log_path("machine-config-controller-y1"): b"",
-        dumps.log_path("machine-config-controller-y1", "current.insecure.log"): b"bad \xff byte\n",
+        samples.log_path("machine-config-daemon-x1"): "\n".join(lines).encode(),
+        samples.log_path("machine-config-daemon-x1", "previous.log"): b"earlier\n",
+        samples.log_path("machine-config-controller-y1"): b"",
+        samples.log_path("machine-config-controller-y1", "current.insecure.log"): b"bad \xff byte\n",
     }
     tails = read(must_gather() | logs).logs
     assert tails == {CONTROLLER: ["bad \ufffd byte"], "worker-0": lines[-(limits.DAEMON_LOG_BYTES // 306) :]}
@@ -176,8 +176,8 @@ def test_insights_keeps_names_but_nothing_that_it_stripped_or_anonymised(read):
         {"name": "clusterconfig/container_runtime_configs", "errors": None},
         {"name": "clusterconfig/kubeletconfigs", "errors": ["forbidden"]},
     ]
-    account = {"insights-operator/gathers.json": dumps.to_json({"status_reports": reports})}
-    snapshot = read(dumps.insights([*cluster(), proxy]) | account, name="insights-2026-02-03-040506.tar.gz")
+    account = {"insights-operator/gathers.json": samples.to_json({"status_reports": reports})}
+    snapshot = read(samples.insights([*cluster(), proxy]) | account, name="insights-2026-02-03-040506.tar.gz")
     assert snapshot.complete == {kinds.POOL, kinds.NODE, kinds.CLUSTER_VERSION, kinds.RUNTIME_CONFIG}
     assert [config.has_body for config in snapshot.machine_configs.values()] == [False] * 5
     assert (snapshot.proxy, snapshot.nodes["worker-0"].raw["apiVersion"]) == (None, "v1")
@@ -189,13 +189,13 @@ def test_insights_nodes_stay_in_a_pool_that_selects_an_anonymised_label(read):
     nodes = [node("a", "worker", "rendered-gpu-a1"), node("b", "worker", "rendered-worker-a1")]
     for item in nodes:
         item["metadata"]["labels"]["example.com/type"] = "xxx"
-    snapshot = read(dumps.insights([*cluster(), gpu, *nodes]))
+    snapshot = read(samples.insights([*cluster(), gpu, *nodes]))
     assert [snapshot.pool_of(snapshot.nodes[name]).name for name in "ab"] == ["gpu", "worker"]
 
 
 @pytest.mark.parametrize("above", ["namespaces", "namespaces/case", "cluster-scoped-resources", "config"])
-@pytest.mark.parametrize("files", [must_gather(), tree(cluster()), dumps.insights(cluster())])
+@pytest.mark.parametrize("files", [must_gather(), tree(cluster()), samples.insights(cluster())])
 def test_a_folder_above_the_tree_may_have_any_name(tmp_path, files, above):
-    plain = read_dump(dumps.write(tmp_path / "plain", files))
-    dumps.write(tmp_path / "nested" / above, files)
-    assert dumps.contents(read_dump(tmp_path / "nested")) == dumps.contents(plain)
+    plain = read_dump(samples.write(tmp_path / "plain", files))
+    samples.write(tmp_path / "nested" / above, files)
+    assert samples.contents(read_dump(tmp_path / "nested")) == samples.contents(plain)

@@ -3,22 +3,21 @@
 from functools import cache
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.generation import BUILD_ANNOTATION
 from plugins.module_utils._mco.generators.generators import GENERATORS
 from plugins.module_utils._mco.generators.ownership import all_owners
 from plugins.module_utils._mco.generators.settings import name_of
 from plugins.module_utils._mco.releases import parse_release
-from plugins.module_utils._planning.plan import after_repairs, make_plan
+from plugins.module_utils._planning.plan import after_repairs
 from plugins.module_utils._planning.steps import with_value
-from plugins.module_utils._subjects.custom_configs import generated_rules as generated_configs
-from plugins.module_utils._subjects.custom_configs import owner_rules as custom_configs
+from plugins.module_utils._subjects.custom_configs import generated_rules, owner_rules
 from plugins.module_utils._subjects.custom_configs.merge_repairs import plan_merges
 from plugins.module_utils._subjects.custom_configs.orphan_repairs import plan_finalizers, plan_orphans
 from plugins.module_utils._subjects.custom_configs.rewrite_repairs import plan_rewrites
 from tests.unit.builders import POOL_LABEL, condition, obj
 from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled
+from tests.unit.product import diagnose, plan_for
 
 OLD, NEW = "4.6.40", "4.20.2"
 BOTH = (OLD, NEW)
@@ -104,7 +103,7 @@ def swept_by_an_upgrade():
 
 
 def findings(cluster, **options):
-    diagnosis = diagnose(cluster, Options(**options), (*custom_configs.RULES, *generated_configs.RULES))
+    diagnosis = diagnose(cluster, Options(**options), (*owner_rules.RULES, *generated_rules.RULES))
     assert not diagnosis.error
     return {finding.id: finding for finding in diagnosis.findings}
 
@@ -115,7 +114,7 @@ def problems(cluster):
 
 def plan_of(cluster, planners=PLANNERS, **options):
     chosen = Options(**{**CONSENT, **options})
-    return make_plan(cluster, diagnose(cluster, chosen), chosen, planners)
+    return plan_for(cluster, chosen, planners)
 
 
 def only_repair(cluster, planners=PLANNERS, **options):

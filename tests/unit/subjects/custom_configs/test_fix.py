@@ -11,9 +11,9 @@ from plugins.module_utils._mco.generators.ownership import all_owners
 from plugins.module_utils._planning.steps import with_value
 from plugins.module_utils._subjects.custom_configs.orphan_repairs import plan_finalizers, plan_orphans
 from plugins.module_utils._subjects.custom_configs.rewrite_repairs import plan_rewrites
-from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import machine_config, obj
 from tests.unit.mco.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config, rolled_out
+from tests.unit.product import PLANNERS
 from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,

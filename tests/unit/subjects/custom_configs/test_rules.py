@@ -5,13 +5,12 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.generation import BUILD_ANNOTATION, generation_lag
-from plugins.module_utils._subjects.custom_configs import generated_rules as generated_configs
-from plugins.module_utils._subjects.custom_configs import owner_rules as custom_configs
+from plugins.module_utils._subjects.custom_configs import generated_rules, owner_rules
 from tests.unit.builders import ago, condition, machine_config, obj
 from tests.unit.mco.render.clusters import BUILD, KUBELET_CONF, after, kubelet_config
+from tests.unit.product import diagnose
 from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
@@ -228,6 +227,6 @@ def test_not_collected_is_not_deleted(kind):
     cluster = history(NEW, MAX_PODS)
     absent = {kind, kinds.RUNTIME_CONFIG}
     dump = replace(cluster.changed(remove=[item.ref for item in cluster.all(kind)]), complete=cluster.complete - absent)
-    diagnosis = diagnose(dump, Options(), (*custom_configs.RULES, *generated_configs.RULES))
+    diagnosis = diagnose(dump, Options(), (*owner_rules.RULES, *generated_rules.RULES))
     assert diagnosis.findings == ()
     assert {"generated_config_orphaned", "generated_config_missing"} <= set(dict(diagnosis.skipped))

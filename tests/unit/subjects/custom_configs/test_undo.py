@@ -14,6 +14,7 @@ from plugins.module_utils._planning.undo import not_undone, plan_undo
 from plugins.module_utils._subjects.custom_configs.side_effects import after_steps
 from tests.unit.builders import MCO_PREFIX
 from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out
+from tests.unit.product import KIT
 from tests.unit.subjects.custom_configs.histories import (
     BOTH,
     LOGS,
@@ -46,7 +47,7 @@ def run(cluster, stop_after=None, **options):
         current = after_steps(cluster, steps[:position]).objects[step.ref] if isinstance(step, Delete) else None
         recorded.append(RecordedStep(repair, step, {"object": current.raw} if current else {}))
     run_record = RunRecord("run-1", recorded, unfinished=stop_after is not None, pools=repair.pools)
-    return after_repairs(cluster, [Repair("", "", "", "", steps=steps)]), [partial(plan_undo, run_record)]
+    return after_repairs(cluster, [Repair("", "", "", "", steps=steps)]), [partial(plan_undo, KIT, run_record)]
 
 
 def state(cluster):
@@ -135,15 +136,17 @@ def test_node_annotations_and_reboots_are_said_to_stay():
     run_record = RunRecord(
         "run-1", [RecordedStep(Repair("recover_nodes", "a", Stage.NODE, "recover", reboots=("worker-0",)), step, {})]
     )
-    assert plan_of(step.apply(cluster), [partial(plan_undo, run_record)]).repairs == ()
-    assert not_undone(run_record, cluster) == [step.describe(), "the reboots and OS changes of worker-0"]
+    assert plan_of(step.apply(cluster), [partial(plan_undo, KIT, run_record)]).repairs == ()
+    assert not_undone(KIT, run_record, cluster) == [step.describe(), "the reboots and OS changes of worker-0"]
 
 
 def test_a_rewritten_config_is_said_to_stay():
     cluster = history(NEW, MAX_PODS)
     result, planners = run(rolled_out(after(cluster, remove=[cluster.machine_configs[WORKER_CONFIG].ref])))
     assert plan_of(result, planners).repairs == ()
-    assert not_undone(planners[0].args[0], result)[0] == "what the controller wrote again for KubeletConfig/max-pods"
+    assert (
+        not_undone(KIT, planners[0].args[1], result)[0] == "what the controller wrote again for KubeletConfig/max-pods"
+    )
 
 
 def test_the_owner_of_a_swept_orphan_is_taken_away_only_on_request():

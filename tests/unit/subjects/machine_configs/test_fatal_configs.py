@@ -5,7 +5,6 @@ from urllib.parse import quote
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.daemon.node_states import is_fatal
 from plugins.module_utils._mco.startup.fatal import fatal_files
@@ -20,6 +19,7 @@ from tests.unit.mco.render.clusters import (
     settled,
     with_file,
 )
+from tests.unit.product import diagnose
 from tests.unit.subjects.preflight.test_preflight import judge
 from tests.unit.subjects.preflight.verdicts import alarms, patch, registries
 

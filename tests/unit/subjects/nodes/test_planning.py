@@ -3,8 +3,6 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
-from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._planning.steps import Step
 from plugins.module_utils._subjects.nodes.repairs import plan_recovery, plan_uncordons
 from tests.unit.builders import condition, machine_config, node, pool
@@ -22,6 +20,7 @@ from tests.unit.diagnosis.clusters import (
     working,
     written,
 )
+from tests.unit.product import KIT, plan_for
 
 DRIFT = 'content mismatch for file "/etc/motd"'
 WRONG_OS = f'unexpected on-disk state validating against {OLD}: expected target osImageURL "a", have "b"'
@@ -34,7 +33,7 @@ FORCE = {"drift_repair": "force"}
 def plan(*changes, version="4.20.2", **options):
     snapshot = cluster(*changes, version=version, without=("00-master", "00-worker"))
     chosen = Options(**{"max_reboots": 99, "allow_control_plane": True, **options})
-    return make_plan(snapshot, diagnose(snapshot, chosen), chosen, [plan_recovery, plan_uncordons])
+    return plan_for(snapshot, chosen, [plan_recovery, plan_uncordons])
 
 
 def changed_target():
@@ -70,7 +69,7 @@ def test_the_least_disruptive_cure(changes, options, step, reboots):
     (repair,) = plan(*changes, **options).repairs
     stored = repair.steps[0].to_json()
     assert ({key: stored[key] for key in step}, sorted(repair.reboots), repair.holds) == (step, reboots, ())
-    assert Step.from_json(stored) == repair.steps[0]
+    assert Step.from_json(stored, KIT.step_types) == repair.steps[0]
 
 
 @pytest.mark.parametrize(
@@ -149,4 +148,4 @@ def test_a_single_node_cluster_gets_its_files_back_but_no_reboot():
     single = whole.changed(remove=[item.ref for item in whole.nodes.values() if item.name != "m0"])
     for how, runs in (("restore", True), ("force", False)):
         chosen = Options(max_reboots=9, allow_control_plane=True, drift_repair=how)
-        assert bool(make_plan(single, diagnose(single, chosen), chosen, [plan_recovery]).runnable) == runs
+        assert bool(plan_for(single, chosen, [plan_recovery]).runnable) == runs

@@ -6,11 +6,13 @@ import yaml
 
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._base.options import Options
+from plugins.module_utils._diagnosis.diagnose import Judge
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._kube.objects import Ref
 from plugins.module_utils._mco.render.manifests import apply_manifests
 from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._sources.manifest_files import read_manifests
+from plugins.module_utils._subjects.catalogue import RULES
 from plugins.module_utils._subjects.preflight.verdicts import judge_change
 from tests.integration.calls import params_for
 from tests.shared_data import needs_shared
@@ -44,7 +46,7 @@ def misplaced(manifest, **fields):
 
 def judge(cluster, *items, delete=(), last_applied=None, **options):
     manifests = [*read_manifests(delete, "deletions", delete=True), *read_manifests(items, "manifests")]
-    return judge_change(cluster, manifests, last_applied or {}, Options(**options))
+    return judge_change(cluster, manifests, last_applied or {}, Judge(Options(**options), RULES))
 
 
 def costs(verdict):

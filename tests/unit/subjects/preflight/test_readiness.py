@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._subjects.preflight.verdicts import judge_upgrade
 from tests.unit.builders import condition, obj
 from tests.unit.mco.render.clusters import edited, settled
+from tests.unit.product import diagnose
 from tests.unit.subjects.preflight.verdicts import alarms, registries
 
 

@@ -1,13 +1,12 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.proxy import masked
-from plugins.module_utils._planning.plan import make_plan
 from plugins.module_utils._subjects.proxy.repairs import DaemonsRolledOut, plan_daemon_env
 from tests.unit.builders import machine_config, node, obj, snapshot
 from tests.unit.mco.render.clusters import after, edited, rolled_out, settled, with_file
+from tests.unit.product import diagnose, plan_for
 
 PROXY = "http://user:hunter2@proxy.example.com:3128"
 PULL_FAILED = "failed to run command nice (6 tries): podman pull: proxyconnect tcp: dial tcp: no such host"
@@ -24,7 +23,7 @@ def daemon_set(status=None, **variables):
 
 
 def plan_of(cluster):
-    return make_plan(cluster, diagnose(cluster, Options()), Options(), [plan_daemon_env])
+    return plan_for(cluster, Options(), [plan_daemon_env])
 
 
 def test_only_the_daemon_containers_proxy_variables_change():

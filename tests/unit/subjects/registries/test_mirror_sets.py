@@ -1,13 +1,11 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.registries import generator_error, registries_lag
-from plugins.module_utils._planning.plan import make_plan
-from plugins.module_utils._subjects.planners import PLANNERS
 from tests.unit.builders import cluster_version, machine_config, obj
 from tests.unit.mco.render.clusters import after, settled
+from tests.unit.product import PLANNERS, diagnose, plan_for
 
 SOURCE = "a.example/x"
 
@@ -72,7 +70,7 @@ def test_contradicting_policies_are_the_cause_of_a_stale_config_and_nothing_is_w
     assert (cause.severity, [ref.name for ref in cause.objects]) == ("critical", ["digests", "tags"])
     assert (symptom.rule, symptom.caused_by) == ("generated_config_stale", (cause.id,))
     consent = Options(max_reboots=99, allow_control_plane=True)
-    assert make_plan(cluster, diagnose(cluster, consent), consent, PLANNERS).runnable == []
+    assert plan_for(cluster, consent, PLANNERS).runnable == []
 
 
 @pytest.mark.parametrize("change", [digests("one.example/x"), tags("one.example/x")])

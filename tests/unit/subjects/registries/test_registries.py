@@ -1,17 +1,17 @@
 import pytest
 
 from plugins.module_utils._base.options import Options
-from plugins.module_utils._diagnosis.diagnose import diagnose
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.generators.registries import generator_error, regenerate_registries, registries_lag
 from plugins.module_utils._mco.generators.registry_sources import INSECURE, fault_of, plain_meaning
 from plugins.module_utils._mco.snapshot import view
 from plugins.module_utils._mco.startup.fatal import fatal_files
-from plugins.module_utils._planning.plan import after_repairs, make_plan
+from plugins.module_utils._planning.plan import after_repairs
 from plugins.module_utils._subjects.registries.repairs import plan_registry_sources
 from tests.shared_data import SHARED, needs_shared, recording
 from tests.unit.builders import machine_config, obj, snapshot
 from tests.unit.mco.render.clusters import after, rolled_out, settled
+from tests.unit.product import diagnose, plan_for
 
 INTERNAL = "image-registry.openshift-image-registry.svc:5000"
 
@@ -23,7 +23,7 @@ def with_sources(version="4.20.2", *more, **sources):
 
 def repair_of(cluster, **options):
     options = Options(max_reboots=99, allow_control_plane=True, **options)
-    (repair,) = make_plan(cluster, diagnose(cluster, options), options, [plan_registry_sources]).repairs
+    (repair,) = plan_for(cluster, options, [plan_registry_sources]).repairs
     return repair
 
 

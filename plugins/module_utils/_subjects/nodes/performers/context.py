@@ -28,7 +28,6 @@ from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
 from ...._mco.pools import Pool
 from ...._mco.snapshot import Snapshot
-from ...._planning.gate import diagnosis_of
 from ...._planning.repair import Hold, PlanInput
 from ...._planning.steps import with_value
 from ..guards import blocked_drain, update_holds
@@ -40,7 +39,7 @@ def held(reason: str, variable: str = "") -> Held:
 
 
 def plan_input_now(run: Run, snapshot: Snapshot) -> PlanInput:
-    return PlanInput(snapshot, diagnosis_of(snapshot, run.options), run.options)
+    return PlanInput(snapshot, run.judge(snapshot), run.judge)
 
 
 @contextlib.contextmanager
@@ -123,7 +122,7 @@ class NodeContext:
         repair = step.repair(self.given)
         if repair.holds:
             raise Held(*repair.holds)
-        self.run.spend(repair, self.snapshot)
+        self.run.spend(repair.cost, self.snapshot)
         if step.updates(self.snapshot, self.node, self.pool):
             self.admit_drain(self.pool.target if step.retargets else self.node.desired)
 

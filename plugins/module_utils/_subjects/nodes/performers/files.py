@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...._base.errors import Refusal
 from ...._base.text import digest_of, listing
 from ...._engine.journal import StepEntry
-from ...._engine.run import Run, perform
+from ...._engine.run import Held, Performers, Run
 from ...._hosts import edits
 from ...._hosts.probe import read_host
 from ...._hosts.shell import HostError, line
@@ -18,7 +18,7 @@ from ...._mco.daemon.host_state import FORCE_FILE, OTHER, HostState
 from ...._mco.daemon.messages import MessageKind, classify
 from ...._mco.nodes import Node
 from ...._mco.snapshot import Snapshot
-from ...._planning.repair import Repair, Stage
+from ...._planning.repair import Cost, Stage, changed_since
 from ..disk_rules import NODE_CONFIG_DRIFT
 from ..guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
 from ..latent_drift import latent_key
@@ -51,7 +51,6 @@ def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_
     return {path: edits.as_content(wanted.get(path), keep_empty) for path in paths}
 
 
-@perform.register(RestoreFiles)
 def _restore(step: RestoreFiles, entry: StepEntry, run: Run) -> None:
     context = NodeContext(run, step.ref, entry)
     # A resumed step whose node has gone on to an update must not write the old config over it.
@@ -107,7 +106,7 @@ def _admit_disk(context: NodeContext, found: Inspection, destination: str) -> No
     if is_bad(context.given._replace(snapshot=context.snapshot.changed([found.config.raw])), config):
         raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
     if config != destination:
-        context.run.spend(Repair("", "", Stage.NODE, "", nodes=(name,), reboots=(name,)), context.snapshot)
+        context.run.spend(Cost(Stage.NODE, reboots=(name,), nodes=(name,)), context.snapshot)
         context.admit_drain(destination)
 
 
@@ -191,7 +190,6 @@ def _require_stayed(context: NodeContext, snapshot: Snapshot, node: Node, found:
         )
 
 
-@perform.register(PutBackFiles)
 def _put_back(step: PutBackFiles, entry: StepEntry, run: Run) -> None:
     if not run.options.undo_unsafe:
         raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
@@ -206,7 +204,7 @@ def _put_back(step: PutBackFiles, entry: StepEntry, run: Run) -> None:
     due = {path: copy for path, copy in notes["backup"].items() if not edits.is_there(copy, state.paths[path])}
     edited = [path for path in due if drift.path_drift(path, wanted[path], state.paths[path])]
     if edited:
-        raise held(f"nothing is overwritten: {listing(edited)} on {step.ref} has been changed since")
+        raise Held(changed_since(f"{listing(edited)} on {step.ref} has been changed since"))
     if due:
         run.begin(entry)
         context.host.run_once(edits.in_boot(state.boot_id) + edits.write_files(due))
@@ -217,3 +215,6 @@ def _notes_of(run: Run, step: PutBackFiles) -> Json:
     records = (record for batch in run.store.load(step.run_id).batches for record in batch.records)
     noted = (entry.notes for record in records for entry in record.entries if step.ref in entry.step.touches())
     return next(notes for notes in noted if digest_of(notes.get("backup")) == step.backup)
+
+
+PERFORMERS: Performers = {RestoreFiles: _restore, PutBackFiles: _put_back}

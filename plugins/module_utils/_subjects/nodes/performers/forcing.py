@@ -6,7 +6,7 @@ from ...._base.errors import Refusal, UnstickError, WaitTimeout
 from ...._base.text import listing
 from ...._engine.journal import StepEntry
 from ...._engine.lease import LeaseLost
-from ...._engine.run import Held, Run, perform
+from ...._engine.run import Held, Performers, Run
 from ...._hosts import edits
 from ...._hosts.host import Host, daemon_pod
 from ...._hosts.probe import inspect, read_host
@@ -26,7 +26,6 @@ from .preparation import prepare
 _VALIDATION = (*messages.DRIFT, MessageKind.OS_MISMATCH)
 
 
-@perform.register(ForceUpdate)
 def _force(step: ForceUpdate, entry: StepEntry, run: Run) -> None:
     context, resumed = NodeContext(run, step.ref, entry), entry.written
     try:
@@ -141,7 +140,6 @@ def _take_back(context: NodeContext, entry: StepEntry, cause: BaseException, las
         raise (Refusal(doubt) if last_try else HostError(doubt)) from None
 
 
-@perform.register(RemoveForceFile)
 def _remove_force_file(step: RemoveForceFile, entry: StepEntry, run: Run) -> None:
     snapshot = run.watcher.read()
     node = snapshot.nodes.get(step.ref.name)
@@ -175,3 +173,6 @@ def _verify(context: NodeContext, entry: StepEntry) -> None:
     context.wait(f"host access to verify {context.node.name}", compared, context.run.options.settle_timeout)
     if problems:
         raise context.stopped(f"{context.node.name} says Done, but its disk differs: {listing(problems, 3)}")
+
+
+PERFORMERS: Performers = {ForceUpdate: _force, RemoveForceFile: _remove_force_file}

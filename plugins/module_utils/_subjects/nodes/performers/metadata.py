@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...._base.errors import Conflict, Refusal
 from ...._base.text import listing
 from ...._engine.journal import StepEntry
-from ...._engine.run import Run, perform
+from ...._engine.run import Performers, Run
 from ...._engine.writes import compare_and_swap, replace_values
 from ...._kube.objects import Json
 from ...._mco.daemon.host_state import FORCE_FILE
@@ -20,7 +20,6 @@ from .context import NodeContext, Stopwatch, at_rest, held, restart_daemon
 _UNSCHEDULABLE = ["spec", "unschedulable"]
 
 
-@perform.register(Reannotate)
 def _reannotate(step: Reannotate, entry: StepEntry, run: Run) -> None:
     context = NodeContext(run, step.ref, entry)
     values = step.annotations(context.pool.target)
@@ -79,7 +78,6 @@ def _await_daemon(context: NodeContext) -> None:
     context.wait(f"{context.node.name} to reach {context.pool.target}", reached, options.timeout)
 
 
-@perform.register(Uncordon)
 def _uncordon(step: Uncordon, entry: StepEntry, run: Run) -> None:
     context = NodeContext(run, step.ref, entry)
     if entry.written and not context.node.done:
@@ -131,3 +129,6 @@ def _watch_cordon(context: NodeContext) -> None:
         context.wait(f"the uncordon of {name}", lambda snapshot, node: picked(node) or not node.cordoned, timeout)
     watch = Stopwatch()
     context.wait(f"{name} to stay uncordoned", stays, seconds + context.run.options.settle_timeout)
+
+
+PERFORMERS: Performers = {Reannotate: _reannotate, Uncordon: _uncordon}

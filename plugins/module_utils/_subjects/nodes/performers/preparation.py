@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from functools import singledispatch
 from typing import NamedTuple
 
 from ...._base.text import listing
@@ -35,7 +34,12 @@ class Preparation(NamedTuple):
 
 def prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
     """None where the node needs nothing. It raises Held where the force file would not cure it."""
-    preparation = _prepare(step, context, found)
+    if isinstance(step, Revive):
+        preparation = _revive(context, found)
+    elif isinstance(step, RepeatOsUpdate):
+        preparation = _repeat_os_update(step, context, found)
+    else:
+        preparation = _rewrite_files(context, found)
     if preparation is not None:
         _require_room(context, found)
     return preparation
@@ -65,8 +69,7 @@ def _packages(config: MachineConfig) -> tuple[str, set[str]]:
     return dig_text(config.spec, "kernelType") or "default", set(map(str, dig_list(config.spec, "extensions")))
 
 
-@singledispatch
-def _prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
+def _rewrite_files(context: NodeContext, found: Inspection) -> Preparation | None:
     kinds = {item.kind for item in context.fatal_to_daemon(found.drift)}
     if drift.OS_IMAGE in kinds:
         raise held(f"{context.node.name} has booted another OS image, which repair_node_os puts right")
@@ -85,8 +88,7 @@ def _nothing_wrong(context: NodeContext) -> Preparation | None:
     return None
 
 
-@_prepare.register(Revive)
-def _revive(step: Revive, context: NodeContext, found: Inspection) -> Preparation | None:
+def _revive(context: NodeContext, found: Inspection) -> Preparation | None:
     name, state = context.node.name, found.state
     if state.runtime_up:
         raise held(f"CRI-O and the kubelet run on {name}: suspect its network or its certificates (`oc get csr`)")
@@ -115,7 +117,6 @@ def _offending(context: NodeContext, broken: MachineConfig) -> list[str]:
     return sorted(curable & differing(last_good) if last_good and last_good.name != broken.name else curable)
 
 
-@_prepare.register(RepeatOsUpdate)
 def _repeat_os_update(step: RepeatOsUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
     ostree = found.state.ostree
     if ostree is None or all(item.kind != drift.OS_IMAGE for item in found.drift):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...._base.text import listing
 from ...._engine.journal import StepEntry
-from ...._engine.run import Held, Run, perform
+from ...._engine.run import Held, Performers, Run
 from ...._hosts.host import Host, daemon_pod
 from ...._hosts.probe import read_host
 from ...._hosts.shell import HostError
@@ -22,19 +22,18 @@ from .context import before_any_write, held, phase_of, plan_input_now, restart_d
 _MOST_HOSTS_ASKED = 10
 
 
-@perform.register(RecreateConfig)
 def _recreate(step: RecreateConfig, entry: StepEntry, run: Run) -> None:
     snapshot, name = run.watcher.read(), step.ref.name
     if name not in snapshot.machine_configs:
         repair = step.repair(plan_input_now(run, snapshot))
         if repair.holds:
             raise Held(*repair.holds)
-        run.spend(repair, snapshot)
+        run.spend(repair.cost, snapshot)
         needy = in_need_of(snapshot, name)
         manifest = _manifest(snapshot, _find_copy(run, snapshot, needy, name))
         if step.restart_daemons:
             _restart_daemons(run, entry, snapshot, needy)
-        perform(Create.of(manifest), entry, run)
+        run.perform(Create.of(manifest), entry)
 
     def complaining(now: Snapshot) -> list[str]:
         nodes = [node for node in now.nodes.values() if node.degraded and node.ready]
@@ -88,3 +87,6 @@ def _restart_daemons(run: Run, entry: StepEntry, snapshot: Snapshot, needy: list
         return [f"the old one runs on {name}" for name, pod in pods.items() if pod.ref in now.objects]
 
     run.watcher.wait("the daemons to restart", running, run.options.settle_timeout)
+
+
+PERFORMERS: Performers = {RecreateConfig: _recreate}
