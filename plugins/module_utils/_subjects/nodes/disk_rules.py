@@ -37,6 +37,7 @@ _DIFFERENCES = {
     MessageKind.KERNEL_ARGUMENTS: "kernel arguments of the rendered config are missing on {nodes}",
     MessageKind.VALIDATION: "the disk of {nodes} differs from the rendered config, and the daemon does not say where",
 }
+_ADD_ARGUMENTS = "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it."
 _RESTORE = (
     "The daemon names only the first difference; node_drift_info lists them all. The role recover_nodes restores the "
     "files and units, with no reboot. To keep an edit, put it into a MachineConfig afterwards."
@@ -77,7 +78,7 @@ def _wording(snapshot: Snapshot, nodes: list[Node], message: Message, fatal: tup
             "advice": "Delete the drop-in; the role recover_nodes does that. The daemon's next retry then passes.",
         }
     advice = {
-        MessageKind.KERNEL_ARGUMENTS: "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it.",
+        MessageKind.KERNEL_ARGUMENTS: _ADD_ARGUMENTS,
         MessageKind.VALIDATION: f"The daemon's log names it: {daemon_log(snapshot, nodes[0])}. It can be the OS image.",
     }
     return {"summary": summary, "do_not": NO_FORGED_STATE, "advice": advice.get(message.kind, _RESTORE)}

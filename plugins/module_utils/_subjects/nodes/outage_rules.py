@@ -107,7 +107,8 @@ def node_stranded(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             config,
             nodes,
             related=config_refs([config]),
-            summary=f"{names_that(nodes, 'is', 'are')} still told to apply {config}, which is no longer the pool's target",
+            summary=f"{names_that(nodes, 'is', 'are')} still told to apply {config}, "
+            "which is no longer the pool's target",
             evidence=[f"the target is {target}, but the controller has no slot for the node, or passes it over"],
             do_not=f"change currentConfig, or {NO_FORGED_STATE}",
             advice="Point only the desiredConfig annotation at the pool's target; the role recover_nodes does that.",
