@@ -149,8 +149,8 @@ class Cache:
     Writes through the same Api show at once. `changed` is set, and `version` grows, at every change.
     """
 
-    def __init__(self, api):
-        self.api = api
+    def __init__(self, api, store):
+        self.api, self._store = api, store
         self.changed = threading.Event()
         self.version = 0
         self.handlers = []  # called in a watch's thread with (kind, old, new); old or new may be None
@@ -166,7 +166,8 @@ class Cache:
 
     def caught_up(self, kinds=None):
         """Whether the handlers have seen everything that the server holds now."""
-        return all(watch.caught_up() for kind, watch in list(self._watches.items()) if kinds is None or kind in kinds)
+        stored = self._store.versions([kind for kind in list(self._watches) if kinds is None or kind in kinds])
+        return all(self._watches[kind].seen_versions() == versions for kind, versions in stored.items())
 
     def close(self):
         self.api.observers.remove(self._written)
@@ -217,9 +218,8 @@ class _Watch:
             self.objects[key] = obj
             return True
 
-    def caught_up(self):
-        stored = {key_of(obj): _version(obj) for obj in self._cache.api.list_metadata(self._kind)}
-        return stored == {key: _version(obj) for key, obj in self._seen.copy().items()}
+    def seen_versions(self):
+        return {key: _version(obj) for key, obj in self._seen.copy().items()}
 
     def close(self):
         self._closed.set()

@@ -181,7 +181,7 @@ class Lab:
         crds.install(self.api, self.upstream.definitions() if self.upstream else ())
         for namespace in cluster.NAMESPACES:
             self.api.create(new("Namespace", namespace))
-        self.cache = cleanup.enter_context(contextlib.closing(Cache(self.api)))
+        self.cache = cleanup.enter_context(contextlib.closing(Cache(self.api, self._store)))
         self.controller = (
             RealController(self.upstream, self.plane) if self.upstream else StandInController(self.api, self.cache)
         )

@@ -15,7 +15,7 @@ TIERS = DIAGNOSE, REPAIR_API, REPAIR_NODES = ("diagnose", "repair-api", "repair-
 
 
 def manifests(tier):
-    return list(yaml.safe_load_all((FOLDER / f"{tier}.yml").read_text()))
+    return list(yaml.load_all((FOLDER / f"{tier}.yml").read_text(), yaml.CSafeLoader))
 
 
 def documented_tiers():

@@ -1,4 +1,4 @@
-"""Two things that the API cannot do, done in the lab's etcd: wiping at once, and making objects older."""
+"""What the API cannot do, done in the lab's etcd: wiping or listing every kind at once, and making objects older."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import re
 import time
 from urllib.parse import urlsplit
 
-from .kinds import KINDS
+from .kinds import CUSTOM_KINDS, KINDS
 from .objects import TIME_FORMAT, timestamp
 
 BUILT_IN = "minions pods daemonsets deployments replicasets statefulsets poddisruptionbudgets events"
@@ -37,6 +37,15 @@ class Store:
     def wipe(self):
         ranges = [{"request_delete_range": _range(prefix)} for prefix in [*PREFIXES, *WIPED_ONLY]]
         self._call("txn", {"success": ranges})
+
+    def versions(self, kinds):
+        """For each kind, the resourceVersion of each (namespace, name). One request, where the API needs one a kind."""
+        ranges = [{"request_range": {**_range(_prefix(kind)), "keys_only": True}} for kind in kinds]
+        answers = self._call("txn", {"success": ranges}).get("responses", [])
+        return {
+            kind: {_key(kind, entry): int(entry["mod_revision"]) for entry in answer["response_range"].get("kvs", [])}
+            for kind, answer in zip(kinds, answers)
+        }
 
     def age(self, seconds):
         def earlier(match):
@@ -64,6 +73,17 @@ class Store:
         if response.status != 200:
             raise RuntimeError(f"etcd refused {method}: {answer}")
         return answer
+
+
+def _prefix(kind):
+    place = KINDS[kind]
+    group = f"{place.group}/" if kind in CUSTOM_KINDS or kind == "CustomResourceDefinition" else ""
+    return f"/registry/{group}{'minions' if kind == 'Node' else place.plural}/"
+
+
+def _key(kind, entry):
+    namespace, _, name = base64.b64decode(entry["key"]).decode().removeprefix(_prefix(kind)).rpartition("/")
+    return namespace or None, name
 
 
 def _range(prefix):
