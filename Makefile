@@ -60,7 +60,7 @@ unit: setup
 	$(BIN)/pytest -q -n $(JOBS) -m "not thorough" tests/unit </dev/null
 
 integration: lab-tools
-	$(BIN)/pytest -q -n $(LABS) -m "not thorough" tests/integration </dev/null
+	$(BIN)/pytest -q -n $(LABS) --dist worksteal -m "not thorough" tests/integration </dev/null
 
 molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 	@mkdir -p .build/logs
@@ -70,7 +70,7 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 
 thorough: molecule ## All that CI leaves out or samples, but for the proof
 	$(BIN)/ansible-lint --offline --profile production </dev/null
-	$(BIN)/pytest -q -n $(LABS) -m thorough --ignore tests/integration/proof </dev/null
+	$(BIN)/pytest -q -n $(LABS) --dist worksteal -m thorough --ignore tests/integration/proof </dev/null
 
 proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts
 	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \
