@@ -65,10 +65,11 @@ def test_exactly_the_pools_that_are_behind_lag_and_a_forecast_changes_no_other(s
 def test_the_pools_predicted_to_update_are_those_that_did(state):
     before, later = load(state.split(":")[0] + ":objects"), load(state)
     predicted = forecast(before, with_writes_of(before, later))
-    # A pool that was recorded while still behind is taken where its sources lead.
-    actual = forecast(later, later) if state in BEHIND else later
-    assert retargeted(before, predicted) == retargeted(before, actual)
-    for name, pool in actual.pools.items():
+    # The recording does not show where a pool that was still behind ended up.
+    caught_up = set(later.pools) - names(BEHIND, state)
+    assert retargeted(before, predicted) & caught_up == retargeted(before, later) & caught_up
+    assert set(predicted.pools) == set(later.pools)
+    for name, pool in later.pools.items():
         assert predicted.pools[name].is_true("RenderDegraded") == pool.is_true("RenderDegraded")
 
 
