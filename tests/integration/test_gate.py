@@ -108,7 +108,7 @@ def test_no_ready_node_goes_down(lab, proxy, name, moment):
 def test_a_pool_stays_paused_for_a_config_that_arrived_in_the_run_until_that_is_gone(quick, proxy):
     proxy.once("PATCH", "/images/", lambda exchange: quick.api.create(machine_config(NAME, "worker", FATAL_FILES[0])))
     stopped = call(REMEDIATE, quick, **proxy.connection, **CONSENT)
-    assert NAME in stopped["msg"] and "has left worker paused" in stopped["msg"]
+    assert NAME in stopped["msg"] and "the nodes of worker get that config" in stopped["msg"]
     assert paused(quick) == {"worker"}
 
     quick.mark()

@@ -38,7 +38,11 @@ def test_an_allow_list_survives_only_with_each_choice_and_consent(lab, flavour):
 
     result = call(CLEAN_REGISTRY_SOURCES, lab, **choices, max_reboots=count, allow_control_plane=True)
 
-    assert (result["changed"], result["status"], result["report"]["run"]["reboots"]) == (True, "healthy", count)
+    assert (result["changed"], result["status"], result["report"]["run"]["reboots_released"]) == (
+        True,
+        "healthy",
+        count,
+    )
     assert sources(lab) == {"allowedRegistries": ["quay.io", *needed]}
     policy = json.loads(MachineConfig(lab.target("infra")).text_of(POLICY_JSON))
     assert (policy["default"], set(policy["transports"]["docker"])) == ([{"type": "reject"}], {"quay.io", *needed})

@@ -19,11 +19,25 @@ UTILS = "plugins.module_utils."
 # Each may import those before it.
 LAYERS = "_base _kube _mco _diagnosis _planning _sources _hosts _engine _subjects _reports _operations".split()  # noqa: SIM905
 PURE_KUBE = ("_kube.kinds", "_kube.objects", "_kube.selectors")
-# All that pure code may take from outside the collection. None of it can reach a file, a socket or the clock.
+# All that pure code may take from outside the collection. It has no use for a file, a socket or the clock.
 PURE_IMPORTS = {
     *("__future__", "base64", "binascii", "collections", "copy", "dataclasses", "datetime", "difflib", "enum"),
     *("fractions", "functools", "gzip", "hashlib", "io", "itertools", "json", "math", "posixpath", "re", "shlex"),
-    *("sys", "tomli", "tomllib", "typing", "urllib.parse", "weakref", "yaml", "zlib", "contextlib", "fnmatch"),
+    *(
+        "sys",
+        "tomli",
+        "tomllib",
+        "typing",
+        "urllib.parse",
+        "weakref",
+        "yaml",
+        "zlib",
+        "contextlib",
+        "fnmatch",
+        "importlib",
+        "string",
+        "traceback",
+    ),
 }
 IMPURE_CALLS = {"open", "print", "input", "now", "utcnow", "today"}
 TREES = {

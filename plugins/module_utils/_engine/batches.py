@@ -12,7 +12,7 @@ from .._mco.pools import Pool
 from .._mco.render.rendering import render_lag
 from .._mco.snapshot import Snapshot
 from .._planning.budget import rollout_reboots
-from .._planning.gate import rollout_hold
+from .._planning.gate import unpause_hold
 from .._planning.plan import after_repairs
 from .._planning.repair import Cost, Repair, Stage
 from .._planning.unfinished import earlier_targets
@@ -120,7 +120,7 @@ def _release(run: Run, batch: Batch) -> None:
         if len(waiting) == len(batch.targets) and not moves:
             _forget_updates_under_way(run, batch, snapshot)
         ours = [pool for pool in map(snapshot.pools.get, waiting) if pool and pool.paused_by_run]
-        holds = {pool.name: rollout_hold(snapshot, run.judge, pool) for pool in ours}
+        holds = {pool.name: unpause_hold(snapshot, run.judge, pool, batch.targets[pool.name]) for pool in ours}
         passing = {name: batch.targets[name] for name, hold in holds.items() if not hold}
         run.spend(_rollout(rollout_reboots(snapshot, passing)), snapshot)
         name = waiting[0]

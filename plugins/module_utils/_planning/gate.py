@@ -17,13 +17,18 @@ from .._mco.pools import Pool
 from .._mco.render.forecast import forecast, nodes_to_update
 from .._mco.snapshot import Snapshot, remembered
 from .._mco.startup.fatal import why_unjudged
+from .failed_updates import repeats_failed_update
 from .repair import Hold, HoldCode, Repair
 
 
 def objection(snapshot: Snapshot, judge: Judge, config: str) -> str:
     """Why no node may be sent to this rendered config, or "". Ignoring a finding does not make its config safe."""
-    causes = (finding.summary for finding in judge(snapshot).findings if config in finding.bad_configs)
-    return next(causes, "a node cannot come up with it" if is_fatal(snapshot, config) else "")
+    findings = [finding for finding in judge(snapshot).findings if finding.bad_configs]
+    causes = [finding.summary for finding in findings if config in finding.bad_configs]
+    if causes or is_fatal(snapshot, config):
+        return causes[0] if causes else "a node cannot come up with it"
+    repeated = (item for item in findings if repeats_failed_update(snapshot, item, config))
+    return next((f"it still has the whole change after which {item.summary}" for item in repeated), "")
 
 
 def target_hold(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
@@ -44,6 +49,20 @@ def rollout_hold(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
         if hold:
             return hold
     return None
+
+
+def unpause_hold(snapshot: Snapshot, judge: Judge, pool: Pool, earlier_target: str) -> Hold | None:
+    """As rollout_hold, for lifting a run's own pause. A rollout that was under way before it may go on.
+
+    A node that fails may have a broken machine, and that must not keep pools paused. A fatal config always does.
+    """
+    under_way = pool.target == earlier_target or any(
+        node.desired == pool.target != node.current for node in snapshot.nodes_of(pool)
+    )
+    unchanged = under_way and _caught_up(snapshot).pools[pool.name].target == pool.target
+    if unchanged and not is_fatal(snapshot, pool.target) and not _unjudged(snapshot, judge, pool):
+        return None
+    return rollout_hold(snapshot, judge, pool)
 
 
 def release_holds(snapshot: Snapshot, judge: Judge, repair: Repair) -> tuple[Hold, ...]:

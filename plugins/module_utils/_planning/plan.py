@@ -15,7 +15,7 @@ from .._mco.scope import marked_pools
 from .._mco.snapshot import Snapshot
 from .budget import RebootBudget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
-from .gate import release_holds, rollout_hold, without_unhandled_inputs
+from .gate import release_holds, unpause_hold, without_unhandled_inputs
 from .kit import Guard, RepairKit, Review
 from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
@@ -130,8 +130,8 @@ class _Draft:
         self.guards = guards
         # The gate's hold for each pool that an earlier draft left with a bad target.
         self.barred = barred
-        # The pools that the accepted config repairs will release.
-        self.released: set[str] = set()
+        # The pools that the accepted config repairs will release, each with its target from before them.
+        self.released: dict[str, str] = {}
         self.repairs: list[Repair] = []
 
     @property
@@ -146,6 +146,9 @@ class _Draft:
             proposed = list(planner(PlanInput(self.snapshot, wanted, self.judge)))
             for repair in filter(self._in_scope, proposed):
                 self._add(repair, proposed)
+            # Nothing is written before an unfinished run is finished, and nothing can be told from its half-way state.
+            if self.repairs and self.repairs[0].resumes and self.repairs[0].holds:
+                break
         return self
 
     def _wanted(self, finding: Finding) -> bool:
@@ -161,7 +164,11 @@ class _Draft:
     def barred_pools(self) -> dict[str, Hold]:
         """The gate's verdict on the config repairs. They share one pause, so only their joint result is released."""
         pools = [pool for pool in self.snapshot.pools.values() if pool.name in self.released]
-        return {pool.name: hold for pool in pools if (hold := rollout_hold(self.snapshot, self.judge, pool))}
+        return {
+            pool.name: hold
+            for pool in pools
+            if (hold := unpause_hold(self.snapshot, self.judge, pool, self.released[pool.name]))
+        }
 
     def _add(self, repair: Repair, siblings: Sequence[Repair]) -> None:
         result, released = self.snapshot, []
@@ -176,7 +183,7 @@ class _Draft:
         self.repairs.append(replace(repair, holds=distinct(holds)))
         if not holds:
             self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
-            self.released.update(released)
+            self.released.update({name: self._earlier_targets(repair).get(name, "") for name in released})
 
     def _earlier_targets(self, repair: Repair) -> dict[str, str]:
         if repair.resumes:
@@ -189,8 +196,6 @@ class _Draft:
         """The holds that come from the plan as a whole: the order of repairs, the gate, and consent."""
         if repair.resumes and repair.resumes.asks_itself and self.options.allow_repairs:
             return
-        if self.repairs and self.repairs[0].resumes and self.repairs[0].holds:
-            yield Hold(f"it builds on what is held: {self.repairs[0].id}")
         yield from self._standing_causes(repair, siblings)
         yield from filter(None, map(self.barred.get, released))
         yield from release_holds(self.snapshot, self.judge, repair)

@@ -63,6 +63,7 @@ def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
         pools=tuple(pool.name for pool in pools),
         reboots=tuple(node.name for pool in pools for node in snapshot.nodes_of(pool)),
         notes=("its journal was not read, so its reboots are an upper bound; remediate --check shows its steps",),
+        details={"journal_read": False},
         resumes=Resumption({}, unread=True),
     )
 

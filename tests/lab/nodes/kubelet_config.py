@@ -71,8 +71,37 @@ def _invalid(conf):
     for level, cgroup in (("system-reserved", "systemReservedCgroup"), ("kube-reserved", "kubeReservedCgroup")):
         if level in conf.get("enforceNodeAllocatable", ()) and cgroup not in conf:
             yield f'{cgroup} must be specified when "{level}" included in enforceNodeAllocatable'
-    if not all(re.fullmatch(r"\d+(-\d+)?", part) for part in str(conf.get("reservedSystemCPUs", 0)).split(",")):
+    cpus = [re.fullmatch(r"(\d+)(?:-(\d+))?", part) for part in str(conf.get("reservedSystemCPUs", 0)).split(",")]
+    if not all(found and int(found[1]) <= int(found[2] or found[1]) for found in cpus):
         yield "unable to parse reservedSystemCPUs"
+    yield from (message for message, broken in _contradictions(conf).items() if broken)
+
+
+def _seconds(text):
+    units = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+    return sum(float(number) * units[unit] for number, unit in re.findall(r"([\d.]+)(ms|h|m|s)", str(text)))
+
+
+def _contradictions(conf):
+    levels, parallel = conf.get("enforceNodeAllocatable", []), conf.get("maxParallelImagePulls", 1)
+    known = {"none", "pods", *(f"{who}-reserved{how}" for who in ("system", "kube") for how in ("", "-compressible"))}
+    grace, critical = (_seconds(conf.get(f"shutdownGracePeriod{part}")) for part in ("", "CriticalPods"))
+    oldest, youngest = _seconds(conf.get("imageMaximumGCAge")), _seconds(conf.get("imageMinimumGCAge")) or 120
+    limits = [limit for node in conf.get("reservedMemory", ()) for limit in node.get("limits", {}).values()]
+    has_cgroup = "systemReservedCgroup" in conf or "kubeReservedCgroup" in conf
+    return {
+        "shutdownGracePeriodCriticalPods must be <= shutdownGracePeriod": critical > grace,
+        "maxParallelImagePulls must be a positive number": parallel < 1,
+        "maxParallelImagePulls cannot be larger than 1": parallel > 1 and conf.get("serializeImagePulls"),
+        "can't use reservedSystemCPUs with a reserved cgroup": "reservedSystemCPUs" in conf and has_cgroup,
+        "option specified for enforceNodeAllocatable is not valid": not known.issuperset(levels),
+        "enforceNodeAllocatable may not contain more with none": "none" in levels and len(levels) > 1,
+        "imageMaximumGCAge must be greater than imageMinimumGCAge": 0 < oldest <= youngest,
+        "containerLogMaxWorkers must be greater than or equal to 1": conf.get("containerLogMaxWorkers", 1) < 1,
+        "containerLogMonitorInterval must be at least 3s": 0 < _seconds(conf.get("containerLogMonitorInterval")) < 3,
+        "reserved memory may not be zero": any(re.fullmatch(r"0+[A-Za-z]*", str(limit)) for limit in limits),
+        "unsupported log format": conf.get("logging", {}).get("format") not in (None, "", "text", "json"),
+    }
 
 
 def _unusable(conf):
@@ -86,6 +115,8 @@ def _unusable(conf):
             yield f"unsupported eviction signal {signal}"
         elif not AMOUNT.fullmatch(str(limit).rstrip("%")):
             yield "quantities must match the regular expression"
+        elif re.fullmatch(r"0+[A-Za-z]*", str(limit)):
+            yield f"eviction threshold {signal} must be positive"
     for signal, limit in conf.get("evictionSoft", {}).items():
         if limit not in ("0%", "100%") and signal not in conf.get("evictionSoftGracePeriod", {}):
             yield f"grace period must be specified for the soft eviction threshold {signal}"

@@ -54,6 +54,11 @@ def test_pools_and_nodes_that_do_not_add_up(saved, removed, error):
     assert ("input", error) in diagnosis.skipped
 
 
+def test_a_pool_with_neither_nodes_nor_a_count_is_not_taken_for_empty(saved):
+    objects = [{**item, "status": {}} if item["metadata"]["name"] == "infra" else item for item in HEALTHY]
+    assert saved(without(objects, "i0")).status == "unknown"
+
+
 def test_a_surplus_in_one_pool_does_not_make_up_for_another(saved):
     objects = with_changes(without(HEALTHY, "w1"), node("i1", "infra", "rendered-infra-1"))
     assert saved(objects).status == "unknown"

@@ -41,7 +41,7 @@ def assert_kept(stored, loaded):
 def test_it_is_opened_whole_and_each_step_can_be_carried_out(stored):
     journal = JournalStore(SampleApi(), KIT.step_types).load(stored["id"])
     assert_kept(stored, json.loads(json.dumps(journal_json(journal))))
-    assert record_of(journal).deeds
+    assert record_of(journal).recorded
     for repair in (repair for batch in journal.batches for repair in batch.repairs):
         for step in (*repair.steps, *repair.checks):
             assert step.describe() and set(type(step).__mro__) & {*writes.PERFORMERS, *performers()}

@@ -79,3 +79,33 @@ def test_what_the_controller_has_yet_to_act_on_is_judged_too(healthy, fatal):
     cluster = healthy.changed([fatal])
     assert "60-fatal" in rollout_hold(cluster, Judge(Options(), RULES), cluster.pools["worker"]).reason
     assert rollout_hold(cluster, Judge(Options(), RULES), cluster.pools["master"]) is None
+
+
+def after_a_death(healthy):
+    """worker-0 has not come back from a change that no check knows as fatal, and worker-1 is cordoned."""
+    cluster = after(healthy, machine_config("60-odd", "worker", {"/etc/odd": "x"}))
+    old, new = healthy.pools["worker"].target, cluster.pools["worker"].target
+    dead = node("worker-0", "worker", old, new, "Working", ready=False, cordoned=True)
+    return cluster.changed([dead, node("worker-1", "worker", old, cordoned=True)])
+
+
+def test_a_change_that_took_a_node_down_is_barred_under_any_name_until_it_is_corrected(healthy):
+    def runnable(config):
+        cluster = after(after_a_death(healthy), config)
+        return {repair.key for repair in plan_of(cluster, uncordon=("worker-1",), **CONSENT).runnable}
+
+    assert runnable(machine_config("70-other", "worker", {"/etc/other": "x"})) == set()
+    assert "worker-1" in runnable(machine_config("60-odd", "worker", {"/etc/odd": "corrected"}))
+
+
+def test_a_dead_node_holds_a_config_repair_only_if_that_gives_its_pool_a_new_target(healthy):
+    cluster = after_a_death(healthy)
+    refused_entry = after(cluster, edited(cluster.image, registrySources={"insecureRegistries": [""]}))
+    assert [repair.role for repair in plan_of(refused_entry).runnable] == ["clean_registry_sources"]
+    assert not plan_of(with_bad_registry_entry(cluster), **CONSENT).runnable
+
+
+def test_a_policy_that_is_not_json_is_barred_as_preflight_bars_it(healthy):
+    broken = machine_config("99-z", "worker", {"/etc/containers/policy.json": '{"default": ['})
+    plan = plan_of(with_drift(after(healthy, broken)), **CONSENT)
+    assert not plan.runnable and "99-z" in reasons(plan)

@@ -60,6 +60,8 @@ def _absent_nodes(snapshot: Snapshot) -> Iterator[str]:
         held, counted = len(snapshot.nodes_of(pool)), pool.machine_count or 0
         if held < counted and held + len(_just_moved(snapshot, pool)) < counted:
             yield f"the pool {pool.name} counts {count(counted, 'node')}, but the dump holds {held} of them"
+        elif pool.machine_count is None and pool.target and not held and pool.name != "master":
+            yield f"the dump holds no node of the pool {pool.name}, and no status that says how many it has"
         elif pool.name == "master" and not any(pool.selects_node(node) for node in snapshot.nodes.values()):
             yield "the dump holds no node of the pool master"
 

@@ -12,6 +12,7 @@ from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
 from ..._mco.daemon.progress import changed_at, older_than, oldest
+from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.render_errors import (
@@ -22,7 +23,7 @@ from ..._mco.render.render_errors import (
     render_faults,
     stated_render_error,
 )
-from ..._mco.render.rendering import missing_inputs, render_lag, sources_of
+from ..._mco.render.rendering import missing_inputs, render_lag, sources_of, writer_of
 from ..._mco.snapshot import Snapshot
 
 MACHINE_CONFIG_INVALID = "machine_config_invalid"
@@ -41,7 +42,7 @@ class _Case(NamedTuple):
 
 def machine_config_invalid(snapshot: Snapshot, options: Options) -> list[Finding]:
     by_source: dict[str, list[_Case]] = {}
-    findings = list(_stated_by_operator(snapshot))
+    findings = [*_stated_by_operator(snapshot), *_broken_policies(snapshot)]
     for pool in snapshot.pools.values():
         cases = [_Case(pool, fault) for fault in render_faults(snapshot, pool)]
         cases += [_Case(pool, fault, rendered=True) for fault in node_faults(snapshot, pool)]
@@ -84,6 +85,32 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
         since=oldest(changed_at(pool, "RenderDegraded") for pool in pools.values() if stated_render_error(pool)),
         faults=frozenset(case.fault for case in cases),
     )
+
+
+def _broken_policies(snapshot: Snapshot) -> Iterator[Finding]:
+    """CRI-O reads policy.json at each pull, so a node comes up with a broken one, and then can pull nothing."""
+    by_source: dict[MachineConfig, list[Pool]] = {}
+    for pool in snapshot.pools.values():
+        if (source := writer_of(snapshot, pool, POLICY_JSON)) and _has_broken_policy(source):
+            by_source.setdefault(source, []).append(pool)
+    for source, pools in by_source.items():
+        yield Finding(
+            rule=MACHINE_CONFIG_INVALID,
+            key=f"{source.name}:policy",
+            severity=Severity.CRITICAL,
+            objects=(source.ref, *(pool.ref for pool in pools)),
+            summary=f"the policy.json of MachineConfig {source.name} is not JSON",
+            impact="its nodes can pull no image",
+            advice="Correct the file.",
+            pools=tuple(pool.name for pool in pools),
+            bad_configs=tuple(pool.target for pool in pools if _has_broken_policy(snapshot.body_of(pool.target))),
+            bad_source=True,
+        )
+
+
+def _has_broken_policy(config: MachineConfig | None) -> bool:
+    text = config.text_of(POLICY_JSON) if config else None
+    return bool(text) and parse_policy(text or "") is None
 
 
 def _unexplained(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:

@@ -13,7 +13,6 @@ from ..._kube.objects import Ref
 from ..._mco.custom_configs import CustomConfig
 from ..._mco.daemon.disruption import REBOOT
 from ..._mco.generators.ownership import pools_of
-from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
 from ..._mco.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from ..._mco.render.impact import Impact
 from ..._mco.render.rendering import missing_inputs
@@ -71,7 +70,6 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
-            yield from _stops_pulls(item)
         elif isinstance(item, CustomConfig) and item.subject == KUBELET and not item.failed:
             yield from _stops_kubelet(predicted, item)
 
@@ -124,21 +122,6 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
             summary=f"MachineConfig {config.name} cannot be applied to a running node: {refused[0][1]}",
             advice="Leave that part out. Only reprovisioning changes disks, FIPS or users other than core.",
             pools=tuple(pool.name for pool in pools),
-        )
-
-
-def _stops_pulls(config: MachineConfig) -> Iterator[Finding]:
-    """CRI-O reads policy.json at each pull, so the node comes up, and is not judged fatal."""
-    text = config.text_of(POLICY_JSON)
-    if text and parse_policy(text) is None:
-        yield Finding(
-            rule=MACHINE_CONFIG_INVALID,
-            key=f"{config.name}:policy",
-            severity=Severity.CRITICAL,
-            objects=(config.ref,),
-            summary=f"the policy.json of MachineConfig {config.name} is not JSON",
-            impact="its nodes can pull no image",
-            advice="Correct the file.",
         )
 
 

@@ -15,6 +15,8 @@ from ..._mco.pools import PAUSED_BY
 from ..._mco.scope import marked_pools
 from ..._mco.snapshot import Snapshot
 
+_IF_GONE = f" If undo lists no such unfinished run, remove the annotation {PAUSED_BY} from the pools."
+
 
 def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     marked = marked_pools(snapshot)
@@ -31,7 +33,8 @@ def run_unfinished(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             f"run {run_id} of this collection is unfinished"
             + (f", and someone has unpaused {listing(unpaused)} under it" if unpaused else ""),
             "If it is no longer at work, run remediate to finish it, or undo with "
-            f"-e {shlex.quote(f'mco_run_id={run_id}')} to revert it.",
+            f"-e {shlex.quote(f'mco_run_id={run_id}')} to revert it."
+            + (_IF_GONE if snapshot.open_runs is None else ""),
             evidence=tuple(f"pool {pool.name} has the annotation {PAUSED_BY}" for pool in pools[:3]),
             impact="nodes may be taking a half-made config, which can lack settings"
             if unpaused

@@ -187,10 +187,10 @@ def test_a_partial_fix_passes_and_a_new_fault_does_not(cluster):
     assert alarms(judge(faulty, registries(insecureRegistries=[*bad[:3], "$E"]))) == {"registry_entry_invalid"}
 
 
-def test_a_policy_that_is_not_json_is_rejected_but_not_fatal(cluster):
+def test_a_policy_that_is_not_json_is_rejected_and_makes_its_targets_bad(cluster):
     verdict = judge(cluster, file_config('{"default": [', "/etc/containers/policy.json"))
     assert [item.id for item in verdict.counted.findings] == ["machine_config_invalid:99-x:policy"]
-    assert not verdict.diagnosis.bad_configs
+    assert verdict.snapshot.pools["worker"].target in verdict.diagnosis.bad_configs
 
 
 def test_a_file_that_cannot_be_read_is_listed_as_skipped(cluster):
