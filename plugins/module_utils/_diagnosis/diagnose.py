@@ -117,7 +117,10 @@ def _under_way(snapshot: Snapshot) -> bool:
 
 
 def _is_regenerating(snapshot: Snapshot) -> bool:
-    """The first moments of an upgrade, before any pool has a new target."""
+    """Whether generated configs are being rewritten.
+
+    The first moments of an upgrade, before any pool has a new target.
+    """
     refusals = (pool.condition("RenderDegraded") for pool in snapshot.pools.values())
     return any(
         found and found.status == "True" and classify(found.message).kind == MessageKind.STALE_SOURCE

@@ -109,7 +109,7 @@ class Diagnosis:
 
     @property
     def bad_configs(self) -> frozenset[str]:
-        """Ignoring a finding does not make its config safe."""
+        """The configs that any finding marks as bad. Ignoring a finding does not make its config safe."""
         return frozenset(name for finding in self.findings for name in finding.bad_configs)
 
     def of(self, *rules: str) -> list[Finding]:

@@ -43,7 +43,7 @@ def config_refs(configs: Iterable[str]) -> list[Ref]:
 
 
 def reported(nodes: Sequence[Node]) -> list[str]:
-    """The first node's own words stand for all."""
+    """Quotes the nodes' reason. The first node's own words stand for all."""
     return [f"{node.name} reports: {quote(node.reason)}" for node in nodes if node.degraded and node.reason][:1]
 
 
@@ -53,7 +53,7 @@ def pool_names_of(snapshot: Snapshot, nodes: Sequence[Node]) -> tuple[str, ...]:
 
 @remembered
 def daemon_pods(snapshot: Snapshot) -> dict[str, KubeObject]:
-    """By the name of their node."""
+    """The daemons' pods, by the name of their node."""
     return {dig_text(pod.spec, "nodeName"): pod for pod in snapshot.mco_pods(DAEMON)}
 
 

@@ -26,7 +26,10 @@ def require_cluster(options: Options, snapshot: Snapshot) -> None:
 
 
 def require_scope(options: Options, snapshot: Snapshot) -> None:
-    """One known name is enough, so that a fleet can share a list."""
+    """Refuses a scope that names nothing in this cluster.
+
+    One known name is enough, so that a fleet can share a list.
+    """
     for noun, given, known in (("pool", options.pools, snapshot.pools), ("node", options.nodes, snapshot.nodes)):
         if given and set(given).isdisjoint(known):
             raise Refusal(f"mco_{noun}s names no {noun} of this cluster: {listing(given)}; it has {listing(known)}")

@@ -28,7 +28,7 @@ _MOST_TARGET_MOVES = 5
 
 
 def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal | None = None) -> Batch:
-    """`given_up` is the unfinished run that these repairs revert."""
+    """Makes the batch for these repairs. `given_up` is the unfinished run that these repairs revert."""
     batch = Batch([RepairRecord.of(repair) for repair in repairs])
     if repairs[0].stage == Stage.CONFIG:
         names = {name for repair in repairs for name in repair.pools}
@@ -43,7 +43,10 @@ def new_batch(repairs: Sequence[Repair], snapshot: Snapshot, given_up: Journal |
 
 
 def _last_whole_target(pool: Pool, given_up: Journal | None) -> str:
-    """A pool that a dead run left paused may already target a half-way state."""
+    """The pool's target from before any unfinished write.
+
+    A pool that a dead run left paused may already target a half-way state.
+    """
     if not pool.paused_by_run:
         return pool.target
     recorded = given_up.open_batch.targets.get(pool.name) if given_up and given_up.open_batch else None
@@ -60,7 +63,7 @@ def extend_batch(batch: Batch, repairs: Sequence[Repair], snapshot: Snapshot) ->
 
 
 def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
-    """Before a batch's steps, new or resumed. A config repair's reboots are counted when its pools are released."""
+    """Checks consent before a batch's steps. A config repair's reboots are counted when its pools are released."""
     if not batch.pending:
         return
     if batch.targets:
@@ -74,7 +77,10 @@ def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
 
 
 def run_batch(run: Run, batch: Batch) -> None:
-    """The batch is in the journal already. It stays open only where the next run has to finish it."""
+    """Carries a batch out.
+
+    The batch is in the journal already. It stays open only where the next run has to finish it.
+    """
     if batch.targets:
         _run_under_pause(run, batch)
         return
@@ -104,7 +110,10 @@ def finish_writes(run: Run, batch: Batch) -> UnstickError | None:
 
 
 def _run_under_pause(run: Run, batch: Batch) -> None:
-    """Any error leaves the pools paused, since their targets may be half-way states."""
+    """Pauses the pools, writes, and releases them.
+
+    Any error leaves the pools paused, since their targets may be half-way states.
+    """
     rejection = _write_under_pause(run, batch) if batch.pending else None
     _release(run, batch)
     _close(run, batch)
@@ -144,7 +153,10 @@ def _rollout(reboots: Iterable[str]) -> Cost:
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
-    """A node that has set out on an update finishes it first, so this batch costs it another."""
+    """Stops further changes from riding along with an update that has begun.
+
+    A node that has set out on an update finishes it first, so this batch costs it another.
+    """
     pools = [pool for pool in snapshot.pools.values() if pool.name in batch.targets]
     gone = {node.name for pool in pools for node in snapshot.nodes_of(pool) if node.desired != node.current}
     counted = {name: mark for name, mark in run.budget.counted.items() if name not in gone}
@@ -214,7 +226,10 @@ def _lagging_pools(snapshot: Snapshot, batch: Batch, names: Sequence[str]) -> di
 
 
 def _is_outage(error: UnstickError) -> bool:
-    """A write that met one may have landed all the same. A token that has expired is one, until the next run."""
+    """Whether the API could not be used.
+
+    A write that met one may have landed all the same. A token that has expired is one, until the next run.
+    """
     return isinstance(error, ApiError) and (error.transient or error.status == 401)
 
 

@@ -120,7 +120,7 @@ class Engine:
         return Outcome(snapshot, self.judge(snapshot), Plan())
 
     def _read_again(self) -> None:
-        """Another run may have come and gone while this one waited for the Lease."""
+        """Reads the cluster anew. Another run may have come and gone while this one waited for the Lease."""
         self._approved = None
         self.outcome = self._read()
 
@@ -141,7 +141,10 @@ class Engine:
         )
 
     def _unfinished(self) -> Journal | None:
-        """A user who may not list the journals is refused by the permission check, before any write."""
+        """The journal of the run to finish first.
+
+        A user who may not list the journals is refused by the permission check, before any write.
+        """
         return self.store.unfinished() if self.outcome.snapshot.open_runs else None
 
     def _admit(self) -> Journal | None:
@@ -332,7 +335,10 @@ class Engine:
 
 
 def _next_repairs(plan: Plan) -> list[Repair]:
-    """All config repairs at once, so that no node reboots twice for them; after that, one repair at a time."""
+    """The repairs of the next batch.
+
+    All config repairs at once, so that no node reboots twice for them; after that, one repair at a time.
+    """
     runnable = sorted(
         (item for item in plan.runnable if not item.resumes), key=lambda repair: list(Stage).index(repair.stage)
     )

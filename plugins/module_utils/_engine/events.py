@@ -12,7 +12,7 @@ from .._kube.objects import Ref
 
 
 def leave_event(api: Api, run_id: str, ref: Ref, what: str, uid: str = "") -> None:
-    """If it can: a repair does not fail over an Event."""
+    """Creates an Event for a write, if it can: a repair does not fail over an Event."""
     now = api.now().strftime("%Y-%m-%dT%H:%M:%SZ")
     event = {
         "metadata": {"generateName": "unstick-mco-", "labels": {"unstick.mco/run": run_id}},

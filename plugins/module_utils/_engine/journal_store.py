@@ -35,11 +35,14 @@ class JournalStore:
         self._parts: dict[tuple[str, bytes], list[str]] = {}
 
     def run_ids(self, state: str = "", digest: str = "") -> list[str]:
-        """Oldest first."""
+        """The ids of the recorded runs, oldest first."""
         return run_ids(self._api, state, digest)
 
     def unfinished(self) -> Journal | None:
-        """There are two only where an undo died as it took over from a run. The undo is then the one to finish."""
+        """The journal of the unfinished run.
+
+        There are two only where an undo died as it took over from a run. The undo is then the one to finish.
+        """
         journals = [self.load(run_id) for run_id in self.run_ids(RunState.OPEN)]
         given_up = {journal.undoes for journal in journals}
         return next((journal for journal in reversed(journals) if journal.id not in given_up), None)
@@ -65,7 +68,10 @@ class JournalStore:
         return journal
 
     def save(self, journal: Journal) -> None:
-        """Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record."""
+        """Stores the journal.
+
+        Compare-and-swap, so that a run that has lost its Lease cannot write over its successor's record.
+        """
         stored = journal_json(journal)
         for holder, key in _places(stored):
             holder[key] = self._spill(holder[key], journal.id, _INLINE_BYTES)

@@ -42,7 +42,10 @@ class Lease:
                     return
 
     def confirm(self) -> None:
-        """Called before each write: after an outage or a suspended laptop, another run may have taken over."""
+        """Makes sure that the Lease is still held.
+
+        Called before each write: after an outage or a suspended laptop, another run may have taken over.
+        """
         if time.time() - self._renewed > 2 * _RENEW_SECONDS:
             self._renew()
 
@@ -108,7 +111,7 @@ class Lease:
 
 
 class LeaseLost(UnstickError):
-    """Another run may be at work, so this one must not even tidy up."""
+    """The run no longer holds its Lease. Another run may be at work, so this one must not even tidy up."""
 
 
 def abandoned_lease(api: Api) -> Json | None:
@@ -120,7 +123,10 @@ def abandoned_lease(api: Api) -> Json | None:
 
 
 def clear_abandoned_lease(api: Api) -> None:
-    """For a run with nothing to do: its predecessor may have died with only the Lease left to give up."""
+    """Deletes the Lease of a run that died.
+
+    For a run with nothing to do: its predecessor may have died with only the Lease left to give up.
+    """
     lease = abandoned_lease(api)
     if lease:
         with contextlib.suppress(UnstickError):
@@ -128,7 +134,7 @@ def clear_abandoned_lease(api: Api) -> None:
 
 
 def _delete(api: Api, lease: Json) -> bool:
-    """False where it has changed since it was read, as by a renewal that arrived late."""
+    """Deletes the Lease. False where it has changed since it was read, as by a renewal that arrived late."""
     preconditions = {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}
     try:
         api.request("DELETE", _PATH, {"preconditions": preconditions})

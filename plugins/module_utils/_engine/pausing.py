@@ -18,7 +18,10 @@ _NUDGE = ["metadata", "annotations", "unstick.mco/nudge"]
 
 
 def pause(run: Run, name: str) -> None:
-    """A pause that a dead run of ours left is taken over. Anyone else's is left as it is."""
+    """Pauses a pool, and marks the pause as ours.
+
+    A pause that a dead run of ours left is taken over. Anyone else's is left as it is.
+    """
 
     def edit(pool: Pool) -> Json:
         if pool.paused and not pool.paused_by_run:
@@ -29,7 +32,10 @@ def pause(run: Run, name: str) -> None:
 
 
 def confirm_paused(run: Run, names: list[str]) -> None:
-    """A GitOps controller may put `paused` back, and the next write would then reach the nodes."""
+    """Stops the run if one of the pools has been unpaused.
+
+    A GitOps controller may put `paused` back, and the next write would then reach the nodes.
+    """
     for name in names:
         pool = run.api.get(POOL.path(name))
         if pool and not dig(pool, *_PAUSED):

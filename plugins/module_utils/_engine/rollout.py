@@ -23,7 +23,10 @@ def symptoms_of(diagnosis: Diagnosis, cured: Collection[str]) -> set[str]:
 
 
 def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str], timeout: float) -> bool:
-    """Ends once each pool is updated or stuck, or the time is up. Returns whether nodes moved and then came to rest."""
+    """Waits for the pools' rollouts.
+
+    Ends once each pool is updated or stuck, or the time is up. Returns whether nodes moved and then came to rest.
+    """
     started = moving_at = time.monotonic()
     waited = False
 

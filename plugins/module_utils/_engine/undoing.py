@@ -56,7 +56,7 @@ class UndoEngine(Engine):
         self.undone = journal
 
     def _read_again(self) -> None:
-        """The run may have gone on until it gave up the Lease."""
+        """Reads the cluster and the run's journal anew. The run may have gone on until it gave up the Lease."""
         self.undone = self.store.load(self.undoes)
         super()._read_again()
 

@@ -107,7 +107,10 @@ class PoolWait:
 
 
 def _held_by_pause(snapshot: Snapshot, pool: Pool) -> bool:
-    """A node that already has its instruction finishes, pause or not."""
+    """Whether a pause keeps the change from some node.
+
+    A node that already has its instruction finishes, pause or not.
+    """
     return pool.paused and any(node.desired != pool.target for node in rollout_pending(snapshot, pool))
 
 
@@ -121,7 +124,10 @@ def _status_lag(snapshot: Snapshot, pool: Pool) -> str:
 
 
 def _critical(diagnosis: Diagnosis, unrendered: list[str], behind: list[str]) -> list[Finding]:
-    """Until the change is rendered, a node's trouble is no obstacle: the change may be its cure."""
+    """The critical findings that stand in the change's way.
+
+    Until the change is rendered, a node's trouble is no obstacle: the change may be its cure.
+    """
     found = []
     for finding in diagnosis.findings:
         pools = behind if finding.names(kinds.NODE.name) else [*unrendered, *behind]

@@ -37,7 +37,10 @@ def compare_and_swap(run: Run, ref: Ref, attempt: Callable[[Json | None], bool])
 
 
 def _was_overtaken(run: Run, ref: Ref, read: Json | None, error: ApiError) -> bool:
-    """A JSON patch is applied before its resourceVersion is compared, so a stale one can fail as invalid."""
+    """Whether a write failed because the object had changed since it was read.
+
+    A JSON patch is applied before its resourceVersion is compared, so a stale one can fail as invalid.
+    """
     if error.status == 422 and read:
         return dig(run.api.get(ref.path), "metadata", "resourceVersion") != read["metadata"]["resourceVersion"]
     return error.status == 409 or (error.status == 404 and read is not None)

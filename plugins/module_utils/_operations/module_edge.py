@@ -14,11 +14,14 @@ from .operation import Operation
 
 class _QuietModule(AnsibleModule):
     def _log_invocation(self) -> None:
-        """Options stay out of the system log: a kubeconfig or a proxy URL can hold credentials."""
+        """Logs nothing. Options stay out of the system log: a kubeconfig or a proxy URL can hold credentials."""
 
 
 def _exit_with_reader() -> None:
-    """Once nobody reads the output, Ansible is gone, and the work must not go on unseen. It is safe to kill."""
+    """Ends the module when its output is closed.
+
+    Once nobody reads the output, Ansible is gone, and the work must not go on unseen. It is safe to kill.
+    """
     output = select.poll()
     output.register(sys.stdout, 0)
     if any(events & (select.POLLERR | select.POLLHUP) for descriptor, events in output.poll()):

@@ -51,7 +51,7 @@ def _pool_wait(call: Call) -> Json:
 
 
 def _failure(call: Call, wait: PoolWait, message: str) -> Json:
-    """With the diagnosis of the cluster as it was last seen."""
+    """The failed result, with the diagnosis of the cluster as it was last seen."""
     if wait.snapshot is None:
         return {"failed": True, "msg": message}
     diagnosis, plan = wait.judge(wait.snapshot), plan_for(call, wait.snapshot, wait.judge)

@@ -68,7 +68,7 @@ def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest])
 
 
 def _upgrade_report(call: Call, snapshot: Snapshot, judge: Judge) -> Json:
-    """The plan is made from the plain diagnosis, as remediate will make it."""
+    """The report on readiness to upgrade. The plan is made from the plain diagnosis, as remediate will make it."""
     diagnosis = judge(snapshot)
     plan = plan_for(call, snapshot, judge)
     check_drift = call.params["check_drift"] and snapshot.live

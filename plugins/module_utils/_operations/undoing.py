@@ -44,7 +44,7 @@ def _undo(call: Call) -> Json:
 
 
 def _runs(store: JournalStore) -> list[Json]:
-    """Oldest first. One that cannot be read does not hide the others."""
+    """Lists the recorded runs. Oldest first. One that cannot be read does not hide the others."""
     runs = []
     for run_id in store.run_ids():
         try:

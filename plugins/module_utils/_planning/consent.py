@@ -16,7 +16,7 @@ OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
 
 
 def consent_holds(cost: Cost, snapshot: Snapshot, options: Options, budget: RebootBudget) -> tuple[Hold, ...]:
-    """`budget` is what the run has spent before this repair."""
+    """The holds for a cost that lacks consent. `budget` is what the run has spent before this repair."""
     if not options.allow_repairs:
         return (Hold(OPTED_OUT),)
     holds = [*_cluster_holds(cost, snapshot), *_scope_holds(cost, snapshot, options)]
@@ -55,7 +55,10 @@ def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
 
 
 def _at_stake(cost: Cost, snapshot: Snapshot) -> list[str]:
-    """An uncordon takes no member down, and a lone member has no other that could be waited for."""
+    """The written nodes that could go down.
+
+    An uncordon takes no member down, and a lone member has no other that could be waited for.
+    """
     harmless = not cost.endangers_nodes or len(topology.control_plane(snapshot)) == 1
     return [name for name in cost.nodes if name in cost.reboots or not harmless]
 

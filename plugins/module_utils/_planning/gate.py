@@ -91,13 +91,19 @@ def _caught_up(snapshot: Snapshot) -> Snapshot:
 
 
 def _unjudged(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
-    """A dump seldom has the contents, but nothing is ever written from one: the real run asks again."""
+    """The hold for a target that could not be judged.
+
+    A dump seldom has the contents, but nothing is ever written from one: the real run asks again.
+    """
     why = judge(snapshot).error or why_unjudged(snapshot, pool.target)
     return Hold(f"the target of pool {pool.name} cannot be judged: {why}") if why and snapshot.live else None
 
 
 def _daemon_holds(snapshot: Snapshot, judge: Judge, pool: Pool) -> Iterator[Hold]:
-    """A repair that names no node frees whichever daemons were held up. Each goes on, paused pool or not."""
+    """The holds for freeing a pool's daemons.
+
+    A repair that names no node frees whichever daemons were held up. Each goes on, paused pool or not.
+    """
     held_up = [node for node in snapshot.nodes_of(pool) if node.ready and (node.cordoned or not node.done)]
     for node in held_up:
         why = objection(snapshot, judge, node.desired) if node.desired not in (node.current, pool.target) else ""

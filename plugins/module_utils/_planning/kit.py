@@ -52,6 +52,6 @@ class RepairKit:
 
     @property
     def step_types(self) -> dict[str, type[Step]]:
-        """By the name under which journals hold them."""
+        """Every kind of step, by the name under which journals hold it."""
         kinds: list[type[Step]] = [Patch, Create, Delete, *self.steps]
         return {kind.op: kind for kind in kinds}

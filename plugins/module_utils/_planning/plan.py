@@ -136,7 +136,7 @@ class _Draft:
 
     @property
     def diagnosis(self) -> Diagnosis:
-        """Of the cluster as the repairs accepted so far will leave it."""
+        """The diagnosis of the cluster as the repairs accepted so far will leave it."""
         return self.judge(self.snapshot)
 
     def follow(self, planners: Sequence[Planner]) -> _Draft:
@@ -203,7 +203,7 @@ class _Draft:
             yield from consent_holds(repair.cost, self.start, self.options, self.budget)
 
     def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
-        """Cause first: a node is left alone while what broke it still stands."""
+        """The holds for a node repair whose cause still stands."""
         if repair.stage != Stage.NODE:
             return []
         by_id = {finding.id: finding for finding in self.diagnosis.findings}
@@ -214,7 +214,10 @@ class _Draft:
 
 
 def _changes_the_forecast(repair: Repair) -> bool:
-    """A repair with no step can still lift the pauses of an unfinished run, unless it only waits for a choice."""
+    """Whether the repair can change what is rendered or released.
+
+    A repair with no step can still lift the pauses of an unfinished run, unless it only waits for a choice.
+    """
     if repair.stage == Stage.NODE or (repair.resumes and repair.resumes.unread):
         return False
     return bool(repair.steps or (repair.pools and not repair.holds))

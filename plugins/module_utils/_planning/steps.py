@@ -22,9 +22,10 @@ class Permission(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """A subclass names itself in `op`, and its fields hold JSON, but for an optional `ref`.
+    """One part of a repair.
 
-    Both are part of the journal's format: never rename one, and give a new field a default.
+    A subclass names itself in `op`, and its fields hold JSON, but for an optional `ref`. Both are part of the journal's
+    format: never rename one, and give a new field a default.
     """
 
     op: ClassVar[str]
@@ -209,7 +210,10 @@ def is_same(one: object, other: object) -> bool:
 
 
 def _without_blanks(value: object) -> object:
-    """The API server drops nulls, and does not tell an empty list or map from an absent one."""
+    """The value without nulls, empty lists and empty maps.
+
+    The API server drops nulls, and does not tell an empty list or map from an absent one.
+    """
     if isinstance(value, dict):
         return {key: kept for key, item in value.items() if (kept := _without_blanks(item)) is not None} or None
     return None if value == [] else value

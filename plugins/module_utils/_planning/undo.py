@@ -62,7 +62,10 @@ def _stays(done: RecordedStep, snapshot: Snapshot) -> bool:
 
 
 def _inverse_of(done: RecordedStep, snapshot: Snapshot) -> list[Step] | None:
-    """A node's annotations describe its disk as it is now, so the old ones would lie."""
+    """The steps that revert one, or None for a node's annotations.
+
+    A node's annotations describe its disk as it is now, so the old ones would lie.
+    """
     on_node = any(ref.kind == kinds.NODE.name for ref in done.step.touches())
     annotates = isinstance(done.step, Patch) and "annotations" in done.step.path
     return None if on_node and annotates else done.step.inverse(done.notes, snapshot)
@@ -94,7 +97,10 @@ def _inverse(kit: RepairKit, given: PlanInput, recorded: Sequence[RecordedStep])
 
 
 def _abandonment(run_record: RunRecord, configs: Sequence[Repair]) -> Repair:
-    """All or nothing: the pools of an unfinished run may be unpaused only once no half-way state is left."""
+    """The repair that gives up an unfinished run.
+
+    All or nothing: the pools of an unfinished run may be unpaused only once no half-way state is left.
+    """
     clearing = [step for done in run_record.recorded if not done.certain for step in done.step.abandon(done.notes)]
     return Repair(
         ROLE,
@@ -110,7 +116,10 @@ def _abandonment(run_record: RunRecord, configs: Sequence[Repair]) -> Repair:
 
 
 def _relapse(run_record: RunRecord, given: PlanInput, repair: Repair) -> list[Hold]:
-    """A finding counts if it would be critical at once, or was so by the time that it was repaired."""
+    """The hold for an undo that brings a critical finding back.
+
+    A finding counts if it would be critical at once, or was so by the time that it was repaired.
+    """
     if given.options.undo_unsafe or not repair.steps:
         return []
     now = {finding.id for finding in given.judge(given.snapshot).findings}

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Subject(NamedTuple):
-    """Ansible compiles a collection anew in every run, so the repairs are imported only by a run that needs them."""
+    """What one subject offers.
+
+    Ansible compiles a collection anew in every run, so the repairs are imported only by a run that needs them.
+    """
 
     rules: Sequence[Rule] = ()
     # Makes the rules that speak only where all the others are silent.

@@ -46,7 +46,10 @@ def plan_merges(given: PlanInput) -> Iterator[Repair]:
 
 
 def _left_out(given: PlanInput, subject: str, pools: list[Pool]) -> list[Hold]:
-    """Splitting a shared owner merges its other pools too, which the operator may have excluded."""
+    """The hold for a merge that reaches an excluded conflict.
+
+    Splitting a shared owner merges its other pools too, which the operator may have excluded.
+    """
     wanted = {finding.key for finding in given.diagnosis.of(CONFLICT_RULES[subject])}
     contested = [pool.name for pool in pools if len(owners_for(given.snapshot, pool, subject)) > 1]
     excluded = [name for name in contested if name not in wanted]

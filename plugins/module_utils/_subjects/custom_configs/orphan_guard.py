@@ -23,7 +23,10 @@ def review_orphans(start: Snapshot, end: Snapshot, options: Options) -> Guard | 
 
 
 def _orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
-    """Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed."""
+    """The holds for a repair that would lose a deleted orphan's settings.
+
+    Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed.
+    """
     for orphan in unsaved:
         name = orphan.config.name
         nodes = {node.name for pool in consumers(start, orphan.pool) for node in start.nodes_of(pool)}

@@ -63,7 +63,10 @@ def _is_claimed(snapshot: Snapshot, orphan: Orphan) -> bool:
 
 
 def _groups(snapshot: Snapshot, found: list[Orphan]) -> list[list[Orphan]]:
-    """Orphans go together where repairing one would touch the other, or an object that the other needs."""
+    """Splits the orphans into one group for each repair.
+
+    Orphans go together where repairing one would touch the other, or an object that the other needs.
+    """
     groups: list[tuple[set[str], list[Orphan]]] = []
     for orphan in found:
         ties, members = _ties(snapshot, orphan), [orphan]
@@ -89,7 +92,10 @@ def _ties(snapshot: Snapshot, orphan: Orphan) -> set[str]:
 
 
 def plan_finalizers(given: PlanInput) -> Iterator[Repair]:
-    """No config changes, so no pool is paused. A finalizer for an orphan is left to that orphan's repair."""
+    """Plans the removal of stale finalizers.
+
+    No config changes, so no pool is paused. A finalizer for an orphan is left to that orphan's repair.
+    """
     snapshot = given.snapshot
     waiting = {finding.key for finding in given.diagnosis.of(GENERATED_CONFIG_ORPHANED)}
     findings = {finding.objects[0]: finding for finding in given.diagnosis.of(FINALIZER_STALE)}

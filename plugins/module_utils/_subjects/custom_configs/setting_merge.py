@@ -27,7 +27,10 @@ class Merged(NamedTuple):
 def merge_settings(
     written: Mapping[str, Settings], overrides: Settings, running: Callable[[Key, list[Any]], list[Any]]
 ) -> Merged:
-    """`running` picks from a key's candidates those that the nodes run. An override of None drops the key."""
+    """Merges the settings of several authors.
+
+    `running` picks from a key's candidates those that the nodes run. An override of None drops the key.
+    """
     merged = Merged({}, [], {})
     for key in sorted({key for settings in written.values() for key in settings}):
         if any(key[: len(overridden)] == overridden for overridden in overrides):
@@ -76,7 +79,10 @@ def _full_key(key: Key, value: Any) -> Key:
 
 
 def _undotted(key: Key) -> Key:
-    """Only a map's own name ends at the first dot: its keys may have dots, as memory.available does."""
+    """Splits a dotted key into its map and the key within it.
+
+    Only a map's own name ends at the first dot: its keys may have dots, as memory.available does.
+    """
     name, dot, rest = key[-1].partition(".")
     return (key[0], name, rest) if len(key) == 2 and dot and name in kubelet_checks.MAPS_OF_STRINGS else key
 

@@ -71,7 +71,10 @@ class RecordConfig(Check):
 
     @property
     def was_deleted_before(self) -> bool:
-        """It stands for an orphan that was adopted from the nodes' config, and so cannot be put back."""
+        """Whether the controller had deleted the config before the run.
+
+        It stands for an orphan that was adopted from the nodes' config, and so cannot be put back.
+        """
         return not self.manifest and not self.winner
 
     def describe(self) -> str:
@@ -110,7 +113,10 @@ def settable_owners(snapshot: Snapshot, item: KubeObject) -> list[Json]:
 
 
 def resync(owner: CustomConfig) -> list[Step]:
-    """The controller reacts only to a new spec, so the selector gains a term that every pool meets, and loses it."""
+    """The steps that make the controller handle an owner again.
+
+    The controller reacts only to a new spec, so the selector gains a term that every pool meets, and loses it.
+    """
     selector = dig_map(owner.spec, POOL_SELECTOR)
     terms = dig_list(selector, "matchExpressions")
     wanted = [term for term in terms if term != _NO_SUCH_LABEL] if _NO_SUCH_LABEL in terms else [*terms, _NO_SUCH_LABEL]

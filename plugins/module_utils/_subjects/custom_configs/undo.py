@@ -67,7 +67,10 @@ def concerns_owners(done: RecordedStep) -> bool:
 
 
 def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
-    """Raises Conflict where an object has changed since the run, or a later one would be displaced."""
+    """The steps that bring the owners back as they were.
+
+    Raises Conflict where an object has changed since the run, or a later one would be displaced.
+    """
     steps: list[Step] = []
     writes: dict[Ref, list[Step]] = {}
     originals: dict[Ref, KubeObject] = {}
@@ -106,7 +109,10 @@ def _is_finalizers(done: RecordedStep) -> bool:
 
 
 def _unpatch(snapshot: Snapshot, recorded: list[RecordedStep]) -> list[Step]:
-    """A patch over which the run died has landed only if the object says so."""
+    """The steps that revert the patches of one owner.
+
+    A patch over which the run died has landed only if the object says so.
+    """
     last = recorded[-1].step if recorded else None
     if isinstance(last, Patch) and not recorded[-1].certain and _holds_before(snapshot, last):
         recorded = recorded[:-1]
@@ -121,7 +127,10 @@ def _holds_before(snapshot: Snapshot, patch: Patch) -> bool:
 
 
 def _refinalize(snapshot: Snapshot, done: RecordedStep) -> list[Step]:
-    """The controller adds finalizers of its own, so only the removed ones are put back."""
+    """The step that puts an owner's finalizers back.
+
+    The controller adds finalizers of its own, so only the removed ones are put back.
+    """
     patch = done.step
     owner = snapshot.objects.get(patch.ref) if isinstance(patch, Patch) else None
     if not isinstance(patch, Patch) or owner is None or owner.uid != patch.uid:
@@ -165,7 +174,7 @@ def _make_room(
 
 
 def _alike(one: KubeObject, other: KubeObject | None) -> bool:
-    """Some controllers pad a spec with zero values."""
+    """Whether two owners state the same. Some controllers pad a spec with zero values."""
     if not isinstance(one, CustomConfig) or not isinstance(other, CustomConfig):
         return False
     return is_same(one.selector, other.selector) and same_settings(stated(one.settings), stated(other.settings))
@@ -178,7 +187,10 @@ def _in_winning_order(
     originals: dict[Ref, KubeObject],
     recorded: Sequence[RecordedStep],
 ) -> list[Step]:
-    """By suffix, and where several owners write one config, the one that was in force after the others."""
+    """Orders the writes so that the same owner ends in force.
+
+    By suffix, and where several owners write one config, the one that was in force after the others.
+    """
 
     def rank(ref: Ref) -> tuple[bool, str, Ref]:
         owner = originals.get(ref) or snapshot.objects[ref]
@@ -213,7 +225,10 @@ def _contest(restored: Snapshot, record: RecordConfig) -> list[tuple[Ref, list[R
 
 
 def _orphans_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
-    """Last, since the sync of any owner would delete an outdated one again."""
+    """The steps that create the deleted orphans again.
+
+    Last, since the sync of any owner would delete an outdated one again.
+    """
     manifests: dict[Ref, Json] = {}
     for done in recorded:
         step = done.step
@@ -230,7 +245,10 @@ def _orphans_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[St
 
 
 def _labels_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
-    """A label that the run gave a pool stays if an owner has come to depend on it."""
+    """The steps that remove the run's labels from pools.
+
+    A label that the run gave a pool stays if an owner has come to depend on it.
+    """
     steps: list[Step] = []
     for done in recorded:
         patch = done.step

@@ -44,7 +44,10 @@ def _unjudged(snapshot: Snapshot) -> str:
 
 
 def _left_to_its_nodes(snapshot: Snapshot, case: Case) -> bool:
-    """The cause is gone, and the finding on a node that is down, or was mended by hand, marks the config as bad."""
+    """Whether a finding on a node covers this case.
+
+    The cause is gone, and the finding on a node that is down, or was mended by hand, marks the config as bad.
+    """
     if case.traced or any(pool.target == case.config for pool in snapshot.pools.values()):
         return False
     down = [node for node in snapshot.nodes.values() if not node.ready]
@@ -53,7 +56,7 @@ def _left_to_its_nodes(snapshot: Snapshot, case: Case) -> bool:
 
 
 def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
-    """For the cases of one culprit."""
+    """The finding for the cases of one culprit."""
     culprit, faults = cases[0].culprit, list(dict.fromkeys(case.fault for case in cases))
     pools = {case.pool.name: case.pool for case in cases if case.pool}
     configs = sorted({case.config for case in cases} - {""})
@@ -104,7 +107,10 @@ def _advice(snapshot: Snapshot, case: Case) -> str:
 
 
 def _id_in_preflight(culprit: Ref, faults: Sequence[Fatal]) -> str:
-    """Preflight has had ids for these cases since before this rule."""
+    """The finding's id in preflight's report, where that differs.
+
+    Preflight has had ids for these cases since before this rule.
+    """
     if culprit.kind == kinds.KUBELET_CONFIG.name:
         return f"{CUSTOM_CONFIG_FAILED}:{culprit.name}:kubelet"
     if culprit.kind == kinds.POOL.name:

@@ -88,7 +88,10 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
 
 
 def _broken_policies(snapshot: Snapshot) -> Iterator[Finding]:
-    """CRI-O reads policy.json at each pull, so a node comes up with a broken one, and then can pull nothing."""
+    """Finds the sources whose policy.json is not JSON.
+
+    CRI-O reads policy.json at each pull, so a node comes up with a broken one, and then can pull nothing.
+    """
     by_source: dict[MachineConfig, list[Pool]] = {}
     for pool in snapshot.pools.values():
         if (source := writer_of(snapshot, pool, POLICY_JSON)) and _has_broken_policy(source):
@@ -138,7 +141,10 @@ def _was_edited(source: MachineConfig) -> bool:
 
 
 def _stated_by_operator(snapshot: Snapshot) -> Iterator[Finding]:
-    """The ClusterOperator repeats each pool's state, which helps where the pools were not collected."""
+    """Finds the rendering errors that the ClusterOperator quotes.
+
+    The ClusterOperator repeats each pool's state, which helps where the pools were not collected.
+    """
     if snapshot.operator and kinds.POOL not in snapshot.complete:
         for name, text in dig_map(snapshot.operator.status, "extension").items():
             if name not in snapshot.pools and _FAILED in str(text) and STALE_SOURCE_TEXT not in str(text):

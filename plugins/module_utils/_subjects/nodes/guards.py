@@ -70,7 +70,10 @@ def pause_holds(pool: Pool) -> Iterator[Hold]:
 
 
 def target_holds(given: PlanInput, pool: Pool) -> Iterator[Hold]:
-    """Empty for a verified target: it exists, is the merge of its sources, and nothing is known against it."""
+    """The holds for sending a node to its pool's target.
+
+    Empty for a verified target: it exists, is the merge of its sources, and nothing is known against it.
+    """
     snapshot = given.snapshot
     # A dump seldom has the contents to tell, and the run asks again.
     lag = render_lag(snapshot, pool) if snapshot.live and sources_of(snapshot, pool) else []
@@ -109,7 +112,10 @@ def _refusal(snapshot: Snapshot, old: MachineConfig, new: MachineConfig) -> str:
 
 
 def _capacity_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
-    """A node that is out of service already costs nothing more. One that is only Degraded still serves."""
+    """The holds for taking one more node out of service.
+
+    A node that is out of service already costs nothing more. One that is only Degraded still serves.
+    """
     snapshot, members = given.snapshot, given.snapshot.nodes_of(pool)
     out = _all_out_of_service(snapshot, pool)
     if not _out_of_service(node) and len(out) >= pool.max_unavailable(len(members)):

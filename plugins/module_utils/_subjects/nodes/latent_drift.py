@@ -28,7 +28,10 @@ _OUTLOOK = {
 
 
 def with_latent_drift(snapshot: Snapshot, found: Sequence[Finding], inspections: Sequence[Inspection]) -> list[Finding]:
-    """A node that has a finding on its disk already only adds evidence to it. The others' drift is a warning."""
+    """Adds what the hosts show to the findings.
+
+    A node that has a finding on its disk already only adds evidence to it. The others' drift is a warning.
+    """
     known = [
         finding for finding in found if finding.rule in (NODE_CONFIG_DRIFT, NODE_OS_MISMATCH) or finding.bad_configs
     ]

@@ -114,7 +114,10 @@ def _advice(config: str, nodes: list[Node], severity: str) -> str:
 
 
 def _target_not_rendered(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
-    """Only a pool that can render gets its target back, or its first one."""
+    """Whether the missing config is the target of a pool that cannot render.
+
+    Only a pool that can render gets its target back, or its first one.
+    """
     pools = [snapshot.pools[name] for name in symptom.pools if name in cause.pools]
     return cause.severity == Severity.CRITICAL and any(pool.target in ("", symptom.key) for pool in pools)
 

@@ -51,7 +51,10 @@ def nodes_without_daemon(snapshot: Snapshot, options: Options) -> dict[str, Kube
 
 
 def _never_scheduled(snapshot: Snapshot, node: Node, options: Options) -> bool:
-    """A pod that is being replaced is absent too, so the DaemonSet has to own up to the gap."""
+    """Whether the node's daemon pod is overdue.
+
+    A pod that is being replaced is absent too, so the DaemonSet has to own up to the gap.
+    """
     daemon_set = snapshot.daemon_set
     if not daemon_set or node.windows or making_progress(snapshot, node, options.stuck_after):
         return False
@@ -129,7 +132,10 @@ def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 
 def _unseen_daemons_down(snapshot: Snapshot) -> Iterator[Finding]:
-    """Without the pods: the operator has given up waiting for more of them than the nodes' state accounts for."""
+    """Finds daemons that are down where their pods were not collected.
+
+    Without the pods: the operator has given up waiting for more of them than the nodes' state accounts for.
+    """
     daemon_set, fault = snapshot.daemon_set, operator_fault(snapshot)
     if (
         not daemon_set

@@ -114,7 +114,10 @@ def _is_gone(snapshot: Snapshot, config: str) -> bool:
 
 
 def _pool_faults(snapshot: Snapshot, pool: Pool, options: Options) -> list[Finding]:
-    """A Degraded pool always gives a finding. It is only `info` where each of its faults should clear by itself."""
+    """The findings for a pool's own conditions.
+
+    A Degraded pool always gives a finding. It is only `info` where each of its faults should clear by itself.
+    """
     faults = [fault for fault in pool.conditions if fault.status == "True" and fault.type in _POOL_CONDITIONS]
     lasting = [fault for fault in faults if _is_lasting(snapshot, pool, fault, options)]
     if lasting or not faults:
@@ -169,7 +172,10 @@ def _is_news(snapshot: Snapshot, pool: Pool, fault: Condition, options: Options)
 
 
 def _has_long_recovered(snapshot: Snapshot, node: Node) -> bool:
-    """A working controller takes seconds to see that a node is no longer Degraded."""
+    """Whether the node stopped being Degraded long ago.
+
+    A working controller takes seconds to see that a node is no longer Degraded.
+    """
     return not node.degraded and older_than(snapshot, annotated_at(snapshot, node), _RETRY_SECONDS)
 
 

@@ -39,7 +39,10 @@ def for_its_author(finding: Finding, rules: Sequence[Rule]) -> Finding:
 
 
 def with_preflight_ids(findings: Sequence[Finding]) -> list[Finding]:
-    """Pipelines know some fatal changes by preflight's own ids, so there the alias and the id change places."""
+    """Gives fatal findings the ids that they have in preflight.
+
+    Pipelines know some fatal changes by preflight's own ids, so there the alias and the id change places.
+    """
     ids = {finding.id: finding.alias for finding in findings if finding.rule == CONFIG_FATAL and finding.alias}
     renamed = []
     for finding in findings:
@@ -64,7 +67,10 @@ def _covers(old: Finding, new: Finding, changed: Collection[Ref]) -> bool:
 
 
 def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[Ref]) -> Iterator[Finding]:
-    """A cluster may hold an idle MachineConfig for years, but nobody applies one on purpose."""
+    """Finds the mistakes that count only in a manifest.
+
+    A cluster may hold an idle MachineConfig for years, but nobody applies one on purpose.
+    """
     for item in filter(None, map(predicted.objects.get, changed)):
         yield from unknown_fields(before, item)
         if isinstance(item, MachineConfig) and not item.rendered:
@@ -75,7 +81,10 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
 
 
 def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequence[Ref]) -> Iterator[Finding]:
-    """A control plane that is too small to spare a node loses its API in every rollout, by design."""
+    """Finds a rollout that could cost etcd its quorum.
+
+    A control plane that is too small to spare a node loses its API in every rollout, by design.
+    """
     rebooted = [name for entry in cost if entry.cost.action == REBOOT for name in entry.nodes]
     risk = "" if too_small_to_reboot(predicted) else rollout_quorum_risk(predicted, rebooted)
     if risk:
@@ -107,7 +116,10 @@ def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]
 
 
 def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Finding]:
-    """Where a dump lacks the other sources, a new one is judged by what it adds."""
+    """Finds a new MachineConfig that no running node can take.
+
+    Where a dump lacks the other sources, a new one is judged by what it adds.
+    """
     pools = [pool for pool in before.pools.values() if pool.consumes(config) and missing_inputs(before, pool)]
     if not pools or any(config.name in pool.target_sources for pool in pools):
         return
@@ -126,7 +138,10 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
 
 
 def _stops_kubelet(snapshot: Snapshot, owner: CustomConfig) -> Iterator[Finding]:
-    """A KubeletConfig that a later one shadows takes nodes down on the day that the later one goes."""
+    """Finds fatal settings that are in no rendered config.
+
+    A KubeletConfig that a later one shadows takes nodes down on the day that the later one goes.
+    """
     if all(case.culprit != owner.ref for case in fatal_cases(snapshot)):
         faults = owner_faults(snapshot, owner)
         cases = [Case(fault, owner.ref, pool) for pool in pools_of(snapshot, owner) for fault in faults]

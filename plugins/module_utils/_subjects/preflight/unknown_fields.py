@@ -98,7 +98,10 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
 
 
 def _strays(before: Snapshot, item: KubeObject, place: str) -> list[str]:
-    """A field that the cluster has stored is one that its API accepts, as that of a later release may."""
+    """The unknown fields at one place of a manifest.
+
+    A field that the cluster has stored is one that its API accepts, as that of a later release may.
+    """
     existing, path = before.objects.get(item.ref), place.split(".")
     known = {*_FIELDS[item.ref.kind][place], *(dig_map(existing.raw, *path) if existing else ())}
     return sorted(

@@ -31,7 +31,10 @@ RULES = (DAEMON_PROXY_STALE,)
 
 @dataclass(frozen=True)
 class SetDaemonProxy(Patch):
-    """Its values are the pod template's containers, of which only the proxy variables differ."""
+    """Sets the daemons' proxy variables.
+
+    Its values are the pod template's containers, of which only the proxy variables differ.
+    """
 
     op = "set_daemon_proxy"
     frees_nodes = True
@@ -89,13 +92,13 @@ def plan_daemon_env(given: PlanInput) -> Iterator[Repair]:
 
 
 def guard_undo(given: PlanInput, steps: Sequence[Step]) -> Iterator[Hold]:
-    """Putting the variables back restarts the daemons too."""
+    """The holds for putting the variables back. Putting the variables back restarts the daemons too."""
     if any(isinstance(step, SetDaemonProxy) for step in steps):
         yield from daemon_restart_holds(given)
 
 
 def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:
-    """A daemon killed in mid-update rolls nothing back."""
+    """The holds for restarting every daemon. A daemon killed in mid-update rolls nothing back."""
     snapshot = given.snapshot
     moving = [node for node in snapshot.nodes.values() if making_progress(snapshot, node, given.options.stuck_after)]
     busy = [node.name for node in moving if node.ready or not is_bad(given, node.desired)]

@@ -63,7 +63,7 @@ def _in_use(api: Api, snapshot: Snapshot) -> set[str]:
 
 
 def _builds(api: Api) -> list[KubeObject]:
-    """Up to 4.18 builds are served as v1alpha1 only."""
+    """Reads the MachineOSBuilds. Up to 4.18 builds are served as v1alpha1 only."""
     for version in ("v1", "v1alpha1"):
         try:
             return [KubeObject(raw) for raw in api.items(kinds.MACHINE_OS_BUILD._replace(version=version))]

@@ -26,7 +26,10 @@ def named_configs(snapshot: Snapshot, builds: Iterable[KubeObject]) -> set[str]:
 
 
 def prunable(snapshot: Snapshot, in_use: set[str], keep: int, pools: Iterable[str] = ()) -> list[MachineConfig]:
-    """Oldest first. The newest `keep` of each pool stay, as does one of unknown age and all of a layered pool's."""
+    """The rendered configs that can go.
+
+    Oldest first. The newest `keep` of each pool stay, as does one of unknown age and all of a layered pool's.
+    """
     by_pool: dict[str, list[MachineConfig]] = {}
     for config in snapshot.machine_configs.values():
         if (
@@ -60,7 +63,10 @@ def reasons_cluster_is_busy(snapshot: Snapshot) -> list[str]:
 
 
 def reasons_not_to_prune(snapshot: Snapshot) -> list[str]:
-    """A repair may need an old rendered config, and a change that is being rendered may return to one."""
+    """Why nothing may be pruned now.
+
+    A repair may need an old rendered config, and a change that is being rendered may return to one.
+    """
     reasons = reasons_cluster_is_busy(snapshot)
     for state in ("Degraded", "Progressing"):
         if snapshot.operator and snapshot.operator.is_true(state):

@@ -193,7 +193,10 @@ def _reported_values(snapshot: Snapshot) -> set[str]:
 
 
 def entry_still_fatal(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
-    """The node has a config that stops CRI-O, and the Image has not been put right."""
+    """Whether a registry entry took the symptom's nodes down.
+
+    The node has a config that stops CRI-O, and the Image has not been put right.
+    """
     faults = (fault for config in symptom.bad_configs for fault in fatal_faults(snapshot, config))
     return any(fault.path in (REGISTRIES_CONF, SEARCH_CONF) for fault in faults)
 

@@ -94,7 +94,6 @@ VALIDATED = [
     ({"containerLogMaxWorkers": 0}, True),
     ({"containerLogMonitorInterval": "1s"}, True),
     ({"reservedMemory": [{"numaNode": 0, "limits": {"memory": "0"}}]}, True),
-    ({"logging": {"format": "yaml"}}, True),
     ({"shutdownGracePeriod": "1m", "shutdownGracePeriodCriticalPods": "60s", "imageMaximumGCAge": "0s"}, False),
     ({"serializeImagePulls": False, "maxParallelImagePulls": 5, "imageMaximumGCAge": "12h"}, False),
     ({"imageGCHighThresholdPercent": 81, "imageGCLowThresholdPercent": 0}, False),
@@ -104,6 +103,7 @@ VALIDATED = [
     ({"evictionHard": {"nodefs.inodesFree": "4.5%"}, "evictionSoft": {"memory.available": "0%"}}, False),
 ]
 CHECKED_LATER = [
+    ({"logging": {"format": "yaml"}}, True),
     ({"cpuManagerPolicy": "Static"}, True),
     ({"memoryManagerPolicy": "Static"}, True),
     ({"systemReserved": {"memory": "2GB"}}, True),

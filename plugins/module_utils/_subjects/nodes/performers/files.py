@@ -134,7 +134,10 @@ def _contents(context: NodeContext, found: Inspection) -> dict[str, Json]:
 
 
 def _await_daemon(context: NodeContext, entry: StepEntry, found: Inspection | None) -> None:
-    """Until the daemon is content and the files have stayed, or it has a complaint that is the next repair's."""
+    """Waits for the daemon's verdict on the restored files.
+
+    Until the daemon is content and the files have stayed, or it has a complaint that is the next repair's.
+    """
     options, name = context.run.options, context.node.name
     restored, first = entry.notes.get("restored", []), classify(context.node.reason)
     watch, last_look = Stopwatch(), Stopwatch()
@@ -175,7 +178,10 @@ def _has_gone_down(node: Node, found: Inspection) -> bool:
 
 
 def _require_stayed(context: NodeContext, snapshot: Snapshot, node: Node, found: Inspection) -> None:
-    """During an update a file is that of the old config or of the new one. Anything else is drift."""
+    """Refuses where a restored file has drifted again.
+
+    During an update a file is that of the old config or of the new one. Anything else is drift.
+    """
     if _has_gone_down(node, found):
         return
     configs = [found.config, snapshot.body_of(node.desired) or found.config]

@@ -44,7 +44,7 @@ def _force(step: ForceUpdate, entry: StepEntry, run: Run) -> None:
 
 
 def _set_off(context: NodeContext, step: ForceUpdate, entry: StepEntry) -> bool:
-    """False where the node turns out to need nothing."""
+    """Writes the force file, once every guard is passed. False where the node turns out to need nothing."""
     run, node = context.run, context.node
     context.admit(step)
     found = context.inspect(also=[context.target])
@@ -125,7 +125,10 @@ def _await_update(context: NodeContext, entry: StepEntry) -> None:
 
 
 def _take_back(context: NodeContext, entry: StepEntry, cause: BaseException, last_try: bool) -> None:
-    """If the file may still be there, the step is left to the next run. But a dead node must not block every run."""
+    """Removes the force file after a failure.
+
+    If the file may still be there, the step is left to the next run. But a dead node must not block every run.
+    """
     try:
         snapshot = context.run.watcher.read()
     except UnstickError:

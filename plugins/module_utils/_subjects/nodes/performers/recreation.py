@@ -47,7 +47,10 @@ def _state_of(run: Run, snapshot: Snapshot, node: Node) -> HostState:
 
 
 def _find_copy(run: Run, snapshot: Snapshot, nodes: list[Node], name: str) -> MachineConfig:
-    """The likeliest first: a node that has gone on to another config has overwritten its copy."""
+    """Reads the config from the disk of one of the nodes.
+
+    The likeliest first: a node that has gone on to another config has overwritten its copy.
+    """
     answers = []
     for node in sorted(nodes, key=lambda node: (node.disk_config != name, not node.ready))[:_MOST_HOSTS_ASKED]:
         try:
