@@ -1,4 +1,4 @@
-"""The difference between two rendered configs, for people. Bodies are shown only where they are safe or asked for."""
+"""Describes the difference between two rendered configs. Bodies are shown only where they are safe or asked for."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _MOST_LINES = 200
 
 
 def describe_difference(snapshot: Snapshot, old: str, new: str, pool: Pool | None, asked: Sequence[str]) -> Json:
-    """`asked` holds patterns of further paths and unit names whose text to show."""
+    """Lists what changes from `old` to `new`. `asked` has patterns of further paths and units whose text to show."""
     configs = [snapshot.machine_configs.get(name) or MachineConfig({"metadata": {"name": name}}) for name in (old, new)]
     diff = diff_configs(configs[0], configs[1]) if old != new else None
     cost = disruption(snapshot, old, new)
@@ -81,7 +81,7 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def _summary(change: Change, side: object) -> object:
-    """No digest of a body: that of a short secret could be guessed."""
+    """Describes one side of a change without its body. It gives no digest: that of a short secret could be guessed."""
     if isinstance(side, File):
         return {"mode": f"{side.mode:04o}", "bytes": None if side.data is None else len(side.data)}
     if isinstance(side, Unit):
@@ -92,7 +92,7 @@ def _summary(change: Change, side: object) -> object:
 
 
 def _text(side: File | Unit | None) -> str | None:
-    """None for what cannot be shown as text, and for private keys, whose lines a diff would show without a header."""
+    """The text to compare, or None if it cannot be shown. A diff would show a private key without its header."""
     if side is None:
         return ""
     if isinstance(side, File):

@@ -1,30 +1,35 @@
-"""The JSON report. Its keys are a promise: add to them, never rename or remove one."""
+"""Builds the JSON report. Its keys are a promise: add to them, never rename or remove one."""
 
 from __future__ import annotations
 
 from datetime import datetime, timezone
+from typing import cast
 
 from .._diagnosis.findings import Diagnosis, Finding, Status
-from .._kube.objects import Json
+from .._kube.objects import Json, Ref
 from .._mco.nodes import Node
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .._planning.plan import Plan
 from .._planning.repair import Repair, Stage
 from .._planning.steps import Step
+from .report_types import (
+    FindingJson,
+    NodeJson,
+    ObjectJson,
+    PlanJson,
+    PoolJson,
+    RepairJson,
+    Report,
+    StepJson,
+)
 
 SCHEMA_VERSION = 1
-_POOL_COUNTS = {
-    "machine_count": "machineCount",
-    "ready_machine_count": "readyMachineCount",
-    "updated_machine_count": "updatedMachineCount",
-    "unavailable_machine_count": "unavailableMachineCount",
-    "degraded_machine_count": "degradedMachineCount",
-}
 
 
 def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: Plan) -> Json:
-    return {
+    """Builds the report, as the JSON of a task's result."""
+    report: Report = {
         "schema_version": SCHEMA_VERSION,
         "cluster": cluster,
         "cluster_id": snapshot.cluster_id,
@@ -40,23 +45,33 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
         "plan": plan_json(plan),
         "skipped": [{"rule": rule, "why": why} for rule, why in diagnosis.skipped],
     }
+    return dict(report)
 
 
 def unknown_report(cluster: str, error: str, live: bool, server: str = "") -> Json:
     """The report of a cluster or dump that could not be read at all."""
     nothing = Snapshot({}, datetime.now(timezone.utc), frozenset(), live, server=server)
-    return build_report(cluster, nothing, Diagnosis(Status.UNKNOWN, error=error), Plan())
+    report = build_report(cluster, nothing, Diagnosis(Status.UNKNOWN, error=error), Plan())
+    # Action plugins hand it to Ansible unscrubbed, and Ansible takes no enums.
+    return {**report, "status": Status.UNKNOWN.value}
 
 
-def timestamp(moment: datetime | None) -> str | None:
-    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def pool_rows(snapshot: Snapshot) -> list[Json]:
+def object_json(ref: Ref) -> ObjectJson:
+    return cast(ObjectJson, ref.as_json())
+
+
+def pool_rows(snapshot: Snapshot) -> list[PoolJson]:
     return [_pool_row(snapshot, pool) for pool in snapshot.pools.values()]
 
 
-def _pool_row(snapshot: Snapshot, pool: Pool) -> Json:
+def _pool_row(snapshot: Snapshot, pool: Pool) -> PoolJson:
+    def counted(field: str) -> int:
+        return value if isinstance(value := pool.status.get(field), int) else 0
+
     return {
         "name": pool.name,
         "current_config": pool.current,
@@ -66,18 +81,29 @@ def _pool_row(snapshot: Snapshot, pool: Pool) -> Json:
         "updating": pool.is_true("Updating"),
         "degraded": pool.is_true("Degraded"),
         "max_unavailable": pool.max_unavailable(len(snapshot.nodes_of(pool))),
-        **{
-            key: value if isinstance(value := pool.status.get(field), int) else 0 for key, field in _POOL_COUNTS.items()
-        },
-        "conditions": [{**condition._asdict(), "since": timestamp(condition.since)} for condition in pool.conditions],
+        "machine_count": counted("machineCount"),
+        "ready_machine_count": counted("readyMachineCount"),
+        "updated_machine_count": counted("updatedMachineCount"),
+        "unavailable_machine_count": counted("unavailableMachineCount"),
+        "degraded_machine_count": counted("degradedMachineCount"),
+        "conditions": [
+            {
+                "type": item.type,
+                "status": item.status,
+                "reason": item.reason,
+                "message": item.message,
+                "since": timestamp(item.since) if item.since else None,
+            }
+            for item in pool.conditions
+        ],
     }
 
 
-def node_rows(snapshot: Snapshot) -> list[Json]:
+def node_rows(snapshot: Snapshot) -> list[NodeJson]:
     return [_node_row(node, snapshot.pool_of(node)) for node in snapshot.nodes.values()]
 
 
-def _node_row(node: Node, pool: Pool | None) -> Json:
+def _node_row(node: Node, pool: Pool | None) -> NodeJson:
     return {
         "name": node.name,
         "pool": pool.name if pool else None,
@@ -90,12 +116,12 @@ def _node_row(node: Node, pool: Pool | None) -> Json:
     }
 
 
-def finding_json(finding: Finding) -> Json:
+def finding_json(finding: Finding) -> FindingJson:
     return {
         "id": finding.id,
         "rule": finding.rule,
         "severity": finding.severity,
-        "objects": [ref.as_json() for ref in finding.objects],
+        "objects": list(map(object_json, finding.objects)),
         "summary": finding.summary,
         "evidence": list(finding.evidence),
         "impact": finding.impact,
@@ -103,18 +129,18 @@ def finding_json(finding: Finding) -> Json:
         "advice": finding.advice,
         "caused_by": list(finding.caused_by),
         "pools": list(finding.pools),
-        "since": timestamp(finding.since),
+        "since": timestamp(finding.since) if finding.since else None,
         "ignored": finding.ignored,
         "docs": f"docs/rules.md#{finding.rule}",
     }
 
 
-def plan_json(plan: Plan) -> Json:
+def plan_json(plan: Plan) -> PlanJson:
     repairs = [repair_json(repair) for repair in plan.repairs]
     return {"digest": plan.digest, "reboots": plan.reboots, "consent": plan.consent, "repairs": repairs}
 
 
-def repair_json(repair: Repair) -> Json:
+def repair_json(repair: Repair) -> RepairJson:
     return {
         "id": repair.id,
         "role": repair.role,
@@ -134,7 +160,8 @@ def repair_json(repair: Repair) -> Json:
     }
 
 
-def step_json(step: Step) -> Json:
+def step_json(step: Step) -> StepJson:
     values = step.diff()
-    described = {"op": step.op, "description": step.describe(), "objects": [ref.as_json() for ref in step.touches()]}
+    objects = list(map(object_json, step.touches()))
+    described: StepJson = {"op": step.op, "description": step.describe(), "objects": objects}
     return {**described, "before": values[0], "after": values[1]} if values else described

@@ -1,4 +1,4 @@
-"""Summaries as AWX artifacts, which later jobs of a workflow receive as extra variables."""
+"""Turns summaries into AWX artifacts, which later jobs of a workflow receive as extra variables."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ def artifact_name(module: str, cluster: str) -> str:
 
 
 def without_templates(value: Any) -> Any:
-    """Ansible evaluates extra variables as templates, so a space is put into everything that could start one."""
+    """A copy in plain strings, with a space in all that could start a template: Ansible evaluates extra variables."""
     if isinstance(value, str):
-        return _TEMPLATE_START.sub(r"\g<0> ", value)
+        return _TEMPLATE_START.sub(r"\g<0> ", str(value))
     if isinstance(value, dict):
         return {without_templates(key): without_templates(item) for key, item in value.items()}
     return [without_templates(item) for item in value] if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-"""A report on one cluster or many as Markdown, for tickets."""
+"""Renders a report on one cluster or many as Markdown, for tickets."""
 
 from __future__ import annotations
 
@@ -6,17 +6,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...module_utils._base.text import short
-from ...module_utils._kube.objects import Json
+from ...module_utils._diagnosis.findings import Status
+from ...module_utils._reports.report_types import (
+    FindingJson,
+    PoolJson,
+)
 from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words, tally
+from .fleet_types import CauseJson, FleetReport, Summary
 from .tables import one_line
 
 # An underscore inside a word is no emphasis. "@" would notify a person, and "://" would make a link.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 
 
-def render_markdown(fleet: Json, title: str) -> str:
+def render_markdown(fleet: FleetReport, title: str) -> str:
     clusters = fleet["clusters"]
     overview = [
         (
@@ -34,7 +39,12 @@ def render_markdown(fleet: Json, title: str) -> str:
         f"{tally(fleet).capitalize()}, as of {fleet['generated_at']}.",
         _table(("Cluster", "Status", "Version", "Nodes updated", "Plan", "Server"), overview),
         *(block for cause in fleet["causes"] for block in _cause(cause, fleet)),
-        *(block for item in clusters if item["status"] != "healthy" or len(clusters) == 1 for block in _cluster(item)),
+        *(
+            block
+            for item in clusters
+            if item["status"] != Status.HEALTHY or len(clusters) == 1
+            for block in _cluster(item)
+        ),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -52,22 +62,22 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body)) if body else ""
 
 
-def _pools(cluster: Json) -> str:
-    def progress(pool: Json) -> str:
+def _pools(cluster: Summary) -> str:
+    def progress(pool: PoolJson) -> str:
         updated = f"{pool['name']} {pool['updated_machine_count']}/{pool['machine_count']}"
         return f"{updated} {wording.pool_condition(pool, cluster)}".strip()
 
     return ", ".join(map(progress, cluster["pools"]))
 
 
-def _cause(cause: Json, fleet: Json) -> Iterator[str]:
+def _cause(cause: CauseJson, fleet: FleetReport) -> Iterator[str]:
     yield f"## {_text(cause['rule'])} ({cause['severity']})"
     for cluster, chain in chains_with(cause["rule"], fleet):
         yield f"### {_text(cluster['cluster'])}"
         yield "\n".join(_chain(chain, cluster))
 
 
-def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[str]:
+def _chain(chain: Sequence[FindingJson], cluster: Summary) -> Iterator[str]:
     cause = chain[0]
     yield _item("Cause", short(cause["summary"]))
     yield from (_item("Proof", short(proof), 1) for proof in cause["evidence"])
@@ -82,7 +92,7 @@ def _chain(chain: Sequence[Json], cluster: Json) -> Iterator[str]:
         yield from (_item("Because", wording.hold_line(hold), 1) for hold in repair["holds"])
 
 
-def _cluster(cluster: Json) -> Iterator[str]:
+def _cluster(cluster: Summary) -> Iterator[str]:
     yield f"## Cluster {_text(cluster['cluster'])}"
     error = [_item("Error", cluster["error"])] if cluster["error"] else []
     yield "\n".join([*error, *(_item(label, text) for label, text in wording.facts(cluster))])

@@ -1,4 +1,4 @@
-"""The command that releases a plan, written so that it can be pasted as it is."""
+"""Writes the command that releases a plan, so that it can be pasted as it is."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ from typing import Any, NamedTuple
 from ...module_utils._base.text import listing
 from ...module_utils._kube.objects import Json
 from ...module_utils._operations.arguments import CONNECTION, HOST_ACCESS
+from ...module_utils._reports.report_types import (
+    PlanJson,
+    RepairJson,
+    Report,
+)
 
 _PLAIN_VALUE = re.compile(r"[\w@%+:./*~-]*", re.ASCII)
 # Ansible evaluates templates in extra variables, so nothing that could start one may come from a cluster.
@@ -40,12 +45,16 @@ class Offer(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def next_commands(report: Json, invocation: Invocation) -> list[str]:
+def next_commands(report: Report, invocation: Invocation) -> list[str]:
     return list(offer_of(report, invocation).commands)
 
 
-def offer_of(report: Json, invocation: Invocation) -> Offer:
-    """A command that can write names the cluster's id, and has every limit of this run. Any other only previews."""
+def offer_of(report: Report, invocation: Invocation) -> Offer:
+    """The commands to run next, with notes.
+
+    One that can write names the cluster's id, has every limit of this run, and consents only to steps that are known.
+    Any other only previews.
+    """
     answers, cluster_id = _answers(report["plan"]), report["cluster_id"]
     if not answers:
         return Offer()
@@ -58,16 +67,25 @@ def offer_of(report: Json, invocation: Invocation) -> Offer:
     unsafe = [name for variables in choices for name, value in variables.items() if not _assignment(name, value)]
     missing = list(dict.fromkeys([*invocation.withheld, *unsafe]))
     notes = [f"add {listing(missing, 20)} yourself: the value is not safe to print"] if missing else []
-    if cluster_id and _ACCESS.issuperset(missing):
+    why = _why_only_preview(report, missing)
+    if not why:
         return Offer([_command(invocation, variables) for variables in choices], notes)
     consent = {*_CONSENT, *report["plan"]["consent"]}
     kept = {name: value for name, value in own.items() if name not in consent}
     preview = _command(invocation, {**kept, "mco_cluster_id": cluster_id} if cluster_id else kept, "--check")
-    why = "it lacks a value of this run" if cluster_id else "the cluster's id is unknown and it may reach another"
     return Offer([preview], [f"this only previews, since {why}", *notes])
 
 
-def _answers(plan: Json) -> list[Json]:
+def _why_only_preview(report: Report, missing: Sequence[str]) -> str:
+    """Why the command must not write, or "" if it may. `missing` are this run's variables that it cannot state."""
+    if not report["cluster_id"]:
+        return "the cluster's id is unknown and it may reach another"
+    if any(repair["details"].get("journal_read") is False for repair in report["plan"]["repairs"]):
+        return "the journal of the unfinished run was not read, and what is left of it is not known"
+    return "" if _ACCESS.issuperset(missing) else "it lacks a value of this run"
+
+
+def _answers(plan: PlanJson) -> list[Json]:
     """Each set of variables that releases the plan."""
     releasable = [repair for repair in plan["repairs"] if _releasable(repair)]
     if not releasable:
@@ -80,7 +98,7 @@ def _answers(plan: Json) -> list[Json]:
     return [{**needed, choice["variable"]: value} for value in choice["choices"]] if choice else [needed]
 
 
-def _releasable(repair: Json) -> bool:
+def _releasable(repair: RepairJson) -> bool:
     return all(hold["variable"] and hold["choices"] for hold in repair["holds"])
 
 

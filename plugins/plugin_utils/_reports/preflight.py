@@ -1,18 +1,25 @@
-"""Preflight's screen: what a change costs, and the faults that it brings."""
+"""Renders preflight's screen: what a change costs, and the faults that it brings."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from ...module_utils._base.text import count, listing, short
-from ...module_utils._kube.objects import Json
+from ...module_utils._diagnosis.findings import Severity
 from ...module_utils._reports.preflight import counted_findings, is_change
+from ...module_utils._reports.report_types import (
+    ImpactJson,
+    Report,
+    ReportData,
+    as_report,
+)
 from .next_command import Invocation
 from .screen import labelled, render_screen
 from .tables import table
 
 
-def preflight_screen(report: Json, invocation: Invocation) -> str:
+def preflight_screen(data: ReportData, invocation: Invocation) -> str:
+    report = as_report(data)
     if "preflight" not in report:
         return render_screen(report, invocation)
     rows = [_impact_row(item) for item in report["impact"] if item["nodes"] or is_change(report)]
@@ -27,28 +34,28 @@ def preflight_screen(report: Json, invocation: Invocation) -> str:
         ]
     else:
         # The pool and node tables are left out: they would show a state that does not exist.
-        new = {**report, "pools": [], "nodes": [], "findings": counted_findings(report), "status": _word(report)}
-        parts = [costs, [render_screen(new, invocation), *_context_lines(report)]]
+        new: Report = {**report, "pools": [], "nodes": [], "findings": counted_findings(report)}
+        parts = [costs, [render_screen(new, invocation, _verdict_words(report)), *_context_lines(report)]]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def _word(report: Json) -> str:
-    if any(finding["severity"] != "info" and not finding["ignored"] for finding in counted_findings(report)):
+def _verdict_words(report: Report) -> str:
+    if any(finding["severity"] != Severity.INFO and not finding["ignored"] for finding in counted_findings(report)):
         return "change brings new faults"
     return "change cannot be judged" if report["error"] else "change brings no new fault"
 
 
-def _impact_row(item: Json) -> tuple[object, ...]:
+def _impact_row(item: ImpactJson) -> tuple[object, ...]:
     action = item["action"] + (" (once unpaused)" if item["paused"] and item["nodes"] else "")
     return item["pool"], item["nodes"], action, short(item["why"])
 
 
-def _context_lines(report: Json) -> Iterator[str]:
+def _context_lines(report: Report) -> Iterator[str]:
     yield labelled("JUDGED", count(len(report["preflight"]["judged"]), "manifest"))
     for item in report["preflight"]["not_judged"]:
         yield labelled("LEFT OUT", f"{item['kind']}/{item['name']} in {item['origin']}: {item['why']}")
     for finding in report["findings"]:
-        if not finding["new"] and finding["severity"] != "info":
+        if not finding["new"] and finding["severity"] != Severity.INFO:
             yield labelled("ALREADY", finding["summary"])
     if report["skipped"]:
         yield labelled(

@@ -1,4 +1,4 @@
-"""The screens of `undo`."""
+"""Renders the screens of `undo`."""
 
 from __future__ import annotations
 

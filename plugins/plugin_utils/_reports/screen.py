@@ -1,4 +1,4 @@
-"""The operator's screen: what is wrong, the proof, and the one command to run next."""
+"""Renders the operator's screen: what is wrong, the proof, and the one command to run next."""
 
 from __future__ import annotations
 
@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ...module_utils._base.text import count, duration, listing, short
-from ...module_utils._kube.objects import Json, parse_time
+from ...module_utils._diagnosis.findings import Severity
+from ...module_utils._kube.objects import parse_time
+from ...module_utils._reports.report_types import (
+    FindingJson,
+    RepairJson,
+    Report,
+    ReportData,
+    RunJson,
+    as_report,
+)
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table
@@ -16,10 +25,12 @@ _MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3
 _MOST_COMMANDS = 4
 
 
-def render_screen(report: Json, invocation: Invocation) -> str:
+def render_screen(data: ReportData, invocation: Invocation, state: str = "") -> str:
+    """Renders a cluster's screen. `state` is shown in place of the report's status."""
+    report = as_report(data)
     chains = chains_of(report)
     story = [
-        _headline(report, serious_findings(report), [chain[0] for chain in chains]),
+        _headline(report, state or report["status"], [chain[0] for chain in chains]),
         server_line(report.get("server", ""), report["live"]),
         *([labelled("ERROR", report["error"])] if report["error"] else []),
         *(line for chain in chains for line in _cause_lines(chain, report)),
@@ -43,14 +54,14 @@ def server_line(server: str, live: bool, cluster: str = "") -> str:
     return labelled("SERVER", server_words(server, live) + (f" ({cluster})" if cluster else ""))
 
 
-def _next_lines(report: Json, invocation: Invocation) -> Iterator[str]:
+def _next_lines(report: Report, invocation: Invocation) -> Iterator[str]:
     offer = offer_of(report, invocation)
     for number, command in enumerate(offer.commands[:_MOST_COMMANDS]):
         yield f"{'OR' if number else 'NEXT':<9}{command}"
     yield from (labelled("", f"! {note}") for note in offer.notes)
 
 
-def _plan_lines(repairs: Sequence[Json]) -> Iterator[str]:
+def _plan_lines(repairs: Sequence[RepairJson]) -> Iterator[str]:
     for role, same in groupby(repairs, key=lambda repair: repair["role"]):
         first, others = _split(list(same), _MOST_REPAIRS_PER_ROLE)
         yield from (line for repair in first for line in repair_lines(repair))
@@ -58,12 +69,12 @@ def _plan_lines(repairs: Sequence[Json]) -> Iterator[str]:
             yield labelled("", f"and {count(len(others), 'more repair')} by {role}, which the report lists")
 
 
-def _split(items: list[Json], most: int) -> tuple[list[Json], list[Json]]:
-    """One more line is no longer than the line that would announce it."""
+def _split(items: list[RepairJson], most: int) -> tuple[list[RepairJson], list[RepairJson]]:
+    """Splits items into those to show and the rest. A single one left over is shown: it takes no more room."""
     return (items, []) if len(items) <= most + 1 else (items[:most], items[most:])
 
 
-def repair_lines(repair: Json) -> Iterator[str]:
+def repair_lines(repair: RepairJson) -> Iterator[str]:
     yield labelled("HELD" if repair["held"] else "REPAIR", repair_line(repair))
     for note in repair["notes"]:
         yield labelled("", f"- {note}")
@@ -71,21 +82,23 @@ def repair_lines(repair: Json) -> Iterator[str]:
         yield labelled("", f"! {hold_line(hold)}")
 
 
-def _headline(report: Json, serious: Sequence[Json], causes: Sequence[Json]) -> str:
-    status = report["status"].upper().replace("_", " ")
+def _headline(report: Report, state: str, causes: Sequence[FindingJson]) -> str:
+    status, serious = state.upper().replace("_", " "), serious_findings(report)
     now = parse_time(report["observed_at"])
-    starts = [start for item in serious if item["severity"] == "critical" and (start := parse_time(item["since"]))]
+    starts = [
+        start for item in serious if item["severity"] == Severity.CRITICAL and (start := parse_time(item["since"]))
+    ]
     seconds = (now - min(starts)).total_seconds() if now and starts else 0
     if seconds >= 60:
         status += f" for {duration(seconds)}"
     nodes = {ref["name"] for finding in serious for ref in finding["objects"] if ref["kind"] == "Node"}
     extent = ", ".join(count(number, noun) for number, noun in ((len(causes), "cause"), (len(nodes), "node")) if number)
-    run = report.get("run") or {}
-    changes = f"(run {run['id']})" if run.get("id") else "(nothing was changed)"
+    run = report.get("run")
+    changes = f"(run {run['id']})" if run and run["id"] else "(nothing was changed)"
     return "  ".join(one_line(part) for part in (report["cluster"], report["version"], status, extent, changes) if part)
 
 
-def _cause_lines(chain: Sequence[Json], report: Json) -> Iterator[str]:
+def _cause_lines(chain: Sequence[FindingJson], report: Report) -> Iterator[str]:
     cause = chain[0]
     yield labelled("CAUSE", cause["summary"])
     yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
@@ -95,7 +108,7 @@ def _cause_lines(chain: Sequence[Json], report: Json) -> Iterator[str]:
     yield from (f"{'ADVICE':<9}{one_line(advice)}" for advice in advice_of(chain, report)[:_MOST_ADVICE])
 
 
-def _run_lines(run: Json | None) -> Iterator[str]:
+def _run_lines(run: RunJson | None) -> Iterator[str]:
     if not run or run["check_mode"]:
         return
     for repair in run["repairs"]:
@@ -104,7 +117,7 @@ def _run_lines(run: Json | None) -> Iterator[str]:
         yield labelled("", f"{count(run['reboots'], 'reboot')} caused; undo takes -e mco_run_id={run['id']}")
 
 
-def _skipped_lines(report: Json) -> Iterator[str]:
+def _skipped_lines(report: Report) -> Iterator[str]:
     if not report["pools"]:
         return
     by_reason: dict[str, list[str]] = {}

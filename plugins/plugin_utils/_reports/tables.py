@@ -1,11 +1,15 @@
-"""The pool and node tables that operators otherwise watch with two `oc` commands."""
+"""Renders the pool and node tables that operators otherwise watch with two `oc` commands."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ...module_utils._base.text import count, short
-from ...module_utils._kube.objects import Json
+from ...module_utils._mco.nodes import DONE
+from ...module_utils._reports.report_types import (
+    NodeJson,
+    PoolJson,
+)
 
 # Beyond this many nodes, only those that need a look are listed.
 _ALL_NODES_UP_TO = 12
@@ -19,22 +23,29 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 def one_line(text: str, most: int = 0) -> str:
-    """Cluster text must not be able to start a line of its own, such as a forged NEXT."""
+    """Joins a text into one line of at most `most` characters, so that cluster text cannot forge a line like NEXT."""
     line = " ".join(text.split())
     return line[: most - 3] + "..." if most and len(line) > most else line
 
 
-def pool_table(pools: Sequence[Json]) -> list[str]:
+def pool_table(pools: Sequence[PoolJson]) -> list[str]:
     header = ("POOL", "TARGET", "STATE", "NODES", "READY", "UPDATED", "DEGRADED")
-    counts = ("machine_count", "ready_machine_count", "updated_machine_count", "degraded_machine_count")
     rows = [
-        (pool["name"], short(pool["target_config"]) or "-", _pool_state(pool), *(pool[key] for key in counts))
+        (
+            pool["name"],
+            short(pool["target_config"]) or "-",
+            _pool_state(pool),
+            pool["machine_count"],
+            pool["ready_machine_count"],
+            pool["updated_machine_count"],
+            pool["degraded_machine_count"],
+        )
         for pool in pools
     ]
     return table(header, rows) if rows else []
 
 
-def node_table(nodes: Sequence[Json]) -> list[str]:
+def node_table(nodes: Sequence[NodeJson]) -> list[str]:
     shown = nodes if len(nodes) <= _ALL_NODES_UP_TO else [node for node in nodes if not is_quiet(node)][:_MOST_NODES]
     rows = [
         (
@@ -43,7 +54,7 @@ def node_table(nodes: Sequence[Json]) -> list[str]:
             node_state(node),
             short(node["current_config"]) or "-",
             "=" if node["desired_config"] == node["current_config"] else short(node["desired_config"]) or "-",
-            "" if node["state"] == "Done" else one_line(short(node["reason"]), 110),
+            "" if node["state"] == DONE else one_line(short(node["reason"]), 110),
         )
         for node in shown
     ]
@@ -53,15 +64,23 @@ def node_table(nodes: Sequence[Json]) -> list[str]:
     return [*lines, f"({count(hidden, 'node')} {state})"] if hidden else lines
 
 
-def _pool_state(pool: Json) -> str:
-    return ",".join(name.capitalize() for name in ("updated", "updating", "degraded", "paused") if pool[name]) or "-"
+def _pool_state(pool: PoolJson) -> str:
+    states = {
+        "Updated": pool["updated"],
+        "Updating": pool["updating"],
+        "Degraded": pool["degraded"],
+        "Paused": pool["paused"],
+    }
+    return ",".join(name for name, holds in states.items() if holds) or "-"
 
 
-def node_state(node: Json) -> str:
+def node_state(node: NodeJson) -> str:
     return ",".join(
         filter(None, (node["state"] or "-", "" if node["ready"] else "NotReady", "Cordoned" * node["cordoned"]))
     )
 
 
-def is_quiet(node: Json) -> bool:
-    return node_state(node) == "Done" and node["current_config"] == node["desired_config"]
+def is_quiet(node: NodeJson) -> bool:
+    """Whether the node is Done, Ready, schedulable and on its desired config."""
+    settled = node["state"] == DONE and node["ready"] and not node["cordoned"]
+    return settled and node["current_config"] == node["desired_config"]

@@ -1,74 +1,99 @@
-"""What the Markdown and the HTML report both say, as plain text."""
+"""Puts into plain text what the screen, the Markdown and the HTML report all say."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...module_utils._base.enums import TextEnum
 from ...module_utils._base.text import count, listing, short
-from ...module_utils._kube.objects import Json
+from ...module_utils._diagnosis.findings import Severity
+from ...module_utils._reports.report_types import (
+    HoldJson,
+    ImpactJson,
+    NodeJson,
+    PoolJson,
+    RepairJson,
+    Report,
+    RunJson,
+)
 from .chains import held_findings, serious_findings
+from .fleet_types import Summary
 from .tables import node_state
 
 NODE_HEADER = ("Node", "Pool", "State", "Current", "Desired", "Reason")
 IMPACT_HEADER = ("Pool", "Nodes", "Action", "Why")
 
 
+class PoolCondition(TextEnum):
+    """The one word that the overview has for a pool."""
+
+    NONE = ""
+    DEGRADED = "degraded"
+    PAUSED = "paused"
+    STUCK = "stuck"
+    UPDATING = "updating"
+
+
 def server_words(server: str, live: bool) -> str:
     return (server or "not known") if live else "none, this is a dump"
 
 
-def server_of(cluster: Json) -> str:
-    """A report or an artifact of an earlier release has no server."""
+def server_of(cluster: Report) -> str:
+    """Names the cluster's API server. A report or an artifact of an earlier release has none."""
     return server_words(cluster.get("server", ""), cluster["live"])
 
 
-def notes_of(cluster: Json) -> Iterator[tuple[str, str]]:
+def notes_of(cluster: Report) -> Iterator[tuple[str, str]]:
     """The findings that are only worth knowing, with the advice of those that have a held repair."""
     held = held_findings(cluster)
     for item in cluster["findings"]:
-        if item["severity"] == "info" and not item["ignored"]:
+        if item["severity"] == Severity.INFO and not item["ignored"]:
             yield "Note", item["summary"]
             if item["id"] in held and item["advice"]:
                 yield "Advice", item["advice"]
 
 
-def node_cells(node: Json) -> tuple[str, ...]:
+def node_cells(node: NodeJson) -> tuple[str, ...]:
     configs = (short(node["current_config"]), short(node["desired_config"]))
     return (node["name"], node["pool"] or "", node_state(node), *configs, short(node["reason"])[:400])
 
 
-def impact_cells(item: Json) -> tuple[object, ...]:
+def impact_cells(item: ImpactJson) -> tuple[object, ...]:
     return item["pool"], item["nodes"], item["action"], short(item["why"])
 
 
-def pool_condition(pool: Json, cluster: Json) -> str:
-    """A pool goes on saying that it is updating, however long it is blocked."""
+def pool_condition(pool: PoolJson, cluster: Report) -> PoolCondition:
+    """The gravest condition of a pool. Only the findings tell a blocked pool from one that is updating."""
     blocked = any(
-        item["severity"] == "critical" and pool["name"] in item["pools"] for item in serious_findings(cluster)
+        item["severity"] == Severity.CRITICAL and pool["name"] in item["pools"] for item in serious_findings(cluster)
     )
-    states = {"degraded": pool["degraded"], "paused": pool["paused"], "stuck": blocked, "updating": pool["updating"]}
-    return next((name for name, holds in states.items() if holds), "")
+    states = {
+        PoolCondition.DEGRADED: pool["degraded"],
+        PoolCondition.PAUSED: pool["paused"],
+        PoolCondition.STUCK: blocked,
+        PoolCondition.UPDATING: pool["updating"],
+    }
+    return next((name for name, holds in states.items() if holds), PoolCondition.NONE)
 
 
-def plan_line(cluster: Json) -> str:
+def plan_line(cluster: Summary) -> str:
     repairs, held = cluster["plan"]["repairs"], sum(repair["held"] for repair in cluster["plan"]["repairs"])
     costs = f"{count(len(repairs), 'repair')}, {count(cluster['plan']['reboots'], 'reboot')}" if repairs else ""
     return "; ".join(filter(None, (cluster["outcome"], costs, f"{held} held" if held else "")))
 
 
-def repair_line(repair: Json) -> str:
+def repair_line(repair: RepairJson) -> str:
     cost = f"reboots {listing(repair['reboots'])}" if repair["reboots"] else "no reboot" if repair["steps"] else ""
     summary = short(repair["summary"])
     return summary[:1].upper() + summary[1:] + (f" ({cost})" if cost else "")
 
 
-def hold_line(hold: Json) -> str:
+def hold_line(hold: HoldJson) -> str:
     return short(hold["reason"]) + (f" [{hold['variable']}]" if hold["variable"] else "")
 
 
-def facts(cluster: Json) -> Iterator[tuple[str, str]]:
+def facts(cluster: Report) -> Iterator[tuple[str, str]]:
     """What is left to say of a cluster once its causes are told."""
-    run = cluster.get("run") or {}
     said = [
         ("Server", server_of(cluster)),
         ("Observed", f"{cluster['observed_at']}, {'live' if cluster['live'] else 'in a dump'}"),
@@ -76,11 +101,14 @@ def facts(cluster: Json) -> Iterator[tuple[str, str]]:
         ("Cluster id", cluster["cluster_id"]),
         ("Plan digest", cluster["plan"]["digest"] if cluster["plan"]["repairs"] else ""),
         *(("Held" if item["held"] else "Planned", repair_line(item)) for item in cluster["plan"]["repairs"]),
-        ("Run", run.get("id")),
-        *(("Done", repair_line(item)) for item in run.get("repairs", ()) if not run["check_mode"]),
-        ("Run failed", run.get("error")),
+        *(_run_facts(cluster["run"]) if "run" in cluster else ()),
         *notes_of(cluster),
         *(("Ignored", item["summary"]) for item in cluster["findings"] if item["ignored"]),
         ("Skipped", listing(dict.fromkeys(item["rule"] for item in cluster["skipped"])) if cluster["pools"] else ""),
     ]
     yield from ((label, text) for label, text in said if text)
+
+
+def _run_facts(run: RunJson) -> list[tuple[str, str]]:
+    done = [] if run["check_mode"] else run["repairs"]
+    return [("Run", run["id"]), *(("Done", repair_line(item)) for item in done), ("Run failed", run["error"])]

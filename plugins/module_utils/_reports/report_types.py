@@ -1,0 +1,203 @@
+"""The types of a cluster's report and its parts. docs/report.schema.json states the same keys.
+
+A report that was scrubbed, or read from JSON, holds the enums' plain strings. Compare them with ==, never with `is`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypedDict, cast
+
+from .._base.enums import TextEnum
+from .._diagnosis.findings import Severity, Status
+from .._kube.objects import Json
+from .._planning.repair import Stage
+
+
+class PreflightMode(TextEnum):
+    """What preflight judged: manifests, or readiness to upgrade."""
+
+    CHANGE = "change"
+    UPGRADE = "upgrade"
+
+
+# Python 3.9 has no NotRequired, so a type with optional keys takes its required ones from a base.
+class _ObjectKeys(TypedDict):
+    kind: str
+    name: str
+
+
+class ObjectJson(_ObjectKeys, total=False):
+    namespace: str
+
+
+class ConditionJson(TypedDict):
+    type: str
+    status: str
+    reason: str
+    message: str
+    since: str | None
+
+
+class PoolJson(TypedDict):
+    name: str
+    current_config: str
+    target_config: str
+    paused: bool
+    updated: bool
+    updating: bool
+    degraded: bool
+    max_unavailable: int
+    machine_count: int
+    ready_machine_count: int
+    updated_machine_count: int
+    unavailable_machine_count: int
+    degraded_machine_count: int
+    conditions: list[ConditionJson]
+
+
+class NodeJson(TypedDict):
+    name: str
+    pool: str | None
+    state: str
+    current_config: str
+    desired_config: str
+    reason: str
+    ready: bool
+    cordoned: bool
+
+
+class _FindingKeys(TypedDict):
+    id: str
+    rule: str
+    severity: Severity
+    objects: list[ObjectJson]
+    summary: str
+    evidence: list[str]
+    impact: str
+    do_not: str
+    advice: str
+    caused_by: list[str]
+    pools: list[str]
+    since: str | None
+    ignored: bool
+    docs: str
+
+
+class FindingJson(_FindingKeys, total=False):
+    new: bool
+
+
+class SkippedJson(TypedDict):
+    rule: str
+    why: str
+
+
+class _StepKeys(TypedDict):
+    op: str
+    description: str
+    objects: list[ObjectJson]
+
+
+class StepJson(_StepKeys, total=False):
+    before: Any
+    after: Any
+
+
+class HoldJson(TypedDict):
+    reason: str
+    variable: str
+    choices: list[Any]
+
+
+class RepairJson(TypedDict):
+    id: str
+    role: str
+    stage: Stage
+    summary: str
+    findings: list[str]
+    pauses: list[str]
+    steps: list[StepJson]
+    checks: list[str]
+    reboots: list[str]
+    held: bool
+    holds: list[HoldJson]
+    notes: list[str]
+    details: Json
+
+
+class PlanJson(TypedDict):
+    digest: str
+    reboots: int
+    consent: Json
+    repairs: list[RepairJson]
+
+
+class _RunKeys(TypedDict):
+    id: str
+    check_mode: bool
+    repairs: list[RepairJson]
+    reboots: int
+    error: str
+
+
+class RunJson(_RunKeys, total=False):
+    reboots_released: int
+
+
+class ImpactJson(TypedDict):
+    pool: str
+    nodes: int
+    action: str
+    why: str
+    assumed: bool
+    paused: bool
+    node_names: list[str]
+
+
+class _ManifestKeys(ObjectJson):
+    origin: str
+    delete: bool
+
+
+class ManifestJson(_ManifestKeys, total=False):
+    why: str
+
+
+class PreflightJson(TypedDict):
+    mode: PreflightMode
+    judged: list[ManifestJson]
+    not_judged: list[ManifestJson]
+
+
+class _ReportKeys(TypedDict):
+    schema_version: int
+    cluster: str
+    cluster_id: str
+    version: str
+    observed_at: str
+    live: bool
+    status: Status
+    error: str
+    pools: list[PoolJson]
+    nodes: list[NodeJson]
+    findings: list[FindingJson]
+    plan: PlanJson
+    skipped: list[SkippedJson]
+
+
+class Report(_ReportKeys, total=False):
+    server: str
+    drift_checked: bool
+    run: RunJson
+    impact: list[ImpactJson]
+    preflight: PreflightJson
+
+
+# A report as it travels in a task's result, where everything is untyped JSON.
+ReportData = Mapping[str, Any]
+
+
+def as_report(data: ReportData) -> Report:
+    """Gives a report from a task's result its type. Nothing is checked or copied."""
+    return cast(Report, data)
