@@ -20,7 +20,7 @@ unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 unexport PYTHONDONTWRITEBYTECODE
 
 .SECONDARY:
-.PHONY: help setup lab-tools test quick lint unit integration molecule thorough proof fuzz demo sanity compat bench lab lab-down
+.PHONY: help setup lab-tools test quick lint unit integration molecule browser thorough proof fuzz demo sanity compat bench lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -68,7 +68,13 @@ molecule: lab-tools ## The molecule scenarios, or those in SCENARIOS
 		if NO_COLOR=1 $(BIN)/molecule test -s NAME >$$log 2>&1 </dev/null; \
 		then echo "molecule NAME: passed"; else cat $$log; echo "molecule NAME: FAILED"; exit 1; fi'
 
-thorough: molecule ## All that CI leaves out or samples, but for the proof
+# The HTML report's test needs a browser, and is skipped without one.
+browser:
+	if ! command -v chromium >/dev/null && command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; fi
+
+thorough: browser molecule ## All that CI leaves out or samples, but for the proof
 	$(BIN)/ansible-lint --offline --profile production </dev/null
 	$(BIN)/pytest -q -n $(LABS) --dist worksteal -m thorough --ignore tests/integration/proof </dev/null
 

@@ -22,7 +22,7 @@ from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.manifests import kubelet_config
 from tests.lab.scenarios import LOG_ROTATION, create, reserving
 
-SAMPLE = {("incident_a", "4.20"), ("three_configs", "4.6"), ("missing_and_runtime", "4.6")}
+SAMPLE = {("incident_a", "4.20"), ("missing_and_runtime", "4.6")}
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
 
 
@@ -123,6 +123,7 @@ def test_a_registry_repair_is_undone(lab):
     assert (lab.api.get("Image", "cluster")["spec"], targets(lab)) == before
 
 
+@pytest.mark.thorough
 def test_the_daemons_variables_are_put_back_and_their_password_is_not_shown(lab):
     def variables():
         return lab.api.get("DaemonSet", "machine-config-daemon", MCO_NAMESPACE)["spec"]["template"]["spec"][

@@ -30,6 +30,7 @@ EXPECTED = {
     "refused_registry_entry": ("at_risk", {"registry_entry_invalid": "Image/cluster"}, set()),
     "blocked_drain": ("stuck", {"node_drain_blocked": "PodDisruptionBudget/shop/database"}, {"pool_blocked"}),
 }
+SAMPLE = {"incident_a": "4.6", "incident_b": "4.6", "incident_c": "4.6", "incident_d": "4.20", "incident_e": "4.6"}
 
 
 def live_diagnosis(lab):
@@ -42,7 +43,7 @@ def gist(diagnosis):
 
 
 def case(scenario, flavour):
-    return pytest.param(scenario, flavour, marks=() if scenario.startswith("incident") else pytest.mark.thorough)
+    return pytest.param(scenario, flavour, marks=() if SAMPLE.get(scenario) == flavour else pytest.mark.thorough)
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,7 @@ def deletion(spec, **notes):
     return StepEntry(Delete(Ref("MachineConfig", "large"), "uid", {"config": spec}), StepState.BEGUN, notes)
 
 
+@pytest.mark.thorough
 def test_large_steps_large_backups_and_many_small_ones_all_fit(quick, store):
     many = [deletion(noise(5000, seed)) for seed in range(300)]
     journal = journal_of("20200101-000000-abcdef", [deletion(noise(MIB), backup=noise(3 * MIB)), *many])

@@ -78,7 +78,7 @@ def test_every_module_loads_on_a_bastion(tmp_path):
     assert [output for output in outputs if "/absent does not exist" not in output] == []
 
 
-@pytest.fixture(params=["tarball", "git"])
+@pytest.fixture(params=["tarball", pytest.param("git", marks=pytest.mark.thorough)])
 def installed(request, tmp_path):
     def galaxy(*arguments):
         environment = ansible_environment(ANSIBLE_COLLECTIONS_PATH=str(tmp_path / "collections"))

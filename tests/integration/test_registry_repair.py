@@ -21,7 +21,7 @@ def sources(lab):
     return lab.api.get("Image", "cluster")["spec"]["registrySources"]
 
 
-@pytest.mark.parametrize("flavour", ["4.6", "4.20"])
+@pytest.mark.parametrize("flavour", [pytest.param("4.6", marks=pytest.mark.thorough), "4.20"])
 def test_an_allow_list_survives_only_with_each_choice_and_consent(lab, flavour):
     lab.load("both_registry_lists", flavour)
     lab.api.patch_status("Image", "cluster", {"status": {"internalRegistryHostname": INTERNAL}})
@@ -77,6 +77,7 @@ def test_a_pool_that_someone_else_paused_stays_paused_and_costs_nothing(lab):
     assert "registry.example.com" in text and "$" not in text
 
 
+@pytest.mark.thorough
 def test_the_empty_entry_goes_although_two_nodes_are_down(lab):
     lab.load("incident_e")
     good = lab.api.get("MachineConfigPool", "master")["status"]["configuration"]["name"]

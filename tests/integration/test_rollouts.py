@@ -48,7 +48,7 @@ def wait_while_the_controller_sleeps(lab, **options):
         lab.controller.frozen = False
 
 
-@pytest.mark.parametrize("flavour", ["4.6", "4.20"])
+@pytest.mark.parametrize("flavour", [pytest.param("4.6", marks=pytest.mark.thorough), "4.20"])
 @pytest.mark.parametrize(
     "changes", [CHANGES[2:5:2], pytest.param(CHANGES, marks=pytest.mark.thorough)], ids=["some", "all"]
 )

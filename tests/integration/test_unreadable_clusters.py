@@ -49,6 +49,7 @@ def test_never_fails_nothing(lab, faults):
     assert (result["status"], result.get("failed")) == ("unknown", None)
 
 
+@pytest.mark.thorough
 def test_a_wrong_path_through_the_playbook(tmp_path):
     run = playbook("unstick.mco.health_check", "-e", "mco_source=absent.tar.gz mco_report_dir=out", cwd=tmp_path)
     report = json.loads((tmp_path / "out" / "localhost.json").read_text())

@@ -41,6 +41,7 @@ def seen(fleet, folder):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH, or its path in CHROMIUM")
+@pytest.mark.thorough
 def test_the_page_shows_bars_and_chains_and_cluster_text_stays_text(tmp_path):
     report = stuck("east")
     report["pools"][1].update(machine_count=4, updated_machine_count=2, degraded_machine_count=1)

@@ -78,6 +78,7 @@ def test_a_preview_and_a_fleet_with_nothing_due_write_nothing(labs, tmp_path):
     assert labs[0].writes() == labs[1].writes() == []
 
 
+@pytest.mark.thorough
 def test_dead_and_unapproved_clusters_fail_the_run_but_hold_up_no_other(labs, dead, tmp_path):
     hosts = {"dead": dead, "unapproved": member(labs[0]), "approved": member(labs[1])}
     approval = {"mco_approved_plan": {"approved": call(REMEDIATE, labs[1], True)["report"]["plan"]["digest"]}}
@@ -122,6 +123,7 @@ def test_a_workflow_of_sliced_check_page_approval_and_repair(labs, dead, tmp_pat
     assert labs[1].writes() == [] and set(results).isdisjoint(artifacts)
 
 
+@pytest.mark.thorough
 def test_the_bearer_token_credential_works_as_it_is_and_no_artifacts_are_no_approval(lab, tmp_path):
     lab.load("stale_daemon_proxy", nodes=SMALL)
     credential = awx_credential(lab, rbac.REPAIR_API)

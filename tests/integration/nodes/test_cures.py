@@ -32,7 +32,7 @@ PULL_SECRET = "/var/lib/kubelet/config.json"
 NODE = {"nodes": ["worker-0"]}
 
 
-def both_flavours(quick):
+def both_flavours(quick=None):
     marks = {flavour: () if flavour == quick else pytest.mark.thorough for flavour in ("4.6", "4.20")}
     return pytest.mark.parametrize("flavour", [pytest.param(name, marks=mark) for name, mark in marks.items()])
 
@@ -87,7 +87,7 @@ def test_a_restore_releases_the_update_that_waited_unless_the_drift_comes_back(l
     assert_healthy(lab, {"worker-0": 1})
 
 
-@both_flavours("4.20")
+@both_flavours()
 def test_force_reboots_once_and_never_an_undrained_node(lab, flavour):
     lab.load("healthy", flavour, nodes=SMALL)
     assert not succeeds("force_validate_node", lab, max_reboots=1, **NODE)["changed"]
@@ -181,7 +181,7 @@ def test_a_bad_config_of_any_kind_is_left_over_ssh_and_a_service_that_still_fail
     assert_healthy(lab, {"worker-0": 1})
 
 
-@both_flavours("4.6")
+@both_flavours()
 def test_the_os_is_repaired_only_where_that_can_work(lab, flavour):
     lab.load("healthy", flavour, nodes={"master": 0, "worker": 1})
     machine = lab.machines["worker-0"]

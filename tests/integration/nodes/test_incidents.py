@@ -80,6 +80,7 @@ def test_e_by_way_of_a_search_registry(lab, entries):
     assert_healthy(lab, {"worker-0": 1, **({"worker-1": 1} if len(entries) > 1 else {})})
 
 
+@pytest.mark.thorough
 def test_the_popular_recipe_leaves_a_green_node_with_a_wrong_disk_and_ours_does_not(lab):
     lab.load("healthy", "4.20", nodes={"master": 1, "worker": 2})
     target = name_of(lab.target("worker"))

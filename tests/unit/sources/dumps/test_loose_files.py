@@ -144,6 +144,7 @@ def test_a_file_named_objects_is_the_evident_moment(read):
 
 
 @needs_shared
+@pytest.mark.thorough
 def test_every_recording_reads_as_its_folder():
     for folder in sorted((SHARED / "recorded").iterdir()):
         snapshot = read_dump(folder)
