@@ -10,18 +10,18 @@
         tasks_from: triage
 
 - name: Repair the Machine Config Operator
-  hosts: "{{ remediate_own_order.pattern | default(remediate_clusters) }}"
-  serial: "{{ remediate_own_order.sizes | default(1) }}"
+  hosts: "{{ __mco_order.pattern | default(__mco_clusters) }}"
+  serial: "{{ __mco_order.sizes | default('100%' if __mco_reads_only else 1) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   vars:
-    remediate_clusters: *clusters
+    __mco_clusters: *clusters
     # Where triage had no host to run on, the order is still that of an earlier import of this playbook.
-    remediate_own_order: >-
+    __mco_order: >-
       {{ hostvars.localhost.remediate_order
-         if hostvars.localhost.remediate_order.clusters | default('') == remediate_clusters else {} }}
-  tasks:
-    - name: Repair the clusters
-      ansible.builtin.import_role:
-        name: unstick.mco.remediate
-        rolespec_validate: false  # The module checks the same options, without a further task for each host.
+         if hostvars.localhost.remediate_order.clusters | default('') == __mco_clusters else {} }}
+    # Tags that leave out the repair leave out triage too. One stuck cluster must then not end the play for the rest.
+    __mco_reads_only: >-
+      {{ 'repair' in ansible_skip_tags or ansible_run_tags is subset(['diagnose', 'verify', 'report']) }}
+  roles:
+    - unstick.mco.remediate

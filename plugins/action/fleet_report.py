@@ -7,7 +7,7 @@ from ..module_utils._base.errors import InputError
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.fleet import FLEET_REPORT
 from ..module_utils._reports.report import unknown_report
-from ..plugin_utils._fleet import FleetAction, artifacts, ledger_of, play_hosts
+from ..plugin_utils._fleet import FleetAction, artifacts, ledger_of, play_hosts, with_failed_hooks
 from ..plugin_utils._ledger import Entry
 from ..plugin_utils._publishing import write_fleet_reports, write_reports
 from ..plugin_utils._reports.artifacts import artifact_name, without_templates
@@ -29,7 +29,7 @@ class ActionModule(FleetAction):
     def _entries(self, module: str, task_vars: Json) -> dict[str, Entry]:
         """A role sums up its own play. A task in a later play sums up what was last found on that play's hosts."""
         ledger = ledger_of(module, self._task, task_vars)
-        entries = ledger.entries()
+        entries = with_failed_hooks(ledger.entries(), task_vars)
         if entries or task_vars.get("ansible_role_name") == f"unstick.mco.{module}":
             return entries
         return {host: entry for host, entry in ledger.latest().items() if host in play_hosts(task_vars)}

@@ -3,53 +3,70 @@ from __future__ import annotations
 from ..module_utils._base.errors import InputError, Refusal
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.repairing import REMEDIATE
-from ..plugin_utils._fleet import MemberAction, artifacts, host_of, ledger_of
+from ..plugin_utils._fleet import MemberAction, artifacts, host_of, ledger_of, with_failed_hooks
 from ..plugin_utils._ledger import Entry
 from ..plugin_utils._reports.artifacts import artifact_name
 from ..plugin_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
-from ..plugin_utils._reports.next_command import Invocation
+from ..plugin_utils._stages import Stage, StagedAction
 from ..plugin_utils._waves import twins_refusal
 
 FROM_ARTIFACTS = "artifacts"
 
 
-class ActionModule(MemberAction):
+class ActionModule(StagedAction, MemberAction):
     operation = REMEDIATE
     module = "remediate"
-    # Whether the ledger keeps what triage found, and whether this task is triage.
+    # Whether the ledger keeps what triage found, and whether this task is a fleet's triage.
     _passed_over = _triage = False
+    # What the host's earlier task of this round recorded.
+    _earlier = Entry({})
 
     def _arguments(self, task_vars: Json) -> Json:
+        self._triage = self.stage is Stage.TRIAGE
         arguments = super()._arguments(task_vars)
-        self._triage = bool(arguments.get("triage"))
+        if not self.stage:
+            self._triage = bool(arguments.get("triage"))
+        if self.stage is Stage.VERIFY:
+            # The approved plan has been carried out, and the verification writes nothing.
+            return {name: value for name, value in arguments.items() if name != "approved_plan"}
         if not self._triage:
             self._refuse_if_halted(task_vars)
         return _with_approval(arguments, task_vars)
 
     def _refuse_if_halted(self, task_vars: Json) -> None:
         host, ledger = host_of(task_vars), ledger_of(self.module, self._task, task_vars)
-        entries = ledger.entries()
+        entries = with_failed_hooks(ledger.entries(), task_vars)
         if host not in entries or not entries[host].due:
             return
         halts = sorted(entry.halt for entry in entries.values() if entry.halt)
         reason = halts[0] if halts else twins_refusal({name: entry.identity for name, entry in entries.items()})
         if reason:
             self._passed_over = True
-            ledger.record(entries[host]._replace(due=False))
+            ledger.record(entries[host]._replace(due=False, hooked=False))
             raise Refusal(f"not started, since {reason}")
-
-    def screen(self, report: Json, invocation: Invocation) -> str:
-        """A cluster that is due gets its screen after its repairs."""
-        return "" if self._triage and report.get("run", {}).get("repairs") else super().screen(report, invocation)
 
     def begins_round(self) -> bool:
         return self._triage
 
     def conclude(self, result: Json, task_vars: Json) -> None:
-        if not self._passed_over:
-            super().conclude(result, task_vars)
+        if self._passed_over or self.confirmed:
+            return
+        if self.stage in (Stage.DIAGNOSE, Stage.REPAIR, Stage.VERIFY):
+            entries = ledger_of(self.module, self._task, task_vars).entries()
+            self._earlier = entries.get(host_of(task_vars), self._earlier)
+        super().conclude(result, task_vars)
 
     def entry(self, result: Json, host: str) -> Entry:
+        if self.stage is not Stage.DIAGNOSE:
+            return self._outcome(result, host)._replace(hooked=self._earlier.hooked)
+        if self.next_stage:
+            summary = summary_of(result["report"], host, NOT_STARTED)
+            return self._earlier._replace(summary=summary, halt="", hooked=bool(self.hooks))
+        if self.is_selected(Stage.REPAIR):
+            return self._outcome(result, host)
+        return Entry(summary_of(result["report"], host))
+
+    def _outcome(self, result: Json, host: str) -> Entry:
         report = result["report"]
         if self._triage:
             due = bool(result.get("due"))

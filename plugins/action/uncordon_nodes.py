@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 from ..module_utils._operations.nodes import UNCORDON_NODES
-from ..plugin_utils._action import OperationAction
+from ..plugin_utils._stages import StagedAction
 
 
-class ActionModule(OperationAction):
+class ActionModule(StagedAction):
     operation = UNCORDON_NODES

@@ -87,6 +87,16 @@ options:
     default: 600
 """
 
+    TRIAGE = r"""
+options:
+  triage:
+    description:
+      - Write nothing, and only find out whether a repair is due.
+      - A cluster that is not due is judged by O(fail_on) at once.
+    type: bool
+    default: false
+"""
+
     REGISTRY_CHOICES = r"""
 options:
   registry_keep:

@@ -25,6 +25,7 @@ extends_documentation_fragment:
   - unstick.mco._options.reporting
   - unstick.mco._options.consent
   - unstick.mco._options.execution
+  - unstick.mco._options.triage
   - unstick.mco._options.kubelet_choices
 """
 
@@ -50,6 +51,10 @@ run_id:
   description: The id that undoes this run. Empty where nothing was written.
   returned: success
   type: str
+due:
+  description: Whether a repair is due.
+  returned: with O(triage), where the cluster was read
+  type: bool
 report_files:
   description: The files that were written.
   returned: when O(report_dir) is set

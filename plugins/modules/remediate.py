@@ -24,6 +24,7 @@ extends_documentation_fragment:
   - unstick.mco._options.reporting
   - unstick.mco._options.consent
   - unstick.mco._options.execution
+  - unstick.mco._options.triage
   - unstick.mco._hosts
   - unstick.mco._hosts.recheck
   - unstick.mco._options.registry_choices
@@ -31,13 +32,6 @@ extends_documentation_fragment:
   - unstick.mco._options.orphan_choices
   - unstick.mco._options.drift_choices
   - unstick.mco._options.uncordon_choices
-options:
-  triage:
-    description:
-      - Write nothing, and only find out whether the cluster is due for repairs, for M(unstick.mco.fleet_waves).
-      - A cluster that is not due is judged by O(fail_on) at once.
-    type: bool
-    default: false
 notes:
   - Where a health check earlier in an AWX workflow has passed its artifacts on, and O(approved_plan) is unset, its plan
     is the approved one. The value V(artifacts) insists on that.

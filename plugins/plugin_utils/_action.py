@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib.util
 import os
 from collections.abc import Iterator
@@ -21,15 +22,17 @@ from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import REMEDIATING
 from ..module_utils._operations.operation import Operation
 from ..module_utils._reports.report import unknown_report
-from ._arguments import resolve_arguments, with_absolute_paths, with_environment
+from ._arguments import overridden, resolve_arguments, with_absolute_paths, with_environment
+from ._hooks import hook_path
 from ._inventory import require_hosts, require_parsed
-from ._invocation import Origin, invocation_of
+from ._invocation import Origin, invocation_of, with_next_role
 from ._lifetime import bound_to_parent
 from ._publishing import write_reports
 from ._reports.next_command import Invocation
 from ._reports.screen import render_screen, server_line
+from ._roles import HOOKS, Role
 from ._speed import preload_for_fleet, raised_gc_threshold
-from ._spelling import check_extra_vars, check_names
+from ._spelling import check_extra_vars, check_names, check_role_names
 
 _COLORS = {"stuck": "red", "unknown": "red", "at_risk": "yellow"}
 
@@ -61,22 +64,28 @@ class OperationAction(ActionBase):
         if warnings:
             result["warnings"] = [*result.get("warnings", ()), *warnings]
         self.conclude(result, task_vars)
-        if result.get("failed") and "report" in result and Display().verbosity == 0:
-            self.shorten(result)
+        self.hand_over(result, task_vars)
         return result
+
+    def role(self, task_vars: Json) -> Role | None:
+        """The role whose own task this is. A hook's tasks are not the role's own."""
+        name = task_vars.get("__mco_role")
+        return Role(str(name), self.operation.argument_spec) if name else None
 
     def check_invocation(self, task_vars: Json) -> list[str]:
         """Refuses a run of which Ansible has dropped a part: an inventory, a variable or a word. Returns warnings."""
         require_hosts(task_vars)
         require_parsed(task_vars, self._inventory._inventory.processed_sources)
-        check_extra_vars(context.CLIARGS.get("extra_vars") or ())
-        return check_names(task_vars, self.operation.argument_spec)
+        role = self.role(task_vars)
+        check_extra_vars(context.CLIARGS.get("extra_vars") or (), role)
+        warnings = check_names(task_vars, self.operation.argument_spec)
+        return warnings + check_role_names(role, task_vars, self._task._role._role_params) if role else warnings
 
     def publish(self, result: Json, params: Json, task_vars: Json) -> None:
         """Show and store what the operation returned. Reports are written before the task fails."""
         report = result.get("report")
         if report:
-            invocation = self._invocation(task_vars) if report["plan"]["repairs"] else Invocation()
+            invocation = self._invocation(report, task_vars) if report["plan"]["repairs"] else Invocation()
             self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
             if params.get("report_dir"):
                 result["report_files"] = write_reports(report, params["report_dir"])
@@ -98,10 +107,21 @@ class OperationAction(ActionBase):
                 report = unknown_report(name, scrub_text(str(result.get("msg"))), live="source" not in given)
                 write_reports(report, check_type_path(given["report_dir"]))
 
-    def shorten(self, result: Json) -> None:
+    def hand_over(self, result: Json, task_vars: Json) -> None:
         """Ansible prints a failed task's whole result, which would push the screen out of sight."""
-        if not self._task.register:
-            del result["report"]
+        if result.get("failed") and "report" in result:
+            self.store(result, task_vars)
+            if Display().verbosity == 0 and ("stored_in" in result or not self._task.register):
+                self.shorten(result)
+
+    def store(self, result: Json, task_vars: Json) -> None:
+        """A role's next task loads the whole result from this file. On a full disk the result stays as it is."""
+        if role := self.role(task_vars):
+            with contextlib.suppress(InputError):
+                result["stored_in"] = role.store(str(task_vars["inventory_hostname"]), result)
+
+    def shorten(self, result: Json) -> None:
+        del result["report"]
 
     def show(self, text: str, color: str | None = None) -> None:
         if text and not self._task.no_log:
@@ -118,18 +138,28 @@ class OperationAction(ActionBase):
         """The values that the task and the variables give to these options."""
         others = self.operation.argument_spec.keys() - spec.keys()
         stated = {name: value for name, value in self._task.args.items() if name not in others}
-        return resolve_arguments(spec, stated, lambda name: self._variable(name, task_vars))
+        lookup, role = functools.partial(self._variable, task_vars=task_vars), self.role(task_vars)
+        arguments = resolve_arguments(spec, stated, lookup)
+        # A role's tasks state none of its options, so what its variables beat here is module_defaults.
+        return overridden(arguments, role.values(spec, lookup)) if role else arguments
 
-    def _invocation(self, task_vars: Json) -> Invocation:
+    def _invocation(self, report: Json, task_vars: Json) -> Invocation:
+        next_role = Role(self.next_playbook, self.next_options)
+        spec = {**self.next_options, **{name: HOOKS[name] for name in HOOKS if name in next_role.options}}
         try:
-            arguments = self._resolved(self.next_options, task_vars)
+            arguments = self._resolved(spec, task_vars)
+            if self.next_playbook != task_vars.get("__mco_role"):
+                own = next_role.values(spec, lambda name: self._variable(name, task_vars))
+                arguments = with_next_role(arguments, own)
+            for name in HOOKS.keys() & arguments.keys():
+                arguments[name] = hook_path(arguments[name], str(task_vars["playbook_dir"]))
         except (AnsibleError, InputError) as error:
             return Invocation(obstacle=scrub_text(str(error)))
         local = self._on_control_node()
         runs_on = "localhost" if local else str(self._task.delegate_to or task_vars["inventory_hostname"])
         environment = {**(os.environ if local else {}), **self._task_environment()}
         origin = Origin(task_vars, self._inventory, self._loader, self._templar, runs_on, environment)
-        return invocation_of(self.next_playbook, self.next_options, arguments, origin)
+        return invocation_of(next_role, spec, arguments, origin, report["plan"])
 
     def _arguments(self, task_vars: Json) -> Json:
         arguments = self._resolved(self.operation.argument_spec, task_vars)

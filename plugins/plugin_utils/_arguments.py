@@ -34,6 +34,12 @@ def resolve_arguments(spec: Json, task_args: Mapping[str, Any], variable: Callab
     return {**others, **connection.layer(stated, inherited)}
 
 
+def overridden(arguments: Json, stronger: Json) -> Json:
+    """The arguments with the stronger ones laid over them, without mixing the logins of two clusters."""
+    others = {name: value for name, value in {**arguments, **stronger}.items() if name not in connection.OPTIONS}
+    return {**others, **connection.layer(stronger, arguments)}
+
+
 def with_environment(arguments: Json, environment: Mapping[str, str]) -> Json:
     """The arguments with what K8S_AUTH_* and KUBECONFIG add to them, for a process that lacks those variables."""
     others = {name: value for name, value in arguments.items() if name not in connection.OPTIONS}

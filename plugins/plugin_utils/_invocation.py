@@ -21,9 +21,11 @@ from ..module_utils._base.errors import InputError
 from ..module_utils._base.redaction import scrub
 from ..module_utils._kube import connection
 from ..module_utils._kube.objects import Json
-from ._arguments import resolve_arguments, with_environment
+from ..module_utils._operations.arguments import CHOICES, CONSENT, DIAGNOSIS
+from ._arguments import overridden, resolve_arguments, with_environment
 from ._inventory import default_hosts, host_pattern, named_sources
 from ._reports.next_command import Invocation
+from ._roles import Role
 
 # What concerned this run alone.
 _NOT_REPEATED = ("fail_on", "approved_plan", "triage")
@@ -50,8 +52,15 @@ class Origin(NamedTuple):
     environment: Mapping[str, str]
 
 
-def invocation_of(playbook: str, spec: Json, arguments: Json, origin: Origin) -> Invocation:
-    """`arguments` are this run's values for `spec`, the options of the next playbook."""
+def with_next_role(arguments: Json, next_role_values: Json) -> Json:
+    """Adds the variables of the role that runs next. What shaped the plan on the screen stays, but an opt-out wins."""
+    shaping = {*CONSENT, *CHOICES, *DIAGNOSIS} - {"allow_repairs"}
+    kept = {name: value for name, value in arguments.items() if name in shaping}
+    return {**overridden(arguments, next_role_values), **kept}
+
+
+def invocation_of(role: Role, spec: Json, arguments: Json, origin: Origin, plan: Json) -> Invocation:
+    """`arguments` are this run's values for `spec`, the options of the next playbook, which wraps `role`."""
     name = str(origin.task_vars.get("inventory_hostname", "localhost"))
     # The implicit localhost, and a host that add_host made, are in no source.
     listed = bool(origin.task_vars.get("inventory_file"))
@@ -65,7 +74,8 @@ def invocation_of(playbook: str, spec: Json, arguments: Json, origin: Origin) ->
     ]
     lasting = {**_inventory_variables(host, sources, origin), **_file_variables(files, origin.loader)}
     spec = {**spec, "hosts": {"type": "raw"}, "delegate_to": {"type": "str"}}
-    given = {"cluster_name": host, "delegate_to": "localhost", **_resolved(spec, lasting, origin.templar)}
+    shared, pinned = _resolved(role, spec, lasting, origin.templar)
+    given = {"cluster_name": host, "delegate_to": "localhost", **overridden(shared, pinned)}
 
     wanted = {"cluster_name": name, **arguments, "delegate_to": origin.runs_on}
     # A dump's run used no connection, so the environment says nothing about its cluster.
@@ -79,15 +89,26 @@ def invocation_of(playbook: str, spec: Json, arguments: Json, origin: Origin) ->
         for option in {**wanted, **given}
         if option not in _NOT_REPEATED and wanted.get(option) != given.get(option)
     }
+    # The role's own variable would beat the mco_* one that this command gives.
+    unpinned = [option for option in pinned if option in stated or f"mco_{option}" in _releasing_variables(plan)]
+    stated.update({option: wanted.get(option, "") for option in unpinned})
     inherited = connection.from_environment(os.environ)
     secrets = [option for option, value in stated.items() if value and _may_be_secret(option, spec[option], value)]
     return Invocation(
-        playbook,
+        role.name,
         [str(word) for word in words],
-        {f"mco_{option}": value for option, value in stated.items() if option not in secrets},
+        {
+            **{role.variable(option): "" for option in unpinned},
+            **{f"mco_{option}": value for option, value in stated.items() if option not in secrets},
+        },
         [f"mco_{option}" for option in secrets if stated[option] != inherited.get(option)],
         _expected_id(wanted),
     )
+
+
+def _releasing_variables(plan: Json) -> set[str]:
+    holds = (hold for repair in plan["repairs"] for hold in repair["holds"])
+    return {*plan["consent"], *(hold["variable"] for hold in holds if hold["choices"])}
 
 
 def _is_default_host(host: str, groups: Mapping[str, Any]) -> bool:
@@ -128,7 +149,8 @@ def _file_variables(files: list[str], loader: Any) -> Json:
     return {name: extra[name] if extra.get(name, ...) == value else value for name, value in loaded.items()}
 
 
-def _resolved(spec: Json, variables: Json, templar: Any) -> Json:
+def _resolved(role: Role, spec: Json, variables: Json, templar: Any) -> tuple[Json, Json]:
+    """What the mco_* variables give to the options, and what the role's own do."""
     templar = templar.copy_with_new_env(available_variables=variables)
 
     def variable(name: str) -> Any:
@@ -138,9 +160,9 @@ def _resolved(spec: Json, variables: Json, templar: Any) -> Json:
             return None
 
     try:
-        return resolve_arguments(spec, {}, variable)
+        return resolve_arguments(spec, {}, variable), role.values(spec, variable)
     except InputError:
-        return {}
+        return {}, {}
 
 
 def _may_be_secret(name: str, option: Json, value: Any) -> bool:

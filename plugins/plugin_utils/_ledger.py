@@ -31,6 +31,8 @@ class Entry(NamedTuple):
     identity: str = ""
     due: bool = False
     halt: str = ""
+    # Whether a user's hooks run round this repair. No module sees them fail.
+    hooked: bool = False
     # The ids of the play that wrote the entry, and of the play that began its round.
     play: str = ""
     round: str = ""

@@ -1,4 +1,4 @@
-"""Finds mco_* variables that would be ignored in silence: misspelt names, and values cut short at a space."""
+"""Finds variables that would be ignored in silence: misspelt names, and values cut short at a space."""
 
 from __future__ import annotations
 
@@ -17,10 +17,15 @@ from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import CHECK_DRIFT, REMEDIATING
 from ..module_utils._operations.fleet import FLEET_WAVES
 from ._arguments import MANIFEST_OPTIONS
+from ._roles import HOOKS, Role
 
 _OURS = re.compile(r"mco[_-]", re.IGNORECASE)
 # Names that are no module's option. The last is the inventory group's, which a list of clusters may well share.
-_OTHER_NAMES = ("hosts", "delegate_to", "clusters")
+_OTHER_NAMES = ("hosts", "delegate_to", *HOOKS, "clusters")
+# What a role sets itself, after its prefix.
+_ROLES_OWN = ("result", "order", "waves")
+# A role's name of this length is one slip from ordinary words.
+_SHORT_NAME = 4
 
 
 def check_names(variables: Mapping[str, Any], spec: Json) -> list[str]:
@@ -37,27 +42,70 @@ def check_names(variables: Mapping[str, Any], spec: Json) -> list[str]:
     return [f"unstick.mco does not know {listing(meant, 20)}; docs/variables.md lists its variables"] if meant else []
 
 
-def check_extra_vars(arguments: Iterable[str]) -> None:
+def check_role_names(role: Role, variables: Mapping[str, Any], parameters: Iterable[str] = ()) -> list[str]:
+    """Refuses what looks like a variable of the role and is none. A role that only reads warns of a far-off name.
+
+    `parameters` are the names that stand beside the role's name in a play's `roles`.
+    """
+    prefix, known = f"{role.name}_", {role.variable(option): option for option in role.options}
+    own = {*known, *(prefix + name for name in _ROLES_OWN)}
+    suspects = {name for name in variables if _role_part(role, name) or _has_misspelt_role(name, role, known)}
+    suspects.update(name for name in parameters if name in role.options)
+    unknown = sorted(name for name in suspects - own if not _is_result(variables.get(name)))
+    if not unknown:
+        return []
+    advice = {name: _role_advice(name, role, known) for name in unknown}
+    refused = [name for name in unknown if advice[name] or "cluster_id" in role.options]
+    if refused:
+        slips = " ".join(f"{name} is not a variable of the role {role.name}{advice[name] or '.'}" for name in refused)
+        raise InputError(f"{slips} Nothing was done. If a variable is your own, give it another name")
+    return [f"the role {role.name} does not know {listing(unknown, 20)}; ansible-doc -t role lists its variables"]
+
+
+def _role_part(role: Role, name: str) -> str:
+    """What follows the role's name in a variable's name."""
+    found = re.match(f"{role.name}[_-](.+)", name, re.IGNORECASE)
+    return found[1] if found else ""
+
+
+def _has_misspelt_role(name: str, role: Role, known: Mapping[str, str]) -> bool:
+    starts = (name.removesuffix(f"_{option}") for option in known.values() if name.endswith(f"_{option}"))
+    return len(role.name) > _SHORT_NAME and any(_slips(start, role.name) == 1 for start in starts)
+
+
+def _role_advice(name: str, role: Role, known: Mapping[str, str]) -> str:
+    """The end of the refusal's sentence, where the name shows what was meant."""
+    typed = _role_part(role, name) or name
+    if typed not in role.options and typed in (*_all_options(), *_OTHER_NAMES):
+        return f", which has no option {typed}."
+    spellings = {f"mco_{part}": real for real, option in known.items() for part in (option, _role_part(role, real))}
+    meant = spellings.get(_closest(f"mco_{typed}", spellings))
+    meant = meant or next((real for real in known if _slips(name, real) == 1), "")
+    return f": did you mean {meant}?" if meant else ""
+
+
+def check_extra_vars(arguments: Iterable[str], role: Role | None = None) -> None:
     """Ansible splits `-e "a=b, c"` at the space, and drops the words that have no `=`."""
+    ours = re.compile(f"(mco|{role.name})[_-]", re.IGNORECASE) if role else _OURS
     for argument in arguments:
         if argument.startswith(("@", "{", "[")):
             continue
         assignments: list[list[str]] = []
         for word in filter(None, map(str.strip, split_args(argument))):
-            if "=" in word[1:] or _OURS.match(word) or not assignments:
+            if "=" in word[1:] or ours.match(word) or not assignments:
                 assignments.append([])
             assignments[-1].append(word)
         for first, *dropped in assignments:
-            if _OURS.match(first) and (dropped or "=" not in first):
-                raise InputError(f"{_cut_short(first, dropped)}. Nothing was done")
+            if ours.match(first) and (dropped or "=" not in first):
+                raise InputError(f"{_cut_short(first, dropped, ours)}. Nothing was done")
 
 
-def _cut_short(assignment: str, dropped: list[str]) -> str:
+def _cut_short(assignment: str, dropped: list[str], prefix: re.Pattern[str]) -> str:
     """Only a list is quoted: any other value may be a secret."""
     name, equals, start = assignment.partition("=")
     if not equals:
         return f"-e gives {name} no value: write {name}=VALUE, with no space"
-    option = name.removeprefix("mco_")
+    option = prefix.sub("", name, count=1)
     if option in MANIFEST_OPTIONS or _all_options().get(option, {}).get("type") == "list":
         items = ",".join(item for word in (start, *dropped) for item in word.split(",") if item)
         return f"-e cuts {name} short at a space: did you mean {name}={items}?"

@@ -98,6 +98,8 @@ UNCORDON_CHOICES: Json = {"uncordon": NAMES}
 
 CHOICES: Json = {**REGISTRY_CHOICES, **KUBELET_CHOICES, **ORPHAN_CHOICES, **DRIFT_CHOICES, **UNCORDON_CHOICES}
 
+TRIAGE: Json = {"triage": {"type": "bool", "default": False}}
+
 # What every module that repairs takes, and what remediate takes.
 REPAIRING: Json = {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **CONSENT, **EXECUTION}
-REMEDIATING: Json = {**REPAIRING, **CHOICES, **NODE_WORK, "triage": {"type": "bool", "default": False}}
+REMEDIATING: Json = {**REPAIRING, **CHOICES, **NODE_WORK, **TRIAGE}

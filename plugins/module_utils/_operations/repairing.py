@@ -23,6 +23,7 @@ from .arguments import (
     REGISTRY_CHOICES,
     REMEDIATING,
     REPAIRING,
+    TRIAGE,
 )
 from .diagnosis import judged
 from .operation import Call, Operation
@@ -31,7 +32,7 @@ from .reading import cluster_name, judge_of, options_of
 
 def repair_operation(planners: Sequence[Planner], rules: Sequence[str] = (), choices: Json | None = None) -> Operation:
     """`rules` are the ones that this module answers for: what others find does not fail it. Empty means all."""
-    return Operation({**REPAIRING, **(choices or {})}, lambda call: run_repairs(call, planners, rules))
+    return Operation({**REPAIRING, **(choices or {}), **TRIAGE}, lambda call: _repair_or_triage(call, planners, rules))
 
 
 def run_repairs(
@@ -69,14 +70,18 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
         "reboots_released": outcome.reboots_released,
         "error": outcome.error,
     }
-    counted = [finding for finding in report["findings"] if not rules or finding["rule"] in rules]
     # A preview cannot know how the cluster will be judged after its repairs.
-    verdict = "" if call.check_mode and outcome.done else failure_of(report, call.params["fail_on"], counted)
+    verdict = "" if call.check_mode and outcome.done else _verdict(call, report, rules)
     result = {**judged(report, outcome.error or verdict), "changed": outcome.changed, "run_id": outcome.run_id}
     if call.diff:
         held = [repair for repair in outcome.plan.repairs if repair.holds] if call.check_mode else []
         result["diff"] = [part for repair in (*outcome.done, *held) for part in _diffs(repair)]
     return result
+
+
+def _verdict(call: Call, report: Json, rules: Sequence[str]) -> str:
+    counted = [finding for finding in report["findings"] if not rules or finding["rule"] in rules]
+    return failure_of(report, call.params["fail_on"], counted)
 
 
 def _diffs(repair: Repair) -> Iterator[Json]:
@@ -101,22 +106,28 @@ def _diffs(repair: Repair) -> Iterator[Json]:
         yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}\n"}
 
 
-def _remediate(call: Call) -> Json:
+def _repair_or_triage(call: Call, planners: Sequence[Planner], rules: Sequence[str]) -> Json:
     if not call.params["triage"]:
-        return run_repairs(call, repair_kit().planners)
-    return run_repairs(
-        call._replace(check_mode=True), repair_kit().planners, conclude=lambda outcome: _triaged(call, outcome)
-    )
+        return run_repairs(call, planners, rules)
+    preview = call._replace(check_mode=True)
+    return run_repairs(preview, planners, conclude=lambda outcome: _triaged(call, outcome, rules))
 
 
-def _triaged(call: Call, outcome: Outcome) -> Json:
+def _triaged(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
     """A cluster that is due is judged in its wave. One that is not as approved is due too: it must stop the waves."""
     options = options_of(call.params)
     left_out = any(isinstance(value, NotGiven) for value in (options.approved_plan, options.cluster_id))
     due = bool(outcome.done or outcome.unfinished or (outcome.error and not left_out))
-    result = result_of(call._replace(check_mode=call.check_mode or due, diff=call.diff and not due), outcome, ())
-    kept = judged(result["report"], "") if due else result
+    result = result_of(call._replace(check_mode=call.check_mode or due, diff=call.diff and not due), outcome, rules)
+    kept, report = result, result["report"]
+    if due:
+        # The action plugin takes `failure` out, and fails the task with it where no repair follows.
+        kept = {**judged(report, ""), "failure": outcome.error or _verdict(call, report, rules)}
     return {**kept, "due": due, "identity": identity_of(outcome.snapshot)}
+
+
+def _remediate(call: Call) -> Json:
+    return _repair_or_triage(call, repair_kit().planners, ())
 
 
 REMEDIATE = Operation(REMEDIATING, _remediate)

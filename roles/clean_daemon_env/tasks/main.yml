@@ -1,6 +1,3 @@
 ---
-- name: Correct the daemons' proxy variables
-  unstick.mco.clean_daemon_env:
-    max_reboots: "{{ clean_daemon_env_max_reboots }}"
-    allow_control_plane: "{{ clean_daemon_env_allow_control_plane }}"
-  delegate_to: "{{ mco_delegate_to | default('localhost', true) }}"
+- name: Diagnose, repair and verify the daemons' proxy variables
+  ansible.builtin.import_tasks: ../../remediate/tasks/stages.yml

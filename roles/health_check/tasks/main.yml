@@ -3,10 +3,17 @@
   block:
     - name: Diagnose the Machine Config Operator
       unstick.mco.health_check:
-        fail_on: "{{ health_check_fail_on }}"
-        report_dir: "{{ health_check_report_dir }}"
-      delegate_to: "{{ mco_delegate_to | default('localhost', true) }}"
+      vars:
+        __mco_role: health_check  # The options come from the health_check_* variables.
+      delegate_to: "{{ health_check_delegate_to | default(mco_delegate_to | default('localhost', true), true) }}"
+      register: health_check_result
   always:
+    # Ansible prints all of a failed task's result, so the module hands the report over in a file.
+    - name: Keep the result of a failed task
+      ansible.builtin.set_fact:
+        health_check_result: "{{ lookup('ansible.builtin.file', health_check_result.stored_in) | from_json }}"
+      when: health_check_result.stored_in is defined
+
     - name: Sum up  # noqa: run-once[task] (under the free strategy it runs for each host, and the last one wins)
       unstick.mco.fleet_report:
         results_of: health_check

@@ -1,33 +1,204 @@
 ---
+# Written from the module's documentation by: python -m tests.unit.role_specs
 argument_specs:
   main:
     short_description: Wait until a change is rendered and rolled out
     description:
-      - Runs M(unstick.mco.pool_wait), whose other options are set by the C(mco_*) variables of the same names.
-      - A blank value means unset, so the module checks the types.
+      - Runs M(unstick.mco.pool_wait), and leaves its result in C(pool_wait_result), also when it fails.
+      - A blank value means unset. Text works for any type.
     options:
-      pool_wait_manifests:
+      pool_wait_api_key:
         description:
-          - "The files, folders or objects that were applied."
-          - Defaults to C(mco_manifests).
-        type: raw
+          - A bearer token.
+          - Falls back to C(mco_api_key).
+        type: str
+        no_log: true
+      pool_wait_ca_cert:
+        description:
+          - The path of the CA bundle that signed the API server's certificate.
+          - Without this or a CA in the kubeconfig, the system's trust store is used.
+          - Falls back to C(mco_ca_cert).
+        type: path
+      pool_wait_client_cert:
+        description:
+          - The path of a client certificate.
+          - Falls back to C(mco_client_cert).
+        type: path
+      pool_wait_client_key:
+        description:
+          - The path of the client certificate's key.
+          - Falls back to C(mco_client_key).
+        type: path
+      pool_wait_cluster_name:
+        description:
+          - The cluster's name in reports and in maps by host. The inventory host's name by default.
+          - Falls back to C(mco_cluster_name).
+        type: str
+      pool_wait_context:
+        description:
+          - The kubeconfig's context to use.
+          - Falls back to C(mco_context).
+        type: str
+      pool_wait_delegate_to:
+        description:
+          - The host that does the work, such as a bastion.
+          - Falls back to C(mco_delegate_to).
+        type: str
+        default: localhost
       pool_wait_deletions:
         description:
-          - "The files, folders, objects or C(Kind/name) that were deleted."
-          - Defaults to C(mco_deletions).
+          - The objects that the change deletes. It takes the forms of C(pool_wait_manifests), and C(Kind/name).
+          - Falls back to C(mco_deletions).
         type: raw
+      pool_wait_host:
+        description:
+          - The URL of the API server. With C(pool_wait_kubeconfig) or C(pool_wait_context), it replaces that cluster's
+            address.
+          - Falls back to C(mco_host).
+        type: str
+      pool_wait_ignore:
+        description:
+          - Rule ids or finding ids that are reported, but neither repaired nor counted.
+          - Falls back to C(mco_ignore).
+        type: list
+        elements: str
+        default: []
+      pool_wait_impersonate_groups:
+        description:
+          - The groups to act as, in place of the kubeconfig's C(as-groups).
+          - Falls back to C(mco_impersonate_groups).
+        type: list
+        elements: str
+      pool_wait_impersonate_user:
+        description:
+          - The user to act as, in place of the kubeconfig's C(as).
+          - Falls back to C(mco_impersonate_user).
+        type: str
+      pool_wait_kubeconfig:
+        description:
+          - The path of a kubeconfig, or its contents as a dictionary. Several paths joined by colons are merged
+            as C(oc) merges them.
+          - If nothing names a cluster, E(KUBECONFIG) is used, then C(~/.kube/config), then the pod's service account.
+          - Falls back to C(mco_kubeconfig).
+        type: raw
+      pool_wait_manifests:
+        description:
+          - The change to wait for, in the forms that M(unstick.mco.preflight) takes. The wait begins once the cluster
+            holds it.
+          - With no change named, it waits for whatever has been applied.
+          - Falls back to C(mco_manifests).
+        type: raw
+      pool_wait_no_proxy:
+        description:
+          - Hosts, domains and networks to reach without the proxy, separated by commas.
+          - Falls back to C(mco_no_proxy).
+        type: str
       pool_wait_objects:
         description:
-          - "The objects that were applied, as C(Kind/name)."
-          - Defaults to C(mco_objects).
-        type: raw
+          - The objects that the change creates or edits, as C(Kind/name). A bare name is a MachineConfig's.
+          - Falls back to C(mco_objects).
+        type: list
+        elements: str
+        default: []
+      pool_wait_password:
+        description:
+          - The password for HTTP basic authentication.
+          - Falls back to C(mco_password).
+        type: str
+        no_log: true
+      pool_wait_persist_config:
+        description:
+          - Whether an C(auth-provider)'s refreshed token is written back to the kubeconfig.
+          - Falls back to C(mco_persist_config).
+        type: bool
       pool_wait_pools:
         description:
-          - "The pools to wait for."
-          - Defaults to C(mco_pools).
-        type: raw
+          - The pools to wait for. By default those that the change reaches, inheriting ones included, or else all.
+          - Falls back to C(mco_pools).
+        type: list
+        elements: str
+        default: []
+      pool_wait_proxy:
+        description:
+          - The URL of an C(http), C(https) or C(socks5) proxy on the way to the API server. It may hold credentials.
+          - Without this, the kubeconfig's C(proxy-url) is used, then E(HTTPS_PROXY) and E(NO_PROXY).
+          - Falls back to C(mco_proxy).
+        type: str
+      pool_wait_proxy_headers:
+        description:
+          - Headers for the proxy.
+          - Falls back to C(mco_proxy_headers).
+        type: dict
+        options:
+          proxy_basic_auth:
+            description: C(user:password) for the C(Proxy-Authorization) header.
+            type: str
+            no_log: true
+          basic_auth:
+            description: C(user:password) for the C(Authorization) header.
+            type: str
+            no_log: true
+          user_agent:
+            description: The C(User-Agent) header.
+            type: str
+      pool_wait_report_dir:
+        description:
+          - A folder on the control node for the reports of a wait that fails.
+          - Falls back to C(mco_report_dir).
+        type: path
+      pool_wait_request_timeout:
+        description:
+          - Seconds within which each request must be answered in full.
+          - Falls back to C(mco_request_timeout).
+        type: int
+        default: 20
+      pool_wait_settle_timeout:
+        description:
+          - Seconds within which the change must be applied and rendered.
+          - Falls back to C(mco_settle_timeout).
+        type: int
+        default: 600
+      pool_wait_source:
+        description:
+          - A dump to read instead of a cluster, as a file, folder or archive. It may be a must-gather, the output
+            of C(oc adm inspect), an Insights archive, or files saved from C(oc get -o yaml) or C(-o json).
+          - A dump is only diagnosed. Modules that write refuse to run while this is set.
+          - Falls back to C(mco_source).
+        type: path
+      pool_wait_stuck_after:
+        description:
+          - Seconds without progress before a working or rebooting node counts as stuck.
+          - Falls back to C(mco_stuck_after).
+        type: int
+        default: 1800
+      pool_wait_stuck_grace:
+        description:
+          - Seconds for which a pool must stay stuck before the wait fails. Daemons retry at least once a minute.
+          - Falls back to C(mco_stuck_grace).
+        type: int
+        default: 10
       pool_wait_timeout:
         description:
-          - "Seconds after which the wait fails."
-          - Defaults to C(mco_timeout).
-        type: raw
+          - Seconds after which the wait fails.
+          - Falls back to C(mco_timeout).
+        type: int
+        default: 3600
+      pool_wait_username:
+        description:
+          - The user for HTTP basic authentication.
+          - Falls back to C(mco_username).
+        type: str
+      pool_wait_validate_certs:
+        description:
+          - Whether to verify the API server's certificate. It is verified unless this or the kubeconfig says no.
+          - Falls back to C(mco_validate_certs).
+        type: bool
+      pool_wait_wait_until:
+        description:
+          - V(rendered) ends the wait once the pools' targets hold the change, which suits paused pools.
+          - Falls back to C(mco_wait_until).
+        type: str
+        choices:
+          - rendered
+          - updated
+        default: updated

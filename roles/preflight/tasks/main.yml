@@ -1,8 +1,15 @@
 ---
-- name: Judge the change, or readiness to upgrade
-  unstick.mco.preflight:
-    manifests: "{{ preflight_manifests }}"
-    deletions: "{{ preflight_deletions }}"
-    fail_on: "{{ preflight_fail_on }}"
-    report_dir: "{{ preflight_report_dir }}"
-  delegate_to: "{{ mco_delegate_to | default('localhost', true) }}"
+- name: Run the preflight
+  block:
+    - name: Judge the change, or readiness to upgrade
+      unstick.mco.preflight:
+      vars:
+        __mco_role: preflight  # The options come from the preflight_* variables.
+      delegate_to: "{{ preflight_delegate_to | default(mco_delegate_to | default('localhost', true), true) }}"
+      register: preflight_result
+  always:
+    # Ansible prints all of a failed task's result, so the module hands the report over in a file.
+    - name: Keep the result of a failed task
+      ansible.builtin.set_fact:
+        preflight_result: "{{ lookup('ansible.builtin.file', preflight_result.stored_in) | from_json }}"
+      when: preflight_result.stored_in is defined

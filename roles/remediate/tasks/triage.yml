@@ -1,29 +1,39 @@
 ---
-- name: Forget the order of an earlier triage  # noqa: run-once[task] (the playbook's strategy is linear)
-  ansible.builtin.set_fact:
-    remediate_order: {}
-  delegate_to: localhost
-  delegate_facts: true
-  run_once: true
+- name: Decide the order of the repairs
+  tags: [repair]
+  block:
+    - name: Forget the order of an earlier triage  # noqa: run-once[task] (the playbook's strategy is linear)
+      ansible.builtin.set_fact:
+        remediate_order: {}
+      delegate_to: localhost
+      delegate_facts: true
+      run_once: true
 
-- name: Go straight on with a single cluster
-  ansible.builtin.meta: end_play
-  when: ansible_play_hosts_all | length == 1
+    - name: Go straight on with a single cluster
+      ansible.builtin.meta: end_play
+      when: ansible_play_hosts_all | length == 1
 
-- name: Look at every cluster before any is written to
-  ansible.builtin.import_tasks: main.yml
-  vars:
-    remediate_triage: true
+    - name: Look at every cluster before any is written to
+      block:
+        - name: Find out whether a repair is due
+          ansible.builtin.import_tasks: call.yml
+          vars:
+            __mco_stage: triage
+      always:
+        - name: Report
+          ansible.builtin.import_tasks: report.yml
 
-- name: Put the clusters in order  # noqa: run-once[task] (the playbook's strategy is linear)
-  unstick.mco.fleet_waves:
-  delegate_to: localhost
-  run_once: true
-  register: remediate_waves
+    - name: Put the clusters in order  # noqa: run-once[task] (the playbook's strategy is linear)
+      unstick.mco.fleet_waves:
+        canaries: "{{ remediate_canaries | default('') }}"
+        wave_size: "{{ remediate_wave_size | default('') }}"
+      delegate_to: localhost
+      run_once: true
+      register: remediate_waves
 
-- name: Hand the order to the next play  # noqa: run-once[task]
-  ansible.builtin.set_fact:
-    remediate_order: "{{ remediate_waves | combine({'clusters': lookup('unstick.mco.clusters')}) }}"
-  delegate_to: localhost
-  delegate_facts: true
-  run_once: true
+    - name: Hand the order to the next play  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        remediate_order: "{{ remediate_waves | combine({'clusters': lookup('unstick.mco.clusters')}) }}"
+      delegate_to: localhost
+      delegate_facts: true
+      run_once: true
