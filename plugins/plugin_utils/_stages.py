@@ -150,4 +150,5 @@ def _previous(task_vars: Json) -> Json:
 
 
 def _faults(report: Json) -> set[str]:
-    return {finding["id"] for finding in serious_findings(report)}
+    """A cluster that could not be read has a fault too, also where mco_fail_on lets that pass."""
+    return {finding["id"] for finding in serious_findings(report)} | ({"unread"} if report["error"] else set())
