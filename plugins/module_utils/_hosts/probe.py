@@ -24,6 +24,7 @@ from .._mco.daemon.host_state import BOOTSTRAP_FILE, CURRENT_CONFIG, FORCE_FILE,
 from .._mco.ignition.files import decode_source
 from .._mco.machine_configs import MachineConfig
 from .._mco.nodes import Node
+from .._mco.releases import Behaviour
 from .._mco.snapshot import Snapshot
 from .host import Host
 from .shell import HostError, line
@@ -59,7 +60,7 @@ def read_host(host: Host, snapshot: Snapshot, configs: Iterable[MachineConfig] =
         line("tell", "kargs", "rpm-ostree", "kargs"),
         line("tell", "cmdline", "cat", "/proc/cmdline"),
         line("tell", "runtime", "systemctl", "is-active", "crio", "kubelet"),
-        "" if snapshot.since(4, 14) else line("tell", "pending", "last_line", *_PENDING),
+        line("tell", "pending", "last_line", *_PENDING) if snapshot.has(Behaviour.PENDING_CONFIG_IN_JOURNAL) else "",
         *(line("look", f"path{number}", path) for number, path in enumerate(paths)),
         *(line("tell", f"unit{number}", "systemctl", "is-enabled", "--", unit) for number, unit in enumerate(units)),
     ]

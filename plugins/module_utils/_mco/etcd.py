@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from .._kube import kinds
+from .releases import Behaviour
 from .snapshot import Snapshot, remembered
 
 _AVAILABLE, _DEGRADED, _STALE = "EtcdMembersAvailable", "EtcdMembersDegraded", "EtcdMembersControllerDegraded"
@@ -58,7 +59,7 @@ def _statements(snapshot: Snapshot) -> dict[str, tuple[bool, str]]:
 
 def _why_uncounted(snapshot: Snapshot) -> str:
     """Nothing where no count is due: 4.3 has no etcd operator, and a dump's plan is made again before it runs."""
-    if not snapshot.live or not snapshot.since(4, 4):
+    if not snapshot.live or not snapshot.has(Behaviour.ETCD_OPERATOR):
         return ""
     if snapshot.get(kinds.ETCD, "cluster"):
         return f"Etcd/cluster states no count in its condition {_AVAILABLE}"

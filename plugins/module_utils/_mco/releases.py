@@ -1,18 +1,288 @@
-"""OpenShift releases."""
+"""What differs between OpenShift releases. No other file compares release numbers: code asks `snapshot.has(...)`.
+
+Each span says where it can be seen in openshift/machine-config-operator: the branch (4.14 is release-4.14), the file,
+and the function or constant. A branch's tip has its backports, so an early z-stream may lack what is stated for it.
+"""
 
 from __future__ import annotations
 
 import re
+import sys
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import Any, NamedTuple
 
-Release = tuple[int, int]
+# Beyond it, an unknown Ignition spec or extension may be a new one.
+NEWEST_KNOWN = (4, 22)
+_BRANCH_TIP = sys.maxsize
+# Nightly, CI and OKD builds are all numbered x.y.0, so that zero is no z-stream.
+_VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})(?!\d)(?:\.(?!0-(?![efr]c\.))(\d{1,3})(?!\d))?")
+
+
+class Release(NamedTuple):
+    major: int
+    minor: int
+    # The z-stream. An unknown one counts as the tip of its branch.
+    patch: int = _BRANCH_TIP
+
+
+class Span(NamedTuple):
+    """The releases that have something. Each bound is (major, minor) or (major, minor, z)."""
+
+    since: tuple[int, ...] = ()
+    seen: str = ""
+    # The first release that no longer has it.
+    until: tuple[int, ...] = ()
+    # The first z-stream that has it, on each earlier branch that it was brought back to.
+    backports: tuple[tuple[int, int, int], ...] = ()
+
+    def covers(self, release: Release | None) -> bool:
+        """Whether that release has it. An unknown release counts as the newest."""
+        if release is None:
+            return not self.until
+        if self.until and release >= self.until:
+            return False
+        return release >= self.since or any(release[:2] == first[:2] and release >= first for first in self.backports)
+
+
+_COMMON = "pkg/controller/common/helpers.go"
+_RENDER = "pkg/controller/render/render_controller.go"
+_NODE = "pkg/controller/node/node_controller.go"
+_KUBELET = "pkg/controller/kubelet-config/helpers.go"
+_KUBELET_SYNC = "pkg/controller/kubelet-config/kubelet_config_controller.go"
+_KUBELET_TEMPLATE = "templates/worker/01-worker-kubelet/_base/files/kubelet.yaml"
+_RUNTIME = "pkg/controller/container-runtime-config/helpers.go"
+_DAEMON = "pkg/daemon/daemon.go"
+_UPDATE = "pkg/daemon/update.go"
+
+
+class Behaviour(Enum):
+    """One thing that some releases do and others do not."""
+
+    # The daemon: start-up and validation.
+    # It notes in the journal which config it reboots into. That note beats the annotations and the disk's record.
+    PENDING_CONFIG_IN_JOURNAL = Span(until=(4, 14), seen=f"4.13 {_DAEMON} getPendingState")
+    # A daemon that starts in its desired config asks for the uncordon, whether or not it has just updated.
+    RESTART_REQUESTS_UNCORDON = Span((4, 14), f"4.14 {_DAEMON} updateConfigAndState")
+    # The tips of 4.11 to 4.13 have this too.
+    KERNEL_ARGUMENTS_VALIDATED = Span((4, 14), f"4.14 {_DAEMON} validateKernelArguments")
+    # Before, some units disable themselves and no daemon minds. It reached 4.18 to 4.21 in late z-streams.
+    UNIT_ENABLEMENT_VALIDATED = Span((4, 18), "4.18 pkg/daemon/on_disk_validation.go checkUnitEnabled")
+    EMPTY_DROPIN_MAY_BE_ABSENT = Span((4, 6), f"4.6 {_DAEMON} checkV3Units")
+    # An edit by hand degrades the node at once, and not only when its daemon restarts.
+    DRIFT_MONITOR = Span((4, 10), "4.10 pkg/daemon/config_drift_monitor.go NewConfigDriftMonitor")
+    # The daemon keeps the kubelet's CA and a few other files current, whatever the config says and even in a pause.
+    CERTIFICATES_DELIVERED_APART = Span((4, 13), "4.13 pkg/daemon/certificate_writer.go syncControllerConfigHandler")
+
+    # The daemon: updates.
+    # Before, the force file only skips the validation.
+    FORCE_FILE_STARTS_UPDATE = Span((4, 6), f"4.6 {_DAEMON} checkStateOnFirstRun")
+    # A forced update rebases the OS, even where both configs name the same image.
+    FORCE_FILE_FETCHES_OS = Span((4, 14), f"4.14 {_UPDATE} newMachineConfigDiff")
+    # An update ends in a reboot even if it changes nothing: into the same config, or an equal one of another name.
+    EMPTY_UPDATE_REBOOTS = Span(until=(4, 7), seen=f"4.6 {_UPDATE} finalizeAndReboot")
+    # Some changes cost less than a reboot; BUILT_IN_DISRUPTION_RULES says which.
+    REBOOTLESS_UPDATES = Span((4, 7), f"4.7 {_UPDATE} calculatePostConfigChangeAction")
+    REGISTRY_ADDITIONS_NEED_NO_DRAIN = Span((4, 8), "4.8 pkg/daemon/drain.go isSafeContainerRegistryConfChanges")
+    # 4.16 has it only behind a feature gate.
+    NODE_DISRUPTION_POLICY = Span((4, 17), "4.17 pkg/operator/sync.go syncMachineConfiguration")
+    SINGLE_NODE_SKIPS_DRAIN = Span((4, 8), f"4.8 {_DAEMON} isSingleNodeTopology")
+    # Before, the rollback deployment takes room until the new one is written.
+    ROLLBACK_REMOVED_BEFORE_UPDATE = Span((4, 11), f"4.11 {_UPDATE} removeRollback")
+    # Before, the daemon's `pivot` command extracts the image.
+    RPM_OSTREE_PULLS_OS = Span((4, 12), "4.12 pkg/daemon/rpm-ostree.go RebaseLayered")
+
+    # What can change on a running node.
+    FORCE_FILE_IN_CONFIG_REFUSED = Span((4, 12), f"4.12 {_UPDATE} reconcilable")
+    CORE_PASSWORD_MAY_CHANGE = Span((4, 13), f"4.13 {_UPDATE} verifyUserFields")
+    CORE_USER_REMOVAL_REFUSED = Span(until=(4, 14), seen=f"4.13 {_UPDATE} reconcilable")
+    IGNITION_KERNEL_ARGUMENTS_CHANGE_REFUSED = Span((4, 14), f"4.14 {_UPDATE} reconcilable")
+
+    # The render controller: what it refuses.
+    IGNITION_VERSION_REQUIRED = Span((4, 5), f"4.5 {_COMMON} IgnParseWrapper")
+    SPEC_2_ALLOWS_ONLY_CORE_USER = Span((4, 6), f"4.6 {_COMMON} removeIgnDuplicateFilesUnitsUsers")
+    # The setuid, setgid and sticky bits.
+    SPECIAL_MODE_BITS_REFUSED = Span((4, 10), f"4.10 {_COMMON} validateIgn3FileModes")
+    # A generated config with an earlier controller's hash keeps its pools from rendering.
+    STALE_SOURCE_STOPS_RENDERING = Span((4, 10), f"4.10 {_RENDER} generateRenderedMachineConfig")
+    # So does a failed KubeletConfig or ContainerRuntimeConfig, and no condition of the pool says so.
+    FAILED_CUSTOM_CONFIG_STOPS_RENDERING = Span((4, 14), f"4.14 {_RENDER} syncMachineConfigPool")
+    EXTENSIONS_CHECKED_AT_RENDER = Span((4, 16), f"4.16 {_COMMON} ValidateMachineConfigExtensions")
+    RECONCILABILITY_CHECKED_AT_RENDER = Span((4, 16), f"4.16 {_RENDER} generateAndValidateRenderedMachineConfig")
+
+    # The render controller: what it writes.
+    # Before, it writes spec 2, whose lists are joined and not merged.
+    WRITES_IGNITION_SPEC_3 = Span((4, 6), f"4.6 {_COMMON} MergeMachineConfigs")
+    # Before, a pool's list of sources is refreshed only together with the name of its target.
+    SOURCE_LIST_KEPT_CURRENT = Span((4, 6), f"4.6 {_RENDER} syncGeneratedMachineConfig")
+    OVERWRITE_ON_BY_DEFAULT = Span((4, 12), f"4.12 {_COMMON} MergeMachineConfigs: Overwrite")
+    SOURCE_MAY_OVERRIDE_OS_IMAGE = Span((4, 12), f"4.12 {_COMMON} MergeMachineConfigs: osImageURL")
+    # The ControllerConfig names the OS in baseOSContainerImage, and no longer in osImageURL.
+    BASE_OS_CONTAINER_IMAGE = Span((4, 12), f"4.12 {_COMMON} GetDefaultBaseImageContainer")
+    KERNEL_ARGUMENTS_DEDUPLICATED = Span((4, 12), f"4.12 {_COMMON} MergeMachineConfigs: kargs", until=(4, 14))
+    # Ignition's kernel arguments are moved to the MachineConfig's.
+    IGNITION_KERNEL_ARGUMENTS_MOVED = Span((4, 13), f"4.13 {_COMMON} ExtractIgnitionKargsFor4_13", until=(4, 14))
+    # So a custom pool's own configs beat those that it inherits. Before, the name alone sets the order.
+    WORKER_CONFIGS_MERGED_FIRST = Span((4, 15), f"4.15 {_COMMON} MergeMachineConfigs")
+
+    # The node and drain controllers.
+    PAUSED_POOL_IS_NOT_UPDATING = Span((4, 7), "4.7 pkg/controller/node/status.go calculateStatus")
+    # Before, each daemon drains its own node.
+    CONTROLLER_DRAINS = Span((4, 11), "4.11 pkg/controller/drain/drain_controller.go syncNode")
+    # A node that is cordoned or unfit gets no new config, whatever slots are free.
+    UNFIT_NODES_PASSED_OVER = Span((4, 13), f"4.13 {_NODE} getAllCandidateMachines")
+    # Before, a node that both select belongs to no pool.
+    MASTER_BEATS_CUSTOM_POOL = Span((4, 14), f"4.14 {_NODE} getPoolsForNode")
+
+    # The configs that are generated from KubeletConfigs and ContainerRuntimeConfigs.
+    POOL_UID_IN_GENERATED_NAMES = Span(until=(4, 6), seen=f"4.5 {_KUBELET} getManagedKubeletConfigKey")
+    # Each owner gets a config of its own, with a suffix. Before, all owners of a pool write one config.
+    GENERATED_NAME_SUFFIXES = Span((4, 7), f"4.7 {_KUBELET} getManagedKubeletConfigKey")
+    # Before, a pool's first owner has no suffix on record, and gets a new one once there is a second.
+    EMPTY_SUFFIX_RECORDED = Span((4, 10), f"4.10 {_KUBELET_SYNC} syncKubeletConfig")
+    # Before, an empty suffix annotation fails the pool's other owners. The tips of 4.10 and 4.11 accept it too.
+    EMPTY_SUFFIX_ACCEPTED = Span((4, 12), f"4.12 {_KUBELET} getManagedKubeletConfigKey")
+    # Every successful sync ends by deleting the generated configs that carry an earlier controller's hash.
+    OUTDATED_GENERATED_CONFIGS_DELETED = Span((4, 7), f"4.7 {_KUBELET_SYNC} cleanUpDuplicatedMC")
+    KUBELET_CONFIG_OBSERVED_GENERATION = Span((4, 14), f"4.14 {_KUBELET_SYNC} syncStatusOnly")
+    # Each of CRI-O's settings has a file of its own. Before, they share crio.conf.
+    CRIO_DROPINS = Span((4, 5), f"4.5 {_RUNTIME} 01-ctrcfg-")
+
+    # The settings of a KubeletConfig.
+    # Soft evictions need a grace period, and reservations may not be negative.
+    KUBELET_RESOURCES_CHECKED = Span((4, 4), f"4.4 {_KUBELET} validateUserKubeletConfig", until=(4, 7))
+    KUBELET_LOG_LEVEL = Span((4, 7), f"4.7 {_KUBELET} createNewKubeletLogLevelIgnition")
+    # The tip of 4.21 still refuses it.
+    KUBELET_LOG_LEVEL_ZERO = Span((4, 21), f"4.22 {_KUBELET} validateUserKubeletConfig: LogLevel")
+    # autoSizingReserved, and systemReserved's cpu and memory, go into a file of their own and exclude each other.
+    NODE_SIZING_FILE = Span((4, 8), f"4.8 {_KUBELET} createNewKubeletDynamicSystemReservedIgnition")
+    EPHEMERAL_STORAGE_IN_SIZING_FILE = Span((4, 9), f"4.9 {_KUBELET} SYSTEM_RESERVED_ES")
+    # Before, the controller cannot tell an empty resolvConf from none.
+    EMPTY_RESOLV_CONF_KEPT = Span((4, 10), "4.10 vendor/k8s.io/kubelet/config/v1beta1/types.go ResolverConfig")
+    RUNTIME_REQUEST_TIMEOUT_REFUSED = Span(until=(4, 11), seen=f"4.10 {_KUBELET} validateUserKubeletConfig")
+    # failSwapOn and memorySwap. The tip of 4.21 refuses them too.
+    SWAP_SETTINGS_REFUSED = Span((4, 22), f"4.22 {_KUBELET} validateUserKubeletConfig: FailSwapOn")
+    # protectKernelDefaults is on from 4.13, so from here an earlier controller's config lacks it only by choice.
+    EARLIER_RELEASES_PROTECT_KERNEL = Span((4, 15), f"4.13 {_KUBELET_TEMPLATE} protectKernelDefaults")
+
+    # The Image config and the mirror sets.
+    SEARCH_REGISTRIES = Span((4, 7), f"4.7 {_RUNTIME} 01-image-searchRegistries")
+    # The order of the tables in registries.conf. The tips of 4.7 and 4.8 still list the insecure ones first.
+    BLOCKED_REGISTRIES_LISTED_FIRST = Span(
+        (4, 7), "4.9 vendor/github.com/openshift/runtime-utils/pkg/registries/registries.go EditRegistriesConfig"
+    )
+    # Before, an empty entry is rendered, and stops CRI-O.
+    REGISTRY_ENTRIES_CHECKED = Span((4, 9), f"4.9 {_RUNTIME} validateRegistriesConfScopes: invalid entry")
+    MIRROR_WILDCARDS_REFUSED = Span((4, 9), f"4.9 {_RUNTIME} validateRegistriesConfScopes: wildcard", until=(4, 16))
+    EMPTY_MIRROR_ENTRIES_REFUSED = Span((4, 11), f"4.11 {_RUNTIME} validateRegistriesConfScopes: empty entry")
+    # A block may cover the release image if that has an open mirror. Before, only a block of its very host is skipped.
+    MIRRORED_RELEASE_MAY_BE_BLOCKED = Span((4, 11), f"4.11 {_RUNTIME} getValidBlockedAndAllowedRegistries")
+    # An ImageContentSourcePolicy counts when the mirrorSourcePolicy values of one source are compared.
+    CONTENT_SOURCE_POLICY_CAN_CONFLICT = Span((4, 15), f"4.15 {_RUNTIME} validateRegistriesConfScopes")
+    # Each source and mirror must be a repository's name. A source may also be a wildcard.
+    MIRROR_NAMES_CHECKED = Span((4, 16), f"4.16 {_RUNTIME} sourceRegex")
+
+    # The operator, and other components.
+    # Before, it never removes a variable from the DaemonSet. It reached 4.8 and 4.9 in late z-streams.
+    UNWANTED_DAEMON_VARIABLES_REMOVED = Span((4, 8), "4.8 lib/resourcemerge/core.go ensureContainer")
+    # Before, the MCO's templates run etcd, and nothing counts its members.
+    ETCD_OPERATOR = Span((4, 4), "4.3 templates/master/00-master/_base/files/etc-kubernetes-manifests-etcd-member.yaml")
+    # Before, CRI-O passes over a storage.conf that it cannot read. The branch is that of cri-o/cri-o.
+    BAD_STORAGE_CONF_STOPS_CRIO = Span(
+        (4, 12), "1.25 vendor/github.com/containers/storage/types/options.go ReloadConfigurationFile"
+    )
+
+
+# The versions that pkg/controller/common/helpers.go parses; from 4.20 ignition_converter.go beside it. Oldest first.
+IGNITION_SPECS = {
+    **dict.fromkeys(("2.0.0", "2.1.0", "2.2.0"), Span()),
+    "3.0.0": Span((4, 5)),
+    "3.1.0": Span((4, 6)),
+    "3.2.0": Span((4, 7)),
+    "3.3.0": Span((4, 13)),
+    "3.4.0": Span((4, 13)),
+    "3.5.0": Span((4, 19)),
+}
+# ValidateMachineConfig in pkg/controller/common/helpers.go.
+KERNEL_TYPES = {"": Span(), "default": Span(), "realtime": Span(), "64k-pages": Span((4, 15))}
+# getSupportedExtensions in pkg/daemon/update.go; from 4.16 SupportedExtensions in pkg/controller/common/helpers.go.
+EXTENSIONS = {
+    "usbguard": Span((4, 6)),
+    "kernel-devel": Span((4, 6)),
+    "sandboxed-containers": Span((4, 8)),
+    "kerberos": Span((4, 11)),
+    # The tip of 4.22 no longer has it.
+    "wasm": Span((4, 14)),
+    "ipsec": Span((4, 14)),
+    "sysstat": Span((4, 18)),
+    "two-node-ha": Span((4, 19)),
+}
+# By file or folder, what the daemon does in place of a reboot, in the words of a NodeDisruptionPolicy.
+# calculatePostConfigChangeAction and its helpers in pkg/daemon/update.go; from 4.17 pkg/apihelpers/apihelpers.go too.
+BUILT_IN_DISRUPTION_RULES = {
+    "/etc/kubernetes/kubelet-ca.crt": ("None", Span((4, 7))),
+    "/var/lib/kubelet/config.json": ("None", Span((4, 7))),
+    "/etc/containers/registries.conf": ("Special", Span((4, 7))),
+    "/etc/containers/policy.json": ("Reload", Span((4, 10))),
+    "/etc/machine-config-daemon/no-reboot/containers-gpg.pub": ("Reload", Span((4, 10))),
+    "/etc/mco/internal-registry-pull-secret.json": ("None", Span((4, 14))),
+    "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt": ("Restart", Span((4, 14))),
+    "/etc/containers/registries.d": ("Reload", Span((4, 16))),
+    "/etc/nmstate/openshift": ("None", Span((4, 16))),
+    # The tip of 4.17 does not have it yet.
+    "/etc/crio/policies": ("Reload", Span((4, 17))),
+}
+# By their path in kubelet.conf, the values that templates/worker/01-worker-kubelet/_base/files/kubelet.yaml once held.
+FORMER_KUBELET_DEFAULTS: dict[tuple[str, ...], tuple[Any, Span]] = {
+    ("systemReserved", "cpu"): ("500m", Span(until=(4, 8))),
+    ("systemReserved", "memory"): ("1Gi", Span(until=(4, 8))),
+    ("systemReserved", "ephemeral-storage"): ("1Gi", Span(until=(4, 9))),
+    ("tlsCipherSuites",): (
+        [
+            f"TLS_ECDHE_{signature}_WITH_{cipher}"
+            for cipher in ("AES_128_GCM_SHA256", "AES_256_GCM_SHA384", "CHACHA20_POLY1305_SHA256")
+            for signature in ("ECDSA", "RSA")
+        ],
+        Span(until=(4, 17)),
+    ),
+}
+
+
+def has(release: Release | None, behaviour: Behaviour) -> bool:
+    """Whether that release behaves so. An unknown release counts as the newest."""
+    return behaviour.value.covers(release)
+
+
+def offered(table: Mapping[str, Span], release: Release | None) -> list[str]:
+    """The names in a table that the release knows."""
+    return [name for name, span in table.items() if span.covers(release)]
+
+
+def is_beyond_tables(release: Release | None) -> bool:
+    """Whether the release is known to be newer than any that this file describes."""
+    return release is not None and release[:2] > NEWEST_KNOWN
 
 
 def parse_release(version: str) -> Release | None:
-    found = re.match(r"v?(\d{1,3})\.(\d{1,3})(?!\d)", version)
-    return (int(found[1]), int(found[2])) if found else None
+    found = _VERSION.match(version)
+    return Release(*(int(number) for number in found.groups() if number)) if found else None
 
 
-def release_of_kubelet(version: str) -> Release | None:
+def is_older_version(version: str, other: str) -> bool | None:
+    """Whether one stated version comes before another, by their first three numbers. None if either has none."""
+    ours, theirs = ([int(number) for number in re.findall(r"\d+", text)[:3]] for text in (version, other))
+    return ours < theirs if ours and theirs else None
+
+
+def running_release(versions: Iterable[str], kubelet_versions: Iterable[str]) -> Release | None:
+    """The first of `versions` that is an OpenShift 4 release or later; else the one that ships the newest kubelet."""
+    stated = next((release for release in map(parse_release, versions) if release and release.major >= 4), None)
+    return stated or max(filter(None, map(_release_of_kubelet, kubelet_versions)), default=None)
+
+
+def _release_of_kubelet(version: str) -> Release | None:
     """The release that ships a kubelet: 4.3 has Kubernetes 1.16, and they have moved in step since."""
     kubernetes = parse_release(version)
-    return (4, kubernetes[1] - 13) if kubernetes and kubernetes[0] == 1 and kubernetes[1] >= 16 else None
+    if not kubernetes or kubernetes.major != 1 or kubernetes.minor < 16:
+        return None
+    return Release(4, kubernetes.minor - 13)

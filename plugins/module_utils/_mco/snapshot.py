@@ -16,7 +16,7 @@ from .custom_configs import CustomConfig
 from .machine_configs import MachineConfig
 from .nodes import Node
 from .pools import Pool
-from .releases import Release, parse_release, release_of_kubelet
+from .releases import Behaviour, Release, has, running_release
 
 DAEMON, CONTROLLER = "machine-config-daemon", "machine-config-controller"
 
@@ -169,14 +169,12 @@ class Snapshot:
         if self.operator and not self.operator.is_true("Progressing"):
             versions = dig_list(self.operator.status, "versions")
             stated += [dig_text(item, "version") for item in versions if dig_text(item, "name") == "operator"]
-        releases = [parse_release(version) for version in (*stated, self.version)]
         kubelets = (dig_text(node.status, "nodeInfo", "kubeletVersion") for node in self.nodes.values())
-        known = next((release for release in releases if release and release >= (4, 0)), None)
-        return known or max(filter(None, map(release_of_kubelet, kubelets)), default=None)
+        return running_release((*stated, self.version), kubelets)
 
-    def since(self, major: int, minor: int) -> bool:
-        """Whether the MCO is at least of that release. An unknown release counts as the newest."""
-        return self.release is None or self.release >= (major, minor)
+    def has(self, behaviour: Behaviour) -> bool:
+        """Whether the running MCO behaves so. An unknown release counts as the newest."""
+        return has(self.release, behaviour)
 
     def pools_selecting(self, node: Node) -> list[Pool]:
         return [] if node.windows else [pool for pool in self.pools.values() if pool.selects_node(node)]
@@ -206,7 +204,7 @@ class Snapshot:
         if len(custom) > 1:
             return None
         if "master" in built_in:
-            return built_in["master"] if not custom or self.since(4, 14) else None
+            return built_in["master"] if not custom or self.has(Behaviour.MASTER_BEATS_CUSTOM_POOL) else None
         return custom[0] if custom else built_in.get("arbiter") or built_in.get("worker")
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ..._base.text import listing
 from ..._kube import kinds
 from ..._kube.objects import Json, dig, dig_list, dig_map, dig_text
-from ..generators.registry_files import POLICY_JSON, REGISTRIES_CONF, Registry, parse_conf
+from ..generators.registry_files import Registry, parse_conf
+from ..releases import BUILT_IN_DISRUPTION_RULES, Behaviour
 from ..render.config_diff import FILE, UNIT, USER, Change, diff_configs
 from ..snapshot import Snapshot
 
@@ -17,19 +18,6 @@ ACTIONS = (NONE, RELOAD, DRAIN, REBOOT)
 
 # Stands for "reload or drain, by what changed in registries.conf".
 _SPECIAL = "special"
-# The daemon's built-in rules: path or folder, action, first release.
-_BUILT_IN = (
-    ("/etc/kubernetes/kubelet-ca.crt", NONE, (4, 7)),
-    ("/var/lib/kubelet/config.json", NONE, (4, 7)),
-    (REGISTRIES_CONF, _SPECIAL, (4, 7)),
-    (POLICY_JSON, RELOAD, (4, 10)),
-    ("/etc/machine-config-daemon/no-reboot/containers-gpg.pub", RELOAD, (4, 10)),
-    ("/etc/mco/internal-registry-pull-secret.json", NONE, (4, 14)),
-    ("/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt", RELOAD, (4, 14)),
-    ("/etc/containers/registries.d", RELOAD, (4, 16)),
-    ("/etc/nmstate/openshift", NONE, (4, 16)),
-    ("/etc/crio/policies", RELOAD, (4, 17)),
-)
 _POLICY_ACTIONS = {
     "None": NONE,
     "Reload": RELOAD,
@@ -54,7 +42,7 @@ def costliest(actions: Iterable[str]) -> str:
 def disruption(snapshot: Snapshot, old_name: str, new_name: str) -> Disruption:
     if old_name == new_name:
         return Disruption(NONE, "the config is the same")
-    if not snapshot.since(4, 7):
+    if not snapshot.has(Behaviour.REBOOTLESS_UPDATES):
         return Disruption(REBOOT, "up to 4.6 every new config reboots the node")
     old, new = snapshot.body_of(old_name), snapshot.body_of(new_name)
     if not old or not new:
@@ -71,7 +59,7 @@ def disruption(snapshot: Snapshot, old_name: str, new_name: str) -> Disruption:
 
 def action_for(snapshot: Snapshot, change: Change) -> str:
     """What one change costs, by the release's rules and the cluster's NodeDisruptionPolicy."""
-    if not snapshot.since(4, 7):
+    if not snapshot.has(Behaviour.REBOOTLESS_UPDATES):
         return REBOOT
     policy = _policy(snapshot)
     actions = [REBOOT]
@@ -81,12 +69,14 @@ def action_for(snapshot: Snapshot, change: Change) -> str:
         rules = {dig_text(rule, "name"): _stated(rule) for rule in dig_list(policy, "units")}
         actions = rules.get(change.name) or actions
     elif change.kind == FILE:
-        rules = {path: [action] for path, action, first in _BUILT_IN if snapshot.since(*first)}
+        built_in = BUILT_IN_DISRUPTION_RULES.items()
+        rules = {path: [_POLICY_ACTIONS[action]] for path, (action, span) in built_in if span.covers(snapshot.release)}
         rules.update({dig_text(rule, "path").rstrip("/"): _stated(rule) for rule in dig_list(policy, "files")})
         matching = [path for path in rules if f"{change.name}/".startswith(f"{path}/")]
         actions = rules[max(matching, key=len)] if matching else actions
     if _SPECIAL in actions:
-        safe = snapshot.since(4, 8) and change.old and change.new and _only_adds(change.old.text, change.new.text)
+        spares_additions = snapshot.has(Behaviour.REGISTRY_ADDITIONS_NEED_NO_DRAIN)
+        safe = spares_additions and change.old and change.new and _only_adds(change.old.text, change.new.text)
         actions = [(RELOAD if safe else DRAIN) if action == _SPECIAL else action for action in actions]
     return costliest(actions)
 
@@ -97,7 +87,9 @@ def _policy(snapshot: Snapshot) -> Json:
     if not settings:
         return {}
     effective = dig_map(settings.status, "nodeDisruptionPolicyStatus", "clusterPolicies")
-    return effective or (dig_map(settings.spec, "nodeDisruptionPolicy") if snapshot.since(4, 17) else {})
+    if effective or not snapshot.has(Behaviour.NODE_DISRUPTION_POLICY):
+        return effective
+    return dig_map(settings.spec, "nodeDisruptionPolicy")
 
 
 def _stated(rule: object) -> list[str]:

@@ -11,6 +11,7 @@ from ..._kube.objects import dig_text
 from ..ignition.files import DEFAULT_MODE, Unit
 from ..machine_configs import MachineConfig
 from ..nodes import Node
+from ..releases import Behaviour
 from ..snapshot import Snapshot
 from .host_state import ABSENT, CURRENT_CONFIG, FORCE_FILE, LINK, OTHER, REGULAR, Found, HostState
 
@@ -71,11 +72,11 @@ def wanted_paths(snapshot: Snapshot, config: MachineConfig) -> dict[str, Wanted]
     wanted = {
         path: Wanted(FILE, file.data, file.mode & 0o7777, owner=_owner(file.entry))
         for path, file in config.files.items()
-        if path not in _DELIVERED_APART or not snapshot.since(4, 13)
+        if path not in _DELIVERED_APART or not snapshot.has(Behaviour.CERTIFICATES_DELIVERED_APART)
     }
     for unit in config.units.values():
         for name, text in unit.dropins.items():
-            optional = text == "" and snapshot.since(4, 6)
+            optional = text == "" and snapshot.has(Behaviour.EMPTY_DROPIN_MAY_BE_ABSENT)
             wanted[unit.dropin_path(name)] = Wanted(DROPIN, _encoded(text), optional=optional)
         if unit.masked or unit.contents != "":
             wanted[unit.path] = Wanted(UNIT, _encoded(unit.contents), masked=unit.masked)
@@ -84,13 +85,13 @@ def wanted_paths(snapshot: Snapshot, config: MachineConfig) -> dict[str, Wanted]
 
 def checked_units(snapshot: Snapshot, config: MachineConfig) -> list[Unit]:
     """The units whose enablement counts. Before 4.18 some disable themselves, and no daemon minds."""
-    units = config.units.values() if snapshot.since(4, 18) else ()
+    units = config.units.values() if snapshot.has(Behaviour.UNIT_ENABLEMENT_VALIDATED) else ()
     return [unit for unit in units if unit.contents and not unit.masked and unit.enabled is not None]
 
 
 def validated_config(snapshot: Snapshot, node: Node, state: HostState) -> str:
     """The name of the config that the daemon holds the disk to: its own records beat the annotation."""
-    if state.pending and not snapshot.since(4, 14):
+    if state.pending and snapshot.has(Behaviour.PENDING_CONFIG_IN_JOURNAL):
         return state.pending.config
     return state.record.name if state.record else node.current
 

@@ -10,6 +10,7 @@ from ..._kube.objects import dig, dig_list
 from ..machine_configs import REGISTRIES
 from ..nodes import UNRECONCILABLE, Node
 from ..pools import Pool
+from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from ..startup.fatal import fatal_faults
 from . import messages
@@ -152,4 +153,4 @@ def _slots_taken(node: Node, pool: Pool) -> int:
 
 def is_passed_over(snapshot: Snapshot, node: Node) -> bool:
     """From 4.13 the controller gives no new config to a node that is cordoned or unfit, whatever slots are free."""
-    return snapshot.since(4, 13) and (node.cordoned or bool(unfit_conditions(node)))
+    return snapshot.has(Behaviour.UNFIT_NODES_PASSED_OVER) and (node.cordoned or bool(unfit_conditions(node)))

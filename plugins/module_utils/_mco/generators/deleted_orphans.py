@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..._kube.kinds import MACHINE_CONFIG
 from ..machine_configs import MachineConfig, parse_generated_name
 from ..pools import Pool
+from ..releases import Behaviour
 from ..render.controller_build import is_outdated
 from ..render.rendering import writer_of
 from ..snapshot import Snapshot
@@ -18,7 +19,7 @@ def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
 
 
 def deleted_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
-    can_tell = snapshot.since(4, 7) and MACHINE_CONFIG in snapshot.complete
+    can_tell = snapshot.has(Behaviour.OUTDATED_GENERATED_CONFIGS_DELETED) and MACHINE_CONFIG in snapshot.complete
     gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
     return list(filter(None, gone))
 

@@ -9,6 +9,7 @@ from ..custom_configs import CustomConfig
 from ..ignition.files import encode_source
 from ..machine_configs import ROLE_LABEL, RUNTIME, MachineConfig, parse_generated_name
 from ..pools import Pool
+from ..releases import Behaviour
 from ..render.controller_build import is_outdated, running_build
 from ..snapshot import Snapshot
 from . import ownership
@@ -48,7 +49,7 @@ def generation_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 def frozen_by(snapshot: Snapshot, pool: Pool) -> list[CustomConfig]:
     """The failed owners for whose sake nothing is rendered for the pool. Here an empty selector matches every pool."""
-    if not snapshot.since(4, 14):
+    if not snapshot.has(Behaviour.FAILED_CUSTOM_CONFIG_STOPS_RENDERING):
         return []
     return [
         owner
@@ -127,8 +128,10 @@ def _sync(before: Snapshot, snapshot: Snapshot, ref: Ref) -> Snapshot:
 
 
 def doomed_by_cleanup(snapshot: Snapshot, subject: str) -> list[MachineConfig]:
-    """From 4.7 every successful sync ends by deleting these: the subject's configs that carry an earlier hash."""
-    generated = ownership.generated_configs(snapshot, subject) if snapshot.since(4, 7) else []
+    """The subject's configs that carry an earlier hash, where every successful sync ends by deleting those."""
+    if not snapshot.has(Behaviour.OUTDATED_GENERATED_CONFIGS_DELETED):
+        return []
+    generated = ownership.generated_configs(snapshot, subject)
     return [config for config, name in generated if not name.old_style and is_outdated(snapshot, config)]
 
 
@@ -136,7 +139,8 @@ def _with_finalizer(snapshot: Snapshot, owner: CustomConfig, name: str) -> Custo
     metadata = {**owner.metadata, "finalizers": list(dict.fromkeys([*owner.finalizers, name]))}
     parsed = parse_generated_name(name)
     suffix = parsed.suffix if parsed else 0
-    if SUFFIX not in owner.annotations and snapshot.since(4, 7 if suffix else 10):
+    recorded = snapshot.has(Behaviour.GENERATED_NAME_SUFFIXES if suffix else Behaviour.EMPTY_SUFFIX_RECORDED)
+    if SUFFIX not in owner.annotations and recorded:
         metadata["annotations"] = {SUFFIX: str(suffix or "")}
     return CustomConfig({**owner.raw, "metadata": metadata})
 
@@ -149,7 +153,7 @@ def _reported(snapshot: Snapshot, owner: CustomConfig, error: str) -> Json:
         "message": f"Error: {error}" if error else "Success",
         "lastTransitionTime": snapshot.now.isoformat(),
     }
-    observed = owner.subject == RUNTIME or snapshot.since(4, 14)
+    observed = owner.subject == RUNTIME or snapshot.has(Behaviour.KUBELET_CONFIG_OBSERVED_GENERATION)
     status = {"conditions": [condition], **({"observedGeneration": generation} if observed else {})}
     metadata = {key: value for key, value in owner.metadata.items() if key != "managedFields"}
     return {**owner.raw, "metadata": {**metadata, "generation": generation}, "status": status}
@@ -162,7 +166,7 @@ def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: P
     existing = snapshot.machine_configs.get(name)
     template = snapshot.body_of("00-worker")
     version = dig_text(template.spec, "config", "ignition", "version") if template else ""
-    version = version or ("3.1.0" if snapshot.since(4, 6) else "2.2.0")
+    version = version or ("3.1.0" if snapshot.has(Behaviour.WRITES_IGNITION_SPEC_3) else "2.2.0")
     if version.startswith("2."):
         entries = [{"filesystem": "root", **entry} for entry in entries]
     reference = {"apiVersion": dig(owner.raw, "apiVersion"), "kind": owner.ref.kind, "name": owner.name}

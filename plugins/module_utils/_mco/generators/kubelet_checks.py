@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from ..._kube.objects import dig_map
+from ..releases import Behaviour
 from ..snapshot import Snapshot
 from ..startup.kubelet_startup import kubelet_faults
 from .settings import Key, Settings, duration_seconds, name_of, nest, quantity, shown
@@ -40,9 +41,9 @@ _DURATIONS = (
 
 def forbidden_fields(snapshot: Snapshot) -> list[str]:
     fields = ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"]
-    if not snapshot.since(4, 11):
+    if snapshot.has(Behaviour.RUNTIME_REQUEST_TIMEOUT_REFUSED):
         fields.append("runtimeRequestTimeout")
-    if snapshot.release and snapshot.since(4, 22):
+    if snapshot.release and snapshot.has(Behaviour.SWAP_SETTINGS_REFUSED):
         fields += ["failSwapOn", "memorySwap"]
     return fields
 
@@ -57,11 +58,12 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
                 f"it cannot be unmarshalled: {name_of(key)} must be {wanted}, and is {json.dumps(value, default=str)}"
             )
     reserved = any(key[:2] == (SECTION, "systemReserved") for key in settings)
-    if reserved and settings.get(AUTO_SIZING) and snapshot.since(4, 8):
+    if reserved and settings.get(AUTO_SIZING) and snapshot.has(Behaviour.NODE_SIZING_FILE):
         return "autoSizingReserved and systemReserved cannot be set together"
-    if settings.get(LOG_LEVEL, 1) not in range(0 if snapshot.since(4, 21) else 1, 11) and snapshot.since(4, 7):
+    lowest_level = 0 if snapshot.has(Behaviour.KUBELET_LOG_LEVEL_ZERO) else 1
+    if settings.get(LOG_LEVEL, 1) not in range(lowest_level, 11) and snapshot.has(Behaviour.KUBELET_LOG_LEVEL):
         return f"logLevel {shown(settings[LOG_LEVEL])} is out of range"
-    return "" if snapshot.since(4, 7) or not snapshot.since(4, 4) else _bad_resources(settings)
+    return _bad_resources(settings) if snapshot.has(Behaviour.KUBELET_RESOURCES_CHECKED) else ""
 
 
 def unworkable_reason(settings: Settings) -> str:

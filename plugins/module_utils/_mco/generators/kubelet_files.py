@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._kube.objects import Json, dig_text
 from ..machine_configs import MachineConfig
+from ..releases import FORMER_KUBELET_DEFAULTS, Behaviour
 from ..snapshot import Snapshot
 from .kubelet_checks import AUTO_SIZING, LOG_LEVEL, SECTION, forbidden_fields
 from .settings import RESOLV_CONF, TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
@@ -30,28 +31,13 @@ _RESERVED: dict[Key, tuple[str, str]] = {
     (SECTION, "systemReserved", "ephemeral-storage"): ("SYSTEM_RESERVED_ES", "1Gi"),
 }
 
-# What the templates of earlier releases held, and the release that dropped or changed it.
-_FORMER_DEFAULTS: dict[Key, tuple[Any, int]] = {
-    (SECTION, "systemReserved", "cpu"): ("500m", 8),
-    (SECTION, "systemReserved", "memory"): ("1Gi", 8),
-    (SECTION, "systemReserved", "ephemeral-storage"): ("1Gi", 9),
-    _TLS_CIPHERS: (
-        [
-            f"TLS_ECDHE_{signature}_WITH_{cipher}"
-            for cipher in ("AES_128_GCM_SHA256", "AES_256_GCM_SHA384", "CHACHA20_POLY1305_SHA256")
-            for signature in ("ECDSA", "RSA")
-        ],
-        17,
-    ),
-}
-
 
 def file_of(snapshot: Snapshot, key: Key) -> str:
     """The file that carries a setting. Configs shadow each other file by file."""
     if key == LOG_LEVEL:
         return LOG_DROPIN
-    sized_from = 9 if key[-1] == "ephemeral-storage" else 8
-    return SIZING_ENV if key == AUTO_SIZING or (key in _RESERVED and snapshot.since(4, sized_from)) else KUBELET_CONF
+    sized = Behaviour.EPHEMERAL_STORAGE_IN_SIZING_FILE if key[-1] == "ephemeral-storage" else Behaviour.NODE_SIZING_FILE
+    return SIZING_ENV if key == AUTO_SIZING or (key in _RESERVED and snapshot.has(sized)) else KUBELET_CONF
 
 
 def read(config: MachineConfig) -> Settings:
@@ -75,13 +61,12 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
     by_file: dict[str, Settings] = {KUBELET_CONF: {}}
     for key, value in settings.items():
         by_file.setdefault(file_of(snapshot, key), {})[key] = value
-    # Up to 4.9 the controller cannot tell an empty one from none.
-    if settings.get(RESOLV_CONF) == "" and not snapshot.since(4, 10):
+    if settings.get(RESOLV_CONF) == "" and not snapshot.has(Behaviour.EMPTY_RESOLV_CONF_KEPT):
         del by_file[KUBELET_CONF][RESOLV_CONF]
     files = {KUBELET_CONF: _write_conf(defaults(snapshot, pool), by_file[KUBELET_CONF])}
-    if SIZING_ENV in by_file and snapshot.since(4, 8):
+    if SIZING_ENV in by_file and snapshot.has(Behaviour.NODE_SIZING_FILE):
         files[SIZING_ENV] = _write_sizing(snapshot, by_file[SIZING_ENV])
-    if LOG_DROPIN in by_file and snapshot.since(4, 7):
+    if LOG_DROPIN in by_file and snapshot.has(Behaviour.KUBELET_LOG_LEVEL):
         files[LOG_DROPIN] = f'[Service]\nEnvironment="KUBELET_LOG_LEVEL={settings[LOG_LEVEL]}"\n'
     return files
 
@@ -122,14 +107,16 @@ def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool
     if any(key in found for key in _RESERVED) and found.get(AUTO_SIZING) is False:
         del found[AUTO_SIZING]
     # False is never written, so it shows only as the absence of a default that is true.
-    if conf and base.get(_PROTECT_KERNEL) and _PROTECT_KERNEL not in conf and (not outdated or snapshot.since(4, 15)):
+    had_default = not outdated or snapshot.has(Behaviour.EARLIER_RELEASES_PROTECT_KERNEL)
+    if conf and base.get(_PROTECT_KERNEL) and had_default and _PROTECT_KERNEL not in conf:
         found[_PROTECT_KERNEL] = False
     return found
 
 
 def _former_defaults(snapshot: Snapshot, config: MachineConfig) -> list[Settings]:
     """The known ones, and the template that the config's own controller rendered for a pool without settings."""
-    former = [{key: value for key, (value, until) in _FORMER_DEFAULTS.items() if snapshot.since(4, until)}]
+    table = FORMER_KUBELET_DEFAULTS.items()
+    former = [{(SECTION, *key): value for key, (value, span) in table if not span.covers(snapshot.release)}]
     for other in snapshot.machine_configs.values():
         same_build = other.has_body and other.controller_hash == config.controller_hash
         text = other.text_of(KUBELET_CONF) if same_build else None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_list, dig_text
+from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from .registry_files import DOMAIN, Mirror, Registry, fault_of
 
@@ -78,15 +79,18 @@ def _bad_entries(snapshot: Snapshot, rule: _Rule) -> Iterator[BadMirror]:
 
 
 def _is_refused(snapshot: Snapshot, value: str, is_source: bool) -> bool:
-    if snapshot.since(4, 16):
+    if snapshot.has(Behaviour.MIRROR_NAMES_CHECKED):
         return not (_REPOSITORY.fullmatch(value) or (is_source and _WILDCARD.fullmatch(value)))
-    return ("*" in value and snapshot.since(4, 9)) or (not value and snapshot.since(4, 11))
+    if not value:
+        return snapshot.has(Behaviour.EMPTY_MIRROR_ENTRIES_REFUSED)
+    return "*" in value and snapshot.has(Behaviour.MIRROR_WILDCARDS_REFUSED)
 
 
 def _bad_policies(snapshot: Snapshot, rules: list[_Rule]) -> Iterator[BadMirror]:
     first: dict[str, _Rule] = {}
+    policies_count = snapshot.has(Behaviour.CONTENT_SOURCE_POLICY_CAN_CONFLICT)
     for rule in rules:
-        if rule.ref.kind == kinds.CONTENT_SOURCE_POLICY.name and not snapshot.since(4, 15):
+        if rule.ref.kind == kinds.CONTENT_SOURCE_POLICY.name and not policies_count:
             continue
         other = first.setdefault(rule.source, rule)
         if other.never_contact != rule.never_contact:

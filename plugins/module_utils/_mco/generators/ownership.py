@@ -11,6 +11,7 @@ from ..custom_configs import KIND_OF_SUBJECT, CustomConfig
 from ..daemon.progress import older_than
 from ..machine_configs import GeneratedName, MachineConfig, parse_generated_name
 from ..pools import Pool
+from ..releases import Behaviour
 from ..render.controller_build import CATCH_UP_SECONDS, is_outdated
 from ..snapshot import Snapshot
 
@@ -78,7 +79,7 @@ def owner_of(snapshot: Snapshot, config: MachineConfig) -> CustomConfig | None:
 
 def has_old_names(snapshot: Snapshot) -> bool:
     """Whether the controller puts the pool's UID into names. What it has written is the better witness."""
-    if snapshot.since(4, 6):
+    if not snapshot.has(Behaviour.POOL_UID_IN_GENERATED_NAMES):
         return False
     current = (config.generated for config in snapshot.source_configs if not is_outdated(snapshot, config))
     return all(name.old_style for name in current if name)
@@ -97,7 +98,7 @@ def _old_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
 
 def suffix_of(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> int:
     """The suffix of the config that the owner writes for the pool; 0 for none. It may exceed MAX_SUFFIX."""
-    if not snapshot.since(4, 7):
+    if not snapshot.has(Behaviour.GENERATED_NAME_SUFFIXES):
         return 0
     if SUFFIX in owner.annotations:
         return _recorded_suffix(owner)

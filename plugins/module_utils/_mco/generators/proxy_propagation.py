@@ -8,6 +8,7 @@ from ..._kube.objects import Json, dig_map, dig_text
 from ..ignition.files import encode_source
 from ..ignition.merge import entries
 from ..machine_configs import MachineConfig
+from ..releases import Behaviour
 from ..render.rendering import is_template
 from ..snapshot import DAEMON, Snapshot
 
@@ -53,7 +54,8 @@ def propagate_proxy(before: Snapshot, after: Snapshot) -> Snapshot:
             {**after.controller_config.raw, "spec": {**after.controller_config.spec, "proxy": status or None}}
         )
     if after.daemon_set:
-        written.append(_daemon_set(after.daemon_set.raw, variables, removes=after.since(4, 8)))
+        removes = after.has(Behaviour.UNWANTED_DAEMON_VARIABLES_REMOVED)
+        written.append(_daemon_set(after.daemon_set.raw, variables, removes))
     templates = [config for config in after.source_configs if is_template(config)]
     return after.changed([*written, *(_template(config, variables) for config in templates)])
 

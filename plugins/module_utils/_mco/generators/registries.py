@@ -9,6 +9,7 @@ from ..._kube import kinds
 from ..._kube.objects import Json, dig_list, dig_map
 from ..ignition.files import DEFAULT_MODE, encode_source
 from ..machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
+from ..releases import Behaviour
 from ..render.controller_build import is_outdated, running_build
 from ..snapshot import Snapshot
 from ..startup.crio_startup import crio_faults
@@ -58,7 +59,7 @@ def generator_error(snapshot: Snapshot) -> str:
 
 def refused_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
     """The entries of the Image config that the controller refuses, each after the name of its list."""
-    checked = (INSECURE, BLOCKED, ALLOWED) if snapshot.since(4, 9) else ()
+    checked = (INSECURE, BLOCKED, ALLOWED) if snapshot.has(Behaviour.REGISTRY_ENTRIES_CHECKED) else ()
     return [(name, entry) for name in checked for entry in entries(sources_in(snapshot), name) if is_refused(entry)]
 
 
@@ -159,7 +160,7 @@ def _predicted_files(snapshot: Snapshot) -> dict[str, str]:
 def _blocked(snapshot: Snapshot) -> list[str]:
     """The controller skips an entry that would block the release image."""
     listed, release = entries(sources_in(snapshot), BLOCKED), release_repository(snapshot)
-    if not snapshot.since(4, 11):
+    if not snapshot.has(Behaviour.MIRRORED_RELEASE_MAY_BE_BLOCKED):
         return [entry for entry in listed if not release or entry != release.partition("/")[0]]
     return [
         entry
@@ -171,7 +172,8 @@ def _blocked(snapshot: Snapshot) -> list[str]:
 def _wanted_registries(snapshot: Snapshot) -> tuple[Registry, ...]:
     insecure, blocked = entries(sources_in(snapshot), INSECURE), _blocked(snapshot)
     known = {registry.scope: registry for registry in mirrored(snapshot)}
-    scopes = dict.fromkeys([*known, *((*blocked, *insecure) if snapshot.since(4, 7) else (*insecure, *blocked))])
+    listed = (*blocked, *insecure) if snapshot.has(Behaviour.BLOCKED_REGISTRIES_LISTED_FIRST) else (*insecure, *blocked)
+    scopes = dict.fromkeys([*known, *listed])
     return tuple(
         registry._replace(
             insecure=any(covers(entry, registry.scope) for entry in insecure),
@@ -191,7 +193,7 @@ def _wanted_policy(snapshot: Snapshot) -> Policy:
 
 
 def _wanted_search(snapshot: Snapshot) -> tuple[str, ...]:
-    return tuple(entries(sources_in(snapshot), SEARCH)) if snapshot.since(4, 7) else ()
+    return tuple(entries(sources_in(snapshot), SEARCH)) if snapshot.has(Behaviour.SEARCH_REGISTRIES) else ()
 
 
 def _is_release_entry(snapshot: Snapshot, scope: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..machine_configs import MachineConfig
+from ..releases import Behaviour
 from ..snapshot import Snapshot
 from ..startup.go_toml import TomlError, field, read_toml, toml_value
 from .settings import Key, Settings, canonical, quantity, same_value, shown
@@ -29,7 +30,7 @@ def file_of(snapshot: Snapshot, key: Key) -> str:
     """The file that carries a setting. Up to 4.4 CRI-O's settings share one."""
     if key[-1] == "overlaySize":
         return STORAGE_CONF
-    return _DROPIN + key[-1] if snapshot.since(4, 5) else CRIO_CONF
+    return _DROPIN + key[-1] if snapshot.has(Behaviour.CRIO_DROPINS) else CRIO_CONF
 
 
 def read(config: MachineConfig) -> Settings:

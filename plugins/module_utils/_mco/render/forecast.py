@@ -16,6 +16,7 @@ from ..ignition.merge import entries
 from ..machine_configs import MachineConfig
 from ..nodes import Node
 from ..pools import Pool
+from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from .config_diff import FILE, RESPELLED, UNPREDICTABLE, diff_configs
 from .controller_build import running_build
@@ -55,8 +56,7 @@ def _with_retries(before: Snapshot, after: Snapshot) -> Snapshot:
 
 def _differs(snapshot: Snapshot, old_name: str, new_name: str) -> bool:
     old, new = snapshot.body_of(old_name), snapshot.body_of(new_name)
-    # Up to 4.6 a new name alone means a reboot.
-    return not (old and new and snapshot.since(4, 7)) or bool(diff_configs(old, new))
+    return not (old and new) or snapshot.has(Behaviour.EMPTY_UPDATE_REBOOTS) or bool(diff_configs(old, new))
 
 
 def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
@@ -143,7 +143,7 @@ def _retargeted(snapshot: Snapshot, pool: Pool, target: str, sources: list[Machi
         arrived = all(node.done and node.current == target for node in snapshot.nodes_of(pool))
         if arrived:
             raw["status"] = {**pool.status, "configuration": configuration}
-        updating = not arrived and not (pool.paused and snapshot.since(4, 7))
+        updating = not arrived and not (pool.paused and snapshot.has(Behaviour.PAUSED_POOL_IS_NOT_UPDATING))
         raw = _with_conditions(snapshot, raw, Updated=arrived, Updating=updating)
     if pool.is_true("RenderDegraded"):
         raw = _with_conditions(snapshot, raw, RenderDegraded=False, Degraded=pool.is_true("NodeDegraded"))

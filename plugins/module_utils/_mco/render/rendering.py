@@ -10,6 +10,7 @@ from ..._kube.objects import dig_list, dig_text
 from ..ignition.merge import append_all, merge_all, spec_version
 from ..machine_configs import ROLE_LABEL, MachineConfig
 from ..pools import Pool
+from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from .config_diff import KERNEL_ARGUMENT, OS_IMAGE, RESPELLED, Change, ConfigDiff, diff_configs
 
@@ -17,7 +18,7 @@ from .config_diff import KERNEL_ARGUMENT, OS_IMAGE, RESPELLED, Change, ConfigDif
 def sources_of(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
     """In merge order: by name, and from 4.15 the worker role's before all others."""
     sources = [config for config in snapshot.source_configs if pool.consumes(config)]
-    if snapshot.since(4, 15):
+    if snapshot.has(Behaviour.WORKER_CONFIGS_MERGED_FIRST):
         sources.sort(key=lambda config: config.labels.get(ROLE_LABEL) != "worker")
     return sources
 
@@ -35,11 +36,11 @@ def is_template(config: MachineConfig) -> bool:
 def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> MachineConfig:
     """The config that the controller would render from these, without a name."""
     configs = [source.spec.get("config") for source in sources]
-    spec2 = not snapshot.since(4, 6) and not any(spec_version(config).startswith("3.") for config in configs)
+    given_spec3 = any(spec_version(config).startswith("3.") for config in configs)
+    spec3 = given_spec3 or snapshot.has(Behaviour.WRITES_IGNITION_SPEC_3)
     kernel_types = [dig_text(source.spec, "kernelType") for source in sources]
-    merged = append_all(configs) if spec2 else merge_all(configs)
-    if snapshot.release == (4, 13):
-        # This release alone moves Ignition's kernel arguments to the MachineConfig's.
+    merged = merge_all(configs) if spec3 else append_all(configs)
+    if snapshot.has(Behaviour.IGNITION_KERNEL_ARGUMENTS_MOVED):
         merged.pop("kernelArguments", None)
     spec = {
         "config": merged,
@@ -55,22 +56,23 @@ def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> Machi
 def _os_image(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> str:
     """The ControllerConfig's image, which the templates repeat. From 4.12 any source may override it."""
     stated = [source.os_image for source in sources if source.os_image]
-    if stated and snapshot.since(4, 12):
+    if stated and snapshot.has(Behaviour.SOURCE_MAY_OVERRIDE_OS_IMAGE):
         return stated[-1]
     spec = snapshot.controller_config.spec if snapshot.controller_config else {}
-    default = (snapshot.since(4, 12) and dig_text(spec, "baseOSContainerImage")) or dig_text(spec, "osImageURL")
+    base = dig_text(spec, "baseOSContainerImage") if snapshot.has(Behaviour.BASE_OS_CONTAINER_IMAGE) else ""
+    default = base or dig_text(spec, "osImageURL")
     return default or next((source.os_image for source in sources if is_template(source)), "")
 
 
 def _kernel_arguments(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> list[str]:
     arguments = [argument for source in sources for argument in source.kernel_arguments]
-    if snapshot.release == (4, 13):
+    if snapshot.has(Behaviour.IGNITION_KERNEL_ARGUMENTS_MOVED):
         arguments += [
             str(word)
             for source in sources
             for word in dig_list(source.spec, "config", "kernelArguments", "shouldExist")
         ]
-    return list(dict.fromkeys(arguments)) if snapshot.release in ((4, 12), (4, 13)) else arguments
+    return list(dict.fromkeys(arguments)) if snapshot.has(Behaviour.KERNEL_ARGUMENTS_DEDUPLICATED) else arguments
 
 
 def missing_inputs(snapshot: Snapshot, pool: Pool) -> list[str]:
@@ -119,7 +121,7 @@ def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 def _source_list_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     """The oldest controllers refresh the list only together with the name."""
-    if not pool.target_sources or not snapshot.since(4, 6):
+    if not pool.target_sources or not snapshot.has(Behaviour.SOURCE_LIST_KEPT_CURRENT):
         return []
     listed, actual = set(pool.target_sources), {source.name for source in sources_of(snapshot, pool)}
     wordings = (("does not list {} yet", actual - listed), ("still lists {}", listed - actual))

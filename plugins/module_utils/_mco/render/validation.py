@@ -12,47 +12,14 @@ from ..._kube.objects import Json, dig, dig_list, dig_text
 from ..ignition.files import File, decode_source
 from ..ignition.merge import entries, spec_version
 from ..machine_configs import MachineConfig
-from ..releases import Release
+from ..releases import EXTENSIONS, IGNITION_SPECS, KERNEL_TYPES, Behaviour, Release, has, is_beyond_tables, offered
 from .config_diff import ADDED, EXTENSION, FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
 
-_NEWEST_KNOWN = (4, 22)
-_SPECS_SINCE = {
-    **dict.fromkeys(("2.0.0", "2.1.0", "2.2.0"), (4, 0)),
-    "3.0.0": (4, 5),
-    "3.1.0": (4, 6),
-    "3.2.0": (4, 7),
-    "3.3.0": (4, 13),
-    "3.4.0": (4, 13),
-    "3.5.0": (4, 19),
-}
-_KERNELS_SINCE = {"": (4, 0), "default": (4, 0), "realtime": (4, 0), "64k-pages": (4, 15)}
-_EXTENSIONS_SINCE = {
-    "usbguard": (4, 6),
-    "kernel-devel": (4, 6),
-    "sandboxed-containers": (4, 8),
-    "kerberos": (4, 11),
-    "wasm": (4, 14),
-    "ipsec": (4, 14),
-    "sysstat": (4, 18),
-    "two-node-ha": (4, 19),
-}
 _UNIT_NAME = re.compile(r".*\.(service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)")
 _REMOTE = re.compile(r"(https?|tftp|s3|gs|arn):")
 _NOT_IN_DATA_URL = re.compile(r'[^!-~]|[<>#"{}|\\^`]|%(?![0-9a-fA-F]{2})')
 _LISTS = (("storage", "files"), ("storage", "directories"), ("storage", "links"), ("systemd", "units"))
 _FORCE_FILE = "/run/machine-config-daemon-force"
-
-
-def _since(release: Release | None, first: Release) -> bool:
-    return release is None or release >= first
-
-
-def _offered(table: dict[str, Release], release: Release | None) -> list[str]:
-    return [name for name, first in table.items() if _since(release, first)]
-
-
-def _beyond_our_tables(release: Release | None) -> bool:
-    return release is not None and release > _NEWEST_KNOWN
 
 
 def invalid_reason(config: MachineConfig, release: Release | None) -> str:
@@ -62,10 +29,10 @@ def invalid_reason(config: MachineConfig, release: Release | None) -> str:
 
 def _faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
     kernel = dig_text(config.spec, "kernelType")
-    if kernel not in _offered(_KERNELS_SINCE, release):
+    if kernel not in offered(KERNEL_TYPES, release):
         yield f"kernelType={kernel} is invalid"
     ignition = config.spec.get("config")
-    if ignition is None or (not spec_version(ignition) and not _since(release, (4, 5))):
+    if ignition is None or (not spec_version(ignition) and not has(release, Behaviour.IGNITION_VERSION_REQUIRED)):
         return
     yield from _version_faults(spec_version(ignition), release)
     yield from _list_faults(ignition)
@@ -74,17 +41,17 @@ def _faults(config: MachineConfig, release: Release | None) -> Iterator[str]:
         yield from (f"file {dig_text(entry, 'path')}: {fault}" for fault in faults)
     for entry in entries(ignition, "systemd", "units"):
         yield from (f"unit {dig_text(entry, 'name')}: {fault}" for fault in _unit_faults(entry))
-    if spec_version(ignition).startswith("2.") and _since(release, (4, 6)):
+    if spec_version(ignition).startswith("2.") and has(release, Behaviour.SPEC_2_ALLOWS_ONLY_CORE_USER):
         names = [dig_text(user, "name") for user in entries(ignition, "passwd", "users")]
         yield from (f"user {name}: only the core user is supported" for name in names if name != "core")
-    if _since(release, (4, 16)):
+    if has(release, Behaviour.EXTENSIONS_CHECKED_AT_RENDER):
         names = dig_list(config.spec, "extensions")
         yield from (f"extension {name} is unknown" for name in names if _is_unknown_extension(name, release))
 
 
 def _version_faults(version: str, release: Release | None) -> Iterator[str]:
-    supported = _offered(_SPECS_SINCE, release)
-    if version not in supported and not (_beyond_our_tables(release) and re.fullmatch(r"3\.\d+\.0", version)):
+    supported = offered(IGNITION_SPECS, release)
+    if version not in supported and not (is_beyond_tables(release) and re.fullmatch(r"3\.\d+\.0", version)):
         stated = f"Ignition version {version} is unknown" if version else "config.ignition.version is missing"
         yield f"{stated}; this release reads {supported[0]} to {supported[-1]}"
 
@@ -111,7 +78,7 @@ def _list_faults(ignition: object) -> Iterator[str]:
 
 def _file_faults(entry: Json, version: str, release: Release | None) -> Iterator[str]:
     mode, contents = entry.get("mode"), entry.get("contents")
-    highest = 0o777 if _since(release, (4, 10)) else 0o7777
+    highest = 0o777 if has(release, Behaviour.SPECIAL_MODE_BITS_REFUSED) else 0o7777
     if mode is not None and type(mode) is not int:
         yield "mode must be a number, such as 0644 without quotes or 420"
     elif mode is not None and not 0 <= mode <= highest:
@@ -150,7 +117,7 @@ def _unit_faults(unit: Json) -> Iterator[str]:
 
 
 def _is_unknown_extension(name: object, release: Release | None) -> bool:
-    return not _beyond_our_tables(release) and name not in _offered(_EXTENSIONS_SINCE, release)
+    return not is_beyond_tables(release) and name not in offered(EXTENSIONS, release)
 
 
 def unreconcilable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
@@ -170,10 +137,11 @@ def _refusal(change: Change, release: Release | None) -> str:
     if change.kind == USER:
         return _user_refusal(change, release)
     if change.kind == SECTION:
+        arguments_refused = has(release, Behaviour.IGNITION_KERNEL_ARGUMENTS_CHANGE_REFUSED)
         tolerated = (
             change.name == "storage.luks"
             or (change.name == "storage.links" and change.how == REMOVED)
-            or (change.name == "kernelArguments" and not _since(release, (4, 14)))
+            or (change.name == "kernelArguments" and not arguments_refused)
         )
         return "" if tolerated else f"ignition {change.name.rpartition('.')[2]} section contains changes"
     return _file_refusal(change.new, release) if change.kind == FILE and change.new else ""
@@ -182,13 +150,11 @@ def _refusal(change: Change, release: Release | None) -> str:
 def _file_refusal(file: File, release: Release | None) -> str:
     if file.entry.get("append"):
         return f"ignition file {file.path} includes append"
-    if not _since(release, (4, 12)):
-        return ""
-    if file.path == _FORCE_FILE:
+    if file.path == _FORCE_FILE and has(release, Behaviour.FORCE_FILE_IN_CONFIG_REFUSED):
         return f"cannot create {file.path} via Ignition"
     # The controller turns an unset `overwrite` on, which Ignition forbids for a file without a source.
     sourceless = file.data == b"" and dig(file.entry, "contents", "source") is None
-    if sourceless and file.entry.get("overwrite") is None:
+    if sourceless and file.entry.get("overwrite") is None and has(release, Behaviour.OVERWRITE_ON_BY_DEFAULT):
         return f'file {file.path} has no contents.source; write "data:," for an empty file'
     return ""
 
@@ -196,11 +162,13 @@ def _file_refusal(file: File, release: Release | None) -> str:
 def _user_refusal(change: Change, release: Release | None) -> str:
     prefix = "ignition passwd user section contains unsupported changes: "
     if change.new is None:
-        last_user_may_go = change.name != "core" or _since(release, (4, 14))
+        last_user_may_go = change.name != "core" or not has(release, Behaviour.CORE_USER_REMOVAL_REFUSED)
         return "" if last_user_may_go else prefix + "user core may not be deleted"
     if change.name != "core":
         return f"{prefix}non-core user {change.name}"
-    credentials = {"sshAuthorizedKeys", "passwordHash"} if _since(release, (4, 13)) else {"sshAuthorizedKeys"}
+    credentials = {"sshAuthorizedKeys"}
+    if has(release, Behaviour.CORE_PASSWORD_MAY_CHANGE):
+        credentials.add("passwordHash")
     others = sorted(set(change.new) - credentials - {"name"})
     if others:
         return f"{prefix}{', '.join(others)} of user core"

@@ -18,6 +18,7 @@ from ..generators.runtime_files import STORAGE_CONF
 from ..generators.settings import nest
 from ..ignition.files import UNIT_FOLDER
 from ..machine_configs import MachineConfig
+from ..releases import Behaviour
 from ..render.config_diff import ADDED, FILE, UNIT, Change
 from ..render.rendering import is_template
 from ..snapshot import Snapshot, remembered
@@ -101,8 +102,8 @@ def _file_faults(path: str, data: bytes) -> dict[str, str]:
 @remembered
 def faults_in(snapshot: Snapshot, config: MachineConfig) -> list[Fatal]:
     """The faults in the files and units of a source or a rendered config, less those that the cluster disproves."""
-    # Before 4.12 CRI-O passes over a storage.conf that it cannot read.
-    faults = [fault for fault in _listed(config) if fault.path != STORAGE_CONF or snapshot.since(4, 12)]
+    storage_counts = snapshot.has(Behaviour.BAD_STORAGE_CONF_STOPS_CRIO)
+    faults = [fault for fault in _listed(config) if fault.path != STORAGE_CONF or storage_counts]
     return [fault for fault in faults if fault not in survived(snapshot)]
 
 
@@ -118,8 +119,8 @@ def fatal_faults(snapshot: Snapshot, name: str) -> list[Fatal]:
         faults.append(NO_BASE)
     if faults or (body and (snapshot.live or body.text_of(REGISTRIES_CONF) is not None)):
         return faults
-    # Without its contents: before 4.9 the controller renders an empty entry into every pool's next target.
-    if snapshot.since(4, 9) or "" not in entries(sources_in(snapshot), INSECURE):
+    # Without its contents: a controller that checks no entries renders an empty one into every pool's next target.
+    if snapshot.has(Behaviour.REGISTRY_ENTRIES_CHECKED) or "" not in entries(sources_in(snapshot), INSECURE):
         return []
     rolling_out = any(pool.target == name != pool.current for pool in snapshot.pools.values())
     return [Fatal(REGISTRIES_CONF, "", NO_LOCATION)] if rolling_out else []
@@ -160,8 +161,9 @@ def survived(snapshot: Snapshot) -> set[Fatal]:
 
 def _proven_by_done(snapshot: Snapshot, fault: Fatal) -> bool:
     """Only a reboot proves a file: CRI-O outlives a failed reload, and dies at the next boot."""
-    # People mend registry files by hand, and before 4.10 a node stays Done after such an edit.
-    if fault.path in (REGISTRIES_CONF, SEARCH_CONF) or (is_registry_file(fault.path) and not snapshot.since(4, 10)):
+    # People mend registry files by hand, and without the drift monitor a node stays Done after such an edit.
+    unwatched = is_registry_file(fault.path) and not snapshot.has(Behaviour.DRIFT_MONITOR)
+    if fault.path in (REGISTRIES_CONF, SEARCH_CONF) or unwatched:
         return False
     change = Change(UNIT, fault.unit, ADDED) if fault.unit else Change(FILE, fault.path, ADDED)
     return action_for(snapshot, change) == REBOOT

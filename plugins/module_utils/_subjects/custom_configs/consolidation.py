@@ -33,6 +33,7 @@ from ..._mco.generators.ownership import (
 from ..._mco.generators.settings import Settings, nest, same_settings, stated
 from ..._mco.machine_configs import KUBELET
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.render.controller_build import is_outdated
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, Repair
@@ -219,7 +220,7 @@ class _Consolidation:
         self.names.add(name)
         annotations = {key: value for key, value in metadata.pop("annotations", {}).items() if key != SUFFIX}
         # Where the controller has to add the suffix, it drops all other annotations. Older ones choke on an empty one.
-        if self.snapshot.since(4, 7 if suffix else 12):
+        if self.snapshot.has(Behaviour.GENERATED_NAME_SUFFIXES if suffix else Behaviour.EMPTY_SUFFIX_ACCEPTED):
             annotations[SUFFIX] = str(suffix or "")
         return {**metadata, "name": name, **({"annotations": annotations} if annotations else {})}
 

@@ -26,6 +26,7 @@ from ..._mco.generators.stale_configs import (
 )
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.render.controller_build import is_outdated, running_build, running_since
 from ..._mco.snapshot import CONTROLLER, Snapshot
 from ..operator.pod_rules import controller_down
@@ -97,8 +98,11 @@ def _orphan_impact(snapshot: Snapshot, orphan: Orphan) -> str:
 
 
 def _blocks(snapshot: Snapshot, pools: list[Pool]) -> bool:
-    """From 4.10 nothing is rendered. Before, the operator waits only for the pools that an upgrade requires."""
-    return snapshot.since(4, 10) or any(pool.name == "master" or _REQUIRED_FOR_UPGRADE in pool.labels for pool in pools)
+    """Whether a stale config on these pools stops an upgrade."""
+    if snapshot.has(Behaviour.STALE_SOURCE_STOPS_RENDERING):
+        return True
+    # The pools render, and the operator waits only for those that an upgrade requires.
+    return any(pool.name == "master" or _REQUIRED_FOR_UPGRADE in pool.labels for pool in pools)
 
 
 def find_stale(snapshot: Snapshot, options: Options) -> Iterator[Finding]:

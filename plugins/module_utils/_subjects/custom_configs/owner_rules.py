@@ -31,6 +31,7 @@ from ..._mco.generators.ownership import (
 from ..._mco.generators.settings import Settings, spelled, stated
 from ..._mco.machine_configs import KUBELET, RUNTIME
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.render.controller_build import CATCH_UP_SECONDS
 from ..._mco.snapshot import CONTROLLER, Snapshot
 
@@ -134,7 +135,7 @@ def find_not_inherited(snapshot: Snapshot, options: Options) -> Iterator[Finding
                 (*(owner.ref for owner in gaps), pool.ref),
                 f"pool {pool.name} does not get all settings of KubeletConfig {listing(owner.name for owner in gaps)}",
                 f"If it should, put them all into one KubeletConfig for pool {pool.name}."
-                if snapshot.since(4, 15)
+                if snapshot.has(Behaviour.WORKER_CONFIGS_MERGED_FIRST)
                 else "Before 4.15 the MachineConfig whose name sorts last supplies the whole file.",
                 tuple(_gap(snapshot, pool, owner, settings) for owner, settings in gaps.items()),
                 pools=(pool.name,),

@@ -18,6 +18,7 @@ from ..._mco.generators.ownership import all_owners, manager_of, owner_of, pools
 from ..._mco.generators.settings import stated
 from ..._mco.generators.stale_configs import successor_of, why_not_regenerated
 from ..._mco.machine_configs import REGISTRIES, MachineConfig
+from ..._mco.releases import Behaviour
 from ..._mco.render.controller_build import is_outdated, running_build
 from ..._mco.render.rendering import is_template
 from ..._mco.snapshot import CONTROLLER, Snapshot
@@ -186,7 +187,7 @@ def _restart_risks(snapshot: Snapshot) -> Iterator[str]:
     if (
         defaults
         and late
-        and snapshot.since(4, 15)
+        and snapshot.has(Behaviour.WORKER_CONFIGS_MERGED_FIRST)
         and any(name.startswith(inherited) for name in snapshot.machine_configs)
     ):
         yield f"after a restart {listing(late)} would no longer inherit worker's kubelet settings: add a KubeletConfig"

@@ -26,6 +26,7 @@ from ..._mco.generators.ownership import (
 from ..._mco.generators.settings import TLS_PROFILE, Key, name_of, same_value, shown, stated
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, Repair
 from ..._planning.steps import Step
@@ -43,8 +44,8 @@ def has_rivals(snapshot: Snapshot, owner: CustomConfig) -> bool:
     """Whether a fresh sync of this owner could change whose settings are in force."""
     for pool in pools_of(snapshot, owner):
         others = [other for other in owners_for(snapshot, pool, owner.subject) if other.name != owner.name]
-        # 4.7 to 4.9 give an owner without a recorded suffix a new one at each sync.
-        renumbered = others and SUFFIX not in owner.annotations and not snapshot.since(4, 10)
+        # Old controllers give an owner without a recorded suffix a new one at each sync.
+        renumbered = others and SUFFIX not in owner.annotations and not snapshot.has(Behaviour.EMPTY_SUFFIX_RECORDED)
         name = config_name(snapshot, owner, pool)
         if renumbered or any(config_name(snapshot, other, pool) == name for other in others):
             return True

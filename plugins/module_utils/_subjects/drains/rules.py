@@ -26,6 +26,7 @@ from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordoned
 from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
 from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
 from ..._mco.snapshot import CONTROLLER, Snapshot
 from ..operator.pod_rules import DAEMON_NOT_READY, controller_down
 
@@ -112,7 +113,7 @@ def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> st
     if blockers:
         return remedy if any(blocker.budgets for blocker in blockers) else "Have the pod's owner let it terminate."
     pods = f"oc get pods -A --field-selector {shlex.quote(f'spec.nodeName={node.name}')}"
-    log = CONTROLLER_LOG if snapshot.since(4, 11) else daemon_log(snapshot, node)
+    log = CONTROLLER_LOG if snapshot.has(Behaviour.CONTROLLER_DRAINS) else daemon_log(snapshot, node)
     return f"Compare `{pods}` with `oc get pdb -A`; {log} names the pods. {remedy}"
 
 
@@ -144,7 +145,7 @@ def _cordon_holder(node: Node) -> str:
 
 
 def _drains_by_controller(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
-    return cause.key == CONTROLLER and snapshot.since(4, 11)
+    return cause.key == CONTROLLER and snapshot.has(Behaviour.CONTROLLER_DRAINS)
 
 
 def _budgets_not_collected(snapshot: Snapshot, options: Options) -> Iterator[str]:

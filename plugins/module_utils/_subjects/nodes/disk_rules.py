@@ -21,6 +21,7 @@ from ..._mco.daemon import messages
 from ..._mco.daemon.messages import Message, MessageKind, quote
 from ..._mco.daemon.node_states import complaint, complaints, is_fatal
 from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal import fatal_faults
 from ..proxy.rules import DAEMON_PROXY_STALE
@@ -94,7 +95,7 @@ def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     said = complaints(snapshot, MessageKind.OS_MISMATCH)
     for key, nodes in grouped((_short(_expected_image(snapshot, node, message)), node) for node, message in said):
         message = complaint(snapshot, nodes[0])
-        forceable = snapshot.since(4, 14)
+        forceable = snapshot.has(Behaviour.FORCE_FILE_FETCHES_OS)
         booted = f"{nodes[0].name} booted {quote(message.detail)}" if message.detail else ""
         yield node_finding(
             snapshot,

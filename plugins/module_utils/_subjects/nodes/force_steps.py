@@ -13,6 +13,7 @@ from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._planning.repair import Hold, PlanInput
 from ..._planning.steps import Step
 from .guards import down_holds, kernel_argument_holds, pause_holds
@@ -45,7 +46,7 @@ class ForceUpdate(NodeStep):
         yield from pause_holds(pool)
         yield from down_holds(node)
         yield from kernel_argument_holds(snapshot, node)
-        if not snapshot.since(4, 6) and node.disk_config == pool.target:
+        if not snapshot.has(Behaviour.FORCE_FILE_STARTS_UPDATE) and node.disk_config == pool.target:
             yield Hold("up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair")
         if node.degraded and complaint(snapshot, node).kind not in (*messages.DRIFT, MessageKind.OS_MISMATCH):
             yield Hold(f"the force file only skips the validation of the disk, and that is not what stops {node.name}")
@@ -68,7 +69,7 @@ class RepeatOsUpdate(ForceUpdate):
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         if not runs_coreos(node):
             yield Hold(f"{node.name} does not run CoreOS, so the MCO does not manage its OS")
-        elif not given.snapshot.since(4, 6):
+        elif not given.snapshot.has(Behaviour.FORCE_FILE_STARTS_UPDATE):
             yield Hold("up to 4.5 no file makes the daemon repeat an OS update: drain the node and pivot it by hand")
         else:
             yield from super().holds(given, node, pool)

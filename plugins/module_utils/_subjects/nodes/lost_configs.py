@@ -11,6 +11,7 @@ from ..._kube.objects import Ref
 from ..._mco.daemon.host_state import CURRENT_CONFIG
 from ..._mco.daemon.node_states import installing, missing_configs
 from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Permission, Step
@@ -67,7 +68,7 @@ class RecreateConfig(Step):
 
 
 def recreation_of(snapshot: Snapshot, config: str) -> RecreateConfig:
-    return RecreateConfig(Ref(kinds.MACHINE_CONFIG.name, config), not snapshot.since(4, 7))
+    return RecreateConfig(Ref(kinds.MACHINE_CONFIG.name, config), snapshot.has(Behaviour.EMPTY_UPDATE_REBOOTS))
 
 
 def in_need_of(snapshot: Snapshot, config: str) -> list[Node]:
@@ -77,7 +78,8 @@ def in_need_of(snapshot: Snapshot, config: str) -> list[Node]:
 def lost_configs(snapshot: Snapshot, node: Node) -> list[str]:
     """The missing configs that no annotation can do without, and that the controller does not bring back."""
     pool = snapshot.pool_of(node)
-    # Up to 4.13 a node that went down in an update has a record of its desired config in the journal.
-    only_desired = node.desired if node.desired != node.current and (node.ready or snapshot.since(4, 14)) else ""
+    # A node that went down in an update may have a record of its desired config in the journal.
+    in_journal = not node.ready and snapshot.has(Behaviour.PENDING_CONFIG_IN_JOURNAL)
+    only_desired = node.desired if node.desired != node.current and not in_journal else ""
     spared = (only_desired, pool.target if pool else "")
     return [name for name in missing_configs(snapshot, node) if name not in spared and _RENDERED_NAME.fullmatch(name)]

@@ -10,6 +10,7 @@ from ..._kube import kinds
 from ..._mco.daemon.drain import drain_blockers
 from ..._mco.daemon.node_states import complaint, missing_configs
 from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..drains.rules import NODE_DRAIN_BLOCKED, NODE_LEFT_CORDONED
@@ -52,7 +53,7 @@ def plan_recovery(given: PlanInput) -> Iterator[Repair]:
 def plan_uncordons(given: PlanInput) -> Iterator[Repair]:
     for node, findings in findings_by_node(given, UNCORDON_RULES):
         drained = node.desired_drain.startswith("drain-")
-        step = Uncordon(node.ref, drained, drained and given.snapshot.since(4, 14))
+        step = Uncordon(node.ref, drained, drained and given.snapshot.has(Behaviour.RESTART_REQUESTS_UNCORDON))
         yield step.repair(given, [finding.id for finding in findings])
 
 
@@ -85,7 +86,8 @@ def _cure(given: PlanInput, node: Node, rules: set[str]) -> NodeStep | None:
 
 
 def os_repair_of(snapshot: Snapshot, node: Node) -> RepeatOsUpdate:
-    return RepeatOsUpdate(node.ref, restart_daemon=not node.degraded, rewind=not snapshot.since(4, 14))
+    rewind = not snapshot.has(Behaviour.FORCE_FILE_FETCHES_OS)
+    return RepeatOsUpdate(node.ref, restart_daemon=not node.degraded, rewind=rewind)
 
 
 def restoration_of(snapshot: Snapshot, node: Node) -> RestoreFiles:

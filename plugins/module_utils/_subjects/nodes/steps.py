@@ -15,6 +15,7 @@ from ..._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from ..._kube.objects import Json, Ref
 from ..._mco.nodes import DEGRADED, DONE, Node
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.render.forecast import nodes_to_update
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage, distinct
@@ -117,8 +118,8 @@ class Reannotate(NodeStep):
         return None, self.annotations(TARGET)
 
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
-        # Up to 4.6 a daemon that is not Done reboots even into the config that it has.
-        reboots_anyway = not snapshot.since(4, 7) and not node.done
+        # A daemon that is not Done updates even to the config that it has.
+        reboots_anyway = snapshot.has(Behaviour.EMPTY_UPDATE_REBOOTS) and not node.done
         return self.rewrite != EVERYTHING and (reboots_anyway or node in nodes_to_update(snapshot, pool))
 
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:

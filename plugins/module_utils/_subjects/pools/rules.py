@@ -17,6 +17,7 @@ from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, 
 from ..._mco.generators.generation import frozen_by
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
+from ..._mco.releases import Behaviour
 from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
 from ..._mco.snapshot import Snapshot
@@ -39,7 +40,7 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
     pending = bool(waiting) if kinds.NODE in snapshot.complete else pool.target != pool.current
     run = pool.paused_by_run
     evidence = [f"its target is {pool.target}, and {names_that(waiting, 'is', 'are')} not on it"] if waiting else []
-    if not snapshot.since(4, 13):
+    if not snapshot.has(Behaviour.CERTIFICATES_DELIVERED_APART):
         evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
     if run:
         summary = f"{pool.ref} is still paused by run {run} of this collection"
@@ -90,7 +91,8 @@ def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 def _unrendered(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
     """A MachineConfig that came after the target, and that the controller has passed over without a word."""
     target = snapshot.machine_configs.get(pool.target)
-    if not (target and target.created and pool.target_sources and snapshot.since(4, 6) and pool.observed):
+    listed = pool.target_sources and snapshot.has(Behaviour.SOURCE_LIST_KEPT_CURRENT)
+    if not (target and target.created and listed and pool.observed):
         return
     late = [
         source

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from plugins.module_utils._base.options import Options
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.machine_configs import MachineConfig
+from plugins.module_utils._mco.releases import Release
 from plugins.module_utils._mco.render.config_diff import diff_configs
 from plugins.module_utils._mco.render.rendering import merge_sources, render_lag, sources_of, writer_of
 from plugins.module_utils._mco.render.validation import invalid_reason
@@ -198,7 +199,7 @@ def test_no_shape_of_config_breaks_the_model(file, unit, user, version):
     sections = {"storage": {"files": [file]}, "systemd": {"units": [unit]}, "passwd": {"users": [user]}}
     config = MachineConfig(ignition("odd", version=version, **sections))
     result = merge_sources(_CLUSTER, [*sources_of(_CLUSTER, _CLUSTER.pools["worker"]), config])
-    assert isinstance(invalid_reason(config, (4, 20)), str)
+    assert isinstance(invalid_reason(config, Release(4, 20)), str)
     assert not diff_configs(result, result).changes
 
 

@@ -5,13 +5,14 @@ import pytest
 from plugins.module_utils._base.options import Options
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.machine_configs import MachineConfig
+from plugins.module_utils._mco.releases import Release
 from plugins.module_utils._mco.render.validation import invalid_reason
 from plugins.module_utils._subjects.machine_configs.invalid_rules import RULES
 from tests.unit.builders import condition, obj, snapshot
 from tests.unit.mco.render.clusters import after, edited, ignition, settled, with_file
 from tests.unit.product import diagnose
 
-OLD, NEW = (4, 6), (4, 20)
+OLD, NEW = Release(4, 6), Release(4, 20)
 TWICE = {"files": [{"filesystem": "root", "path": "/a"}] * 2}
 ALICE = ignition("50-x", passwd={"users": [{"name": "alice"}]})
 
@@ -21,12 +22,12 @@ ALICE = ignition("50-x", passwd={"users": [{"name": "alice"}]})
     [
         (ignition("x", version="9.9.9"), NEW, "9.9.9 is unknown"),
         (ignition("x", version="3.2.0"), OLD, "reads 2.0.0 to 3.1.0"),
-        (ignition("x", version="3.5.0"), (4, 18), "to 3.4.0"),
+        (ignition("x", version="3.5.0"), Release(4, 18), "to 3.4.0"),
         (ignition("x", version="3.5.0"), NEW, ""),
-        (ignition("x", version="3.6.0"), (4, 30), ""),
+        (ignition("x", version="3.6.0"), Release(4, 30), ""),
         (ignition("x", version=""), NEW, "version is missing"),
         (obj(kinds.MACHINE_CONFIG, "x", {"kernelArguments": ["quiet"]}), NEW, ""),
-        (ignition("x", spec={"kernelType": "64k-pages"}), (4, 14), "kernelType=64k-pages"),
+        (ignition("x", spec={"kernelType": "64k-pages"}), Release(4, 14), "kernelType=64k-pages"),
         (ignition("x", spec={"extensions": ["vim"]}), NEW, "extension vim"),
         (with_file("x", path="etc/a"), OLD, "not absolute"),
         (with_file("x", path="/etc//a"), OLD, "not fully simplified"),

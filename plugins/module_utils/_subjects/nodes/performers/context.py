@@ -27,6 +27,7 @@ from ...._mco.daemon.messages import quote
 from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
 from ...._mco.pools import Pool
+from ...._mco.releases import Behaviour
 from ...._mco.snapshot import Snapshot
 from ...._planning.repair import Hold, PlanInput
 from ...._planning.steps import with_value
@@ -154,8 +155,9 @@ class NodeContext:
         return found
 
     def fatal_to_daemon(self, differences: Sequence[Drift]) -> list[Drift]:
-        """Kernel arguments are validated only from 4.14."""
-        return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or self.snapshot.since(4, 14)]
+        """The differences that fail the daemon's own validation."""
+        arguments_count = self.snapshot.has(Behaviour.KERNEL_ARGUMENTS_VALIDATED)
+        return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or arguments_count]
 
     def annotate(self, entry: StepEntry, values: dict[str, str]) -> None:
         """Heartbeats do not count as a conflict. A change to what the guards were based on does."""

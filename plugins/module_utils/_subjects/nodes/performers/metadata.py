@@ -12,6 +12,7 @@ from ...._mco.daemon.host_state import FORCE_FILE
 from ...._mco.daemon.messages import MessageKind, classify
 from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
+from ...._mco.releases import Behaviour
 from ...._mco.snapshot import Snapshot
 from ...._planning.steps import with_value
 from ..steps import CURRENT, DESIRED, Reannotate, Uncordon
@@ -66,8 +67,8 @@ def _await_daemon(context: NodeContext) -> None:
         Stopwatch(),
         classify(context.node.reason if context.node.degraded else ""),
     )
-    # Up to 4.13 the journal can go on asking for a deleted config, whatever the annotations say.
-    may_persist = first.kind == MessageKind.MISSING_CONFIG and not context.snapshot.since(4, 14)
+    # The journal can go on asking for a deleted config, whatever the annotations say.
+    may_persist = first.kind == MessageKind.MISSING_CONFIG and context.snapshot.has(Behaviour.PENDING_CONFIG_IN_JOURNAL)
 
     def reached(snapshot: Snapshot, node: Node) -> bool:
         if not node.degraded or not node.ready:

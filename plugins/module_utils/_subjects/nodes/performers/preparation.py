@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import NamedTuple
 
 from ...._base.text import listing
@@ -17,6 +16,7 @@ from ...._mco.daemon.drift import Inspection, Wanted, wanted_paths
 from ...._mco.daemon.host_state import CURRENT_CONFIG, Ostree
 from ...._mco.generators.proxy import CONTAINERS, container_proxy
 from ...._mco.machine_configs import MachineConfig, pool_name_of
+from ...._mco.releases import Behaviour, is_older_version
 from ...._mco.startup.fatal import fatal_files
 from ..force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from ..guards import KERNEL_ARGUMENTS_BY_HAND
@@ -53,7 +53,7 @@ def _require_room(context: NodeContext, found: Inspection) -> None:
     new_image = new.os_image not in ("", ostree.image) or _packages(old) != _packages(new)
     if not new_image and old.kernel_arguments == new.kernel_arguments:
         return
-    if not context.snapshot.since(4, 11):
+    if not context.snapshot.has(Behaviour.ROLLBACK_REMOVED_BEFORE_UPDATE):
         # Those daemons keep the rollback deployment until the new one is written.
         ostree = ostree._replace(removable=0)
     with before_any_write():
@@ -164,9 +164,9 @@ def _is_older(target: MachineConfig, booted: MachineConfig) -> bool:
     """By release where both state one. Otherwise by age, so the return to an earlier config counts as well."""
     if target.os_image == booted.os_image:
         return False
-    ours, theirs = (re.findall(r"\d+", item.mco_annotation("release-image-version"))[:3] for item in (target, booted))
-    if ours and theirs:
-        return list(map(int, ours)) < list(map(int, theirs))
+    older = is_older_version(*(config.mco_annotation("release-image-version") for config in (target, booted)))
+    if older is not None:
+        return older
     return bool(target.created and booted.created and target.created < booted.created)
 
 
@@ -181,7 +181,7 @@ def _by_hand(context: NodeContext) -> str:
     image = context.target.os_image
     command = (
         line("rpm-ostree", "rebase", "--experimental", f"ostree-unverified-registry:{image}")
-        if context.snapshot.since(4, 12)
+        if context.snapshot.has(Behaviour.RPM_OSTREE_PULLS_OS)
         else line("/run/bin/machine-config-daemon", "pivot", image)
     )
     return f"Replace the node; or drain it, run `{command.strip()}` on it, and reboot it"
