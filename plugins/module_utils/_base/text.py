@@ -33,5 +33,5 @@ def digest_of(value: Any) -> str:
 
 
 def short(text: str) -> str:
-    """Rendered configs by the first six digits of their hash."""
+    """The text with each rendered config's hash cut to six digits."""
     return re.sub(r"(?<=-[0-9a-f]{6})[0-9a-f]{26}\b", "", text)

@@ -92,7 +92,7 @@ def write_files(contents: Mapping[str, Json]) -> str:
 
 
 def in_boot(boot_id: str) -> str:
-    """Ends a script on a host that has rebooted since it was read."""
+    """The line that ends a script on a host that has rebooted since it was read."""
     return f'[ "$(cat {BOOT_ID})" = {line(boot_id).strip()} ] || {{ echo "it has rebooted meanwhile" >&2; exit 1; }}\n'
 
 
@@ -101,7 +101,10 @@ def force(run_id: str, then: str = "") -> str:
 
 
 def unforce() -> str:
-    """The mark stays if the daemon has taken the file, as its update is then under way."""
+    """The script that removes an untaken force file.
+
+    If the daemon has taken it, its update is on and the mark stays.
+    """
     return f"if [ -e {FORCE_FILE} ]; then rm -f {FORCE_FILE} {FORCED_BY}; fi\n"
 
 

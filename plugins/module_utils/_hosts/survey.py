@@ -34,7 +34,7 @@ def inspect_nodes(api: Api, snapshot: Snapshot, nodes: Sequence[Node], options: 
         except HostError as error:
             return str(error)
 
-    skipped = {node.name: why for node in nodes if (why := _why_not(snapshot, node, options.stuck_after))}
+    skipped = {node.name: why for node in nodes if (why := _why_skipped(snapshot, node, options.stuck_after))}
     visited = [node for node in nodes if node.name not in skipped]
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         results = dict(zip((node.name for node in visited), threads.map(visit, visited)))
@@ -42,7 +42,7 @@ def inspect_nodes(api: Api, snapshot: Snapshot, nodes: Sequence[Node], options: 
     return Survey([result for result in results.values() if isinstance(result, Inspection)], skipped, unreachable)
 
 
-def _why_not(snapshot: Snapshot, node: Node, stuck_after: int) -> str:
+def _why_skipped(snapshot: Snapshot, node: Node, stuck_after: int) -> str:
     pool = snapshot.pool_of(node)
     if run_by_others(snapshot):
         return f"the hosts belong to {run_by_others(snapshot)}"

@@ -40,7 +40,10 @@ class ApiError(UnstickError):
 
     @property
     def transient(self) -> bool:
-        """A restarting server denies requests for a moment, so a write that it cut off and then denied may stand."""
+        """Whether the failure may pass.
+
+        A restarting server denies requests for a moment, so a write that it cut off and then denied may stand.
+        """
         return self.status == 0 or self.status in _TRANSIENT or (self.status == 403 and self._repeated)
 
 
@@ -52,7 +55,7 @@ class _Answer(NamedTuple):
 
 
 class Api:
-    """Use it as a context manager: it keeps sockets open until it is closed."""
+    """The client of one API server. Use it as a context manager: it keeps sockets open until it is closed."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._options = layer(params, from_environment(os.environ))
@@ -140,7 +143,7 @@ class Api:
         content_type: str = JSON,
         accept: str = JSON,
     ) -> Json:
-        """Writes are retried like reads, so each must carry a precondition that makes a repeat harmless."""
+        """Sends a request. Writes are retried like reads, so each needs a precondition that makes a repeat harmless."""
         if self._read_only and method != "GET":
             raise Refusal(f"mco_allow_repairs is false, so {method} {path} was not sent")
         data = None if body is None else json.dumps(body).encode()

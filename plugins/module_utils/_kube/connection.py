@@ -116,7 +116,7 @@ def resolve(options: Json, environment: Mapping[str, str], only_to: str = "") ->
 
 
 def _kubeconfig(options: Json, environment: Mapping[str, str]) -> Kubeconfig:
-    """A host that is named alone gets nothing of the ambient kubeconfig, which may be another cluster's."""
+    """The kubeconfig to use. A host that is named alone gets none: the ambient one may be another cluster's."""
     paths = default_paths(environment)
     if options.get("kubeconfig") or options.get("context"):
         return read_kubeconfig(options.get("kubeconfig") or paths)
@@ -155,7 +155,10 @@ def _server_url(address: str) -> str:
 
 
 def _trust(options: Json, cluster: Section) -> Trust:
-    """As in `oc`, a stated CA turns verification back on, and a stated host drops the kubeconfig's server name."""
+    """How to check the server.
+
+    As in `oc`, a stated CA turns verification back on, and a stated host drops the kubeconfig's server name.
+    """
     stated_ca = options.get("ca_cert")
     verify = options.get("validate_certs", bool(stated_ca) or not cluster.value("insecure-skip-tls-verify", bool))
     authorities = b""

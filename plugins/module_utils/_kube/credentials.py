@@ -52,9 +52,10 @@ def basic_authorization(user_and_password: str) -> str:
 
 
 def log_in(options: Json, user_name: str, user: Section, cluster: Json) -> Login:
-    """Options beat the kubeconfig's user. As in `oc`, a plugin runs only for a user who has nothing else.
+    """The login for a connection.
 
-    `cluster` is what a plugin is told if it asks.
+    Options beat the kubeconfig's user. As in `oc`, a plugin runs only for a user who has nothing else. `cluster` is
+    what a plugin is told if it asks.
     """
     own = Credential(_stated_authorization(options), _certificate(options, user))
     if own.authorization:
@@ -92,7 +93,7 @@ def _certificate(options: Json, user: Section) -> bytes:
 
 
 def _from_token_file(own: Credential, user: Section) -> Credential:
-    """The file is read again every minute, as a pod's token is rotated. A `token` beside it is the fallback."""
+    """The token in a file, good for a minute, as a pod's token is rotated. A `token` beside it is the fallback."""
     path, token = user.file("tokenFile"), user.text("token")
     if not token or os.path.exists(path):
         token = read_named_file(path, "token file").decode("utf-8", "replace").strip() or token
@@ -156,7 +157,7 @@ def plugin_settings(cluster: Section) -> Json | None:
 
 
 def _from_auth_provider(own: Credential, user_name: str, user: Section, persist: bool) -> Credential:
-    """The kubernetes client refreshes an `auth-provider`'s token. It is shown nothing else of the kubeconfig."""
+    """An `auth-provider`'s token, refreshed by the kubernetes client, which sees nothing else of the kubeconfig."""
     try:
         from kubernetes.client import Configuration
         from kubernetes.config.kube_config import KubeConfigLoader

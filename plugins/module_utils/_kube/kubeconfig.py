@@ -147,5 +147,5 @@ def _by_name(files: Sequence[Section], kind: str) -> dict[str, Section]:
 
 
 def _shown(path: str) -> str:
-    """People paste a file's contents where its path belongs."""
+    """The path, safe for a message. People paste a file's contents where its path belongs."""
     return "(contents were given in place of a path)" if "\n" in path or len(path) > 1024 else path

@@ -30,7 +30,7 @@ class Proxy:
 
 
 def choose_proxy(server: str, options: Json, proxy_url: str, environment: Mapping[str, str]) -> Proxy | None:
-    """The option beats the kubeconfig's `proxy_url`, which beats the environment.
+    """The proxy for a server, if any. The option beats the kubeconfig's `proxy_url`, which beats the environment.
 
     NO_PROXY and the exception for loopback hold only for a proxy from the environment; the option no_proxy for any.
     """

@@ -18,10 +18,10 @@ def selects(selector: object, labels: Mapping[str, str]) -> bool:
     for key, wanted in dig_map(selector, "matchLabels").items():
         if key not in labels or (labels[key] or "") != (wanted or ""):
             return False
-    return all(_holds(expression, labels) for expression in dig_list(selector, "matchExpressions"))
+    return all(_matches_expression(expression, labels) for expression in dig_list(selector, "matchExpressions"))
 
 
-def _holds(expression: object, labels: Mapping[str, str]) -> bool:
+def _matches_expression(expression: object, labels: Mapping[str, str]) -> bool:
     key, operator = dig_text(expression, "key"), dig_text(expression, "operator")
     values = dig_list(expression, "values")
     if operator in ("In", "NotIn") and values:

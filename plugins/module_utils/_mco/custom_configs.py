@@ -28,7 +28,7 @@ class CustomConfig(KubeObject):
 
     @property
     def outcome(self) -> Condition | None:
-        """Only the last condition counts, and only its type: a Failure has the status "False"."""
+        """The last condition. Only that one counts, and only its type: a Failure has the status "False"."""
         return self.conditions[-1] if self.conditions else None
 
     @property
@@ -37,7 +37,7 @@ class CustomConfig(KubeObject):
 
     @property
     def over_limit(self) -> bool:
-        """It fails only because its pool has used up the ten names for generated configs."""
+        """Whether it fails only because its pool has used up the ten names for generated configs."""
         return self.failed and "max number of supported" in self.conditions[-1].message
 
     @property

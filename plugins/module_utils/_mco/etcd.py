@@ -27,7 +27,7 @@ class MemberReport(NamedTuple):
 
 @remembered
 def member_report(snapshot: Snapshot) -> MemberReport:
-    statements = _statements(snapshot)
+    statements = _member_conditions(snapshot)
     totals, missing, named = [], 0, set()
     for name in (_AVAILABLE, _DEGRADED):
         alarmed, message = statements.get(name, (False, ""))
@@ -43,7 +43,7 @@ def member_report(snapshot: Snapshot) -> MemberReport:
     return MemberReport(min(totals, default=None), missing, frozenset(named), doubt)
 
 
-def _statements(snapshot: Snapshot) -> dict[str, tuple[bool, str]]:
+def _member_conditions(snapshot: Snapshot) -> dict[str, tuple[bool, str]]:
     """By condition type, whether it is alarming and its message. The ClusterOperator repeats them, a line for each."""
     if etcd := snapshot.get(kinds.ETCD, "cluster"):
         return {
@@ -58,7 +58,7 @@ def _statements(snapshot: Snapshot) -> dict[str, tuple[bool, str]]:
 
 
 def _why_uncounted(snapshot: Snapshot) -> str:
-    """Nothing where no count is due: 4.3 has no etcd operator, and a dump's plan is made again before it runs."""
+    """Why etcd's members were not counted. "" without an etcd operator, and for a dump, whose plan is made again."""
     if not snapshot.live or not snapshot.has(Behaviour.ETCD_OPERATOR):
         return ""
     if snapshot.get(kinds.ETCD, "cluster"):

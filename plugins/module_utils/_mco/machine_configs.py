@@ -35,7 +35,7 @@ class GeneratedName(NamedTuple):
 
 
 def parse_generated_name(name: str) -> GeneratedName | None:
-    """None for every other name, the ownerless 97- and 98- configs among them."""
+    """The parts of a generated config's name. None for any other, the ownerless 97- and 98- configs among them."""
     found = _GENERATED_NAME.fullmatch(name)
     if not found:
         return None
@@ -45,7 +45,7 @@ def parse_generated_name(name: str) -> GeneratedName | None:
 class MachineConfig(KubeObject):
     @property
     def has_body(self) -> bool:
-        """False where only the metadata was fetched or kept."""
+        """Whether the spec is at hand. Of some configs only the metadata was fetched or kept."""
         return bool(self.spec)
 
     @cached_property

@@ -49,12 +49,12 @@ class Node(KubeObject):
 
     @property
     def done(self) -> bool:
-        """The daemon has finished the last instruction that it was given."""
+        """Whether the daemon has finished the last instruction that it was given."""
         return self.state == DONE and bool(self.current) and self.current == self.desired
 
     @property
     def updating(self) -> bool:
-        """It has an instruction to carry out, and has reported no error."""
+        """Whether it has an instruction to carry out, and has reported no error."""
         return not self.degraded and (self.state == WORKING or (bool(self.desired) and self.current != self.desired))
 
     @property

@@ -58,7 +58,7 @@ class Pool(KubeObject):
         return selects(self.spec.get("machineConfigSelector"), machine_config.labels)
 
     def max_unavailable(self, node_count: int) -> int:
-        """Percentages round down, and anything below one is one."""
+        """How many nodes may be unavailable at once. Percentages round down, and anything below one is one."""
         found = re.fullmatch(r"(\d{1,9})(%?)", dig_text(self.spec, "maxUnavailable"))
         if not found:
             return 1

@@ -71,7 +71,7 @@ class Snapshot:
 
     @cached_property
     def answers(self) -> dict[object, Any]:
-        """Kept by `remembered`."""
+        """The results that `remembered` keeps."""
         return {}
 
     @cached_property
@@ -82,7 +82,7 @@ class Snapshot:
         return grouped
 
     def all(self, kind: Kind) -> list[KubeObject]:
-        """Sorted by name."""
+        """The objects of a kind, sorted by name."""
         return self._by_kind.get(kind.name, [])
 
     def get(self, kind: Kind, name: str, namespace: str = "") -> KubeObject | None:
@@ -105,7 +105,7 @@ class Snapshot:
 
     @cached_property
     def machine_configs(self) -> dict[str, MachineConfig]:
-        """A rendered config that no pool or node names may come without its body."""
+        """All MachineConfigs by name. A rendered one that no pool or node names may come without its body."""
         return self._named(kinds.MACHINE_CONFIG)
 
     @cached_property
@@ -209,7 +209,7 @@ class Snapshot:
 
 
 def remembered(question: _Question) -> _Question:
-    """For a function of a snapshot that is costly, and is asked many times. Callers must not change its answer."""
+    """Keeps a costly function's answers on its snapshot, by the identity of the arguments. Do not change an answer."""
 
     @wraps(question)
     def ask(snapshot: Snapshot, *subjects: object) -> Any:

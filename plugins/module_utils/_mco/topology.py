@@ -46,7 +46,7 @@ def run_by_others(snapshot: Snapshot) -> str:
 
 
 def too_small_to_reboot(snapshot: Snapshot) -> bool:
-    """A single-node or two-node cluster loses its API, or its quorum, with any reboot."""
+    """Whether any reboot costs the cluster its API or its quorum, as with one or two nodes."""
     return _topology(snapshot) in _SMALL_TOPOLOGIES or (
         len(snapshot.nodes) <= 2 and any(node.control_plane for node in snapshot.nodes.values())
     )
@@ -70,7 +70,7 @@ def _member_nodes(snapshot: Snapshot) -> list[Node]:
 
 
 def member_count(snapshot: Snapshot) -> int:
-    """By etcd's own count: during a replacement, or after a restore, there are fewer members than nodes."""
+    """How many members etcd has, by its own count: in a replacement or after a restore there are fewer than nodes."""
     total = member_report(snapshot).total
     return len(_member_nodes(snapshot)) if total is None else total
 
@@ -89,7 +89,7 @@ def _spare_members(snapshot: Snapshot) -> int:
     return (member_count(snapshot) - 1) // 2
 
 
-def _doubt(snapshot: Snapshot) -> str:
+def _why_uncounted(snapshot: Snapshot) -> str:
     doubt = member_report(snapshot).doubt
     return f"its members cannot be counted, as {doubt}" if doubt else ""
 
@@ -103,7 +103,7 @@ def quorum_risk(snapshot: Snapshot, touched: Iterable[str]) -> str:
     down = unhealthy_members(snapshot)
     for name in sorted({node.name for node in _member_nodes(snapshot)}.intersection(touched)):
         others = sorted(down - {name})
-        cause = _doubt(snapshot)
+        cause = _why_uncounted(snapshot)
         if not cause and len(others) + 1 > _spare_members(snapshot):
             cause = f"{listing(others)} {'is' if len(others) == 1 else 'are'} down" if others else _too_few(snapshot)
         if cause:
@@ -119,7 +119,7 @@ def rollout_quorum_risk(snapshot: Snapshot, updated: Iterable[str]) -> str:
         return quorum_risk(snapshot, names)
     slots, spare = pool.max_unavailable(len(masters)), _spare_members(snapshot)
     unnoticed = unhealthy_members(snapshot) - {node.name for node in masters if node.unavailable}
-    cause = _doubt(snapshot)
+    cause = _why_uncounted(snapshot)
     if not cause and slots + len(unnoticed) > spare:
         if unnoticed:
             cause = f"{listing(sorted(unnoticed))} is unhealthy"
@@ -131,6 +131,6 @@ def rollout_quorum_risk(snapshot: Snapshot, updated: Iterable[str]) -> str:
 
 
 def identity_of(snapshot: Snapshot) -> str:
-    """Empty where nothing was read. A cloned cluster may keep its id, so the pools' UIDs count too."""
+    """A digest that tells clusters apart, or "" if nothing was read. A clone may keep its id, so pools' UIDs count."""
     uids = sorted(pool.uid for pool in snapshot.pools.values())
     return digest_of([snapshot.cluster_id, uids]) if uids else ""

@@ -29,7 +29,7 @@ class DumpYaml(JsonLoader):
         return float(text) if _FLOAT.fullmatch(text) else text
 
     def top_level(self, node: Any) -> list[Any]:
-        """Outputs that were appended to one file have no `---` between them, so a second type starts a document."""
+        """Splits a mapping where a second type starts: outputs appended to one file have no `---` between them."""
         if node.id != "mapping":
             return [node]
         parts: list[list[Any]] = [[]]

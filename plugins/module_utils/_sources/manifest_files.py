@@ -25,7 +25,7 @@ _KINDS = {kind.name.lower(): kind for kind in JUDGED}
 
 
 def read_manifests(value: object, option: str, delete: bool = False) -> list[Manifest]:
-    """One item or several. Each is a path, an object, or YAML text. A deletion may also be `Kind/name`."""
+    """The manifests of one item or several. Each is a path, an object or YAML text; a deletion may be `Kind/name`."""
     found = []
     for position, item in enumerate(_items(value, option)):
         origin = f"{option}[{position}]"
@@ -37,7 +37,7 @@ def read_manifests(value: object, option: str, delete: bool = False) -> list[Man
 
 
 def read_change(manifests: object, deletions: object) -> list[Manifest]:
-    """Deletions come first, so that a change can replace an object."""
+    """The manifests of a change. Deletions come first, so that a change can replace an object."""
     return [*read_manifests(deletions, "mco_deletions", delete=True), *read_manifests(manifests, "mco_manifests")]
 
 
@@ -115,7 +115,7 @@ def _documents(item: object, origin: str, delete: bool) -> Iterator[tuple[str, J
 
 
 def _files(path: Path) -> list[Path]:
-    """In the order of `oc apply -R -f`, less hidden files."""
+    """The manifest files at a path, in the order of `oc apply -R -f`, less hidden files."""
     if not path.is_dir():
         return [path]
     found: list[Path] = []
@@ -128,7 +128,10 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_plain_kustomization(path: Path) -> bool:
-    """One that only lists its own folder's files changes nothing in them. Any other has to be built first."""
+    """Whether it is a kustomization that only lists its own folder's files.
+
+    Any other raises: it must be built first.
+    """
     if path.name not in _KUSTOMIZATIONS:
         return False
     documents = _objects_in_file(path)

@@ -48,11 +48,14 @@ class _OcYaml(JsonLoader):
         return str(key).lower() if isinstance(key, bool) else str(key)
 
     def merge(self, above: dict[str, Any], merged: dict[str, Any]) -> dict[str, Any]:
-        """Against the YAML standard, go-yaml lets a merge overwrite the keys above it."""
+        """Applies a `<<`. Against the YAML standard, go-yaml lets it overwrite the keys above it."""
         return {**above, **merged}
 
     def top_level(self, node: Any) -> list[Any]:
-        """Of a repeated key the last counts. Where that would drop a whole object, it is an error."""
+        """The node as one document.
+
+        Of a repeated key the last counts; where that drops a whole object, it is an error.
+        """
         keys = [key for key, _value in node.value] if node.id == "mapping" else []
         repeats = [[key for key in keys if key.value == name][1:] for name in ("kind", "metadata")]
         if all(repeats):

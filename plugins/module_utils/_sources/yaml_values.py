@@ -55,7 +55,7 @@ class JsonLoader:
         return _PLAIN if value is not None and implicit[0] else ""
 
     def descend_resolver(self, parent: Any, index: Any) -> None:
-        """PyYAML calls this before each node. Without a bound, libyaml's composer overflows the C stack."""
+        """Counts depth and values, before each node. Without a bound, libyaml's composer overflows the C stack."""
         if self._depth > limits.DEPTH:
             raise InputError(TOO_DEEP)
         if self._depth == _DEPTH_OF_ITEMS and self._built is None and isinstance(index, int) and index:
@@ -170,5 +170,5 @@ def load_yaml(text: str, dialect: type, lines_above: int = 0) -> list[Any]:
 
 @cache
 def _loader_class(dialect: type, safe_loader: type) -> Any:
-    """Made on first use, since JSON is read without PyYAML."""
+    """The dialect joined with PyYAML's loader. It is made on first use, since JSON is read without PyYAML."""
     return type(dialect.__name__, (dialect, safe_loader), {})

@@ -64,14 +64,14 @@ def action_for(snapshot: Snapshot, change: Change) -> str:
     policy = _policy(snapshot)
     actions = [REBOOT]
     if change.kind == USER:
-        actions = _stated(dig(policy, "sshkey")) or [NONE]
+        actions = _actions_of(dig(policy, "sshkey")) or [NONE]
     elif change.kind == UNIT:
-        rules = {dig_text(rule, "name"): _stated(rule) for rule in dig_list(policy, "units")}
+        rules = {dig_text(rule, "name"): _actions_of(rule) for rule in dig_list(policy, "units")}
         actions = rules.get(change.name) or actions
     elif change.kind == FILE:
         built_in = BUILT_IN_DISRUPTION_RULES.items()
         rules = {path: [_POLICY_ACTIONS[action]] for path, (action, span) in built_in if span.covers(snapshot.release)}
-        rules.update({dig_text(rule, "path").rstrip("/"): _stated(rule) for rule in dig_list(policy, "files")})
+        rules.update({dig_text(rule, "path").rstrip("/"): _actions_of(rule) for rule in dig_list(policy, "files")})
         matching = [path for path in rules if f"{change.name}/".startswith(f"{path}/")]
         actions = rules[max(matching, key=len)] if matching else actions
     if _SPECIAL in actions:
@@ -82,7 +82,10 @@ def action_for(snapshot: Snapshot, change: Change) -> str:
 
 
 def _policy(snapshot: Snapshot) -> Json:
-    """The daemon reads the status, which is the spec merged with the built-in rules."""
+    """The NodeDisruptionPolicy in force.
+
+    The daemon reads the status, which is the spec merged with the built-in rules.
+    """
     settings = snapshot.get(kinds.MACHINE_CONFIGURATION, "cluster")
     if not settings:
         return {}
@@ -92,7 +95,7 @@ def _policy(snapshot: Snapshot) -> Json:
     return dig_map(settings.spec, "nodeDisruptionPolicy")
 
 
-def _stated(rule: object) -> list[str]:
+def _actions_of(rule: object) -> list[str]:
     return [_POLICY_ACTIONS.get(dig_text(action, "type"), REBOOT) for action in dig_list(rule, "actions")]
 
 

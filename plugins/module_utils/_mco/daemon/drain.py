@@ -20,7 +20,7 @@ class Blocker(NamedTuple):
 
 
 def drain_requested(node: Node) -> bool:
-    """From 4.11: the daemon has asked the controller for a drain, and waits for it."""
+    """Whether the daemon has asked the controller for a drain, and waits for it."""
     return node.desired_drain.startswith("drain-") and node.desired_drain != node.applied_drain
 
 
@@ -46,7 +46,7 @@ def workloads(snapshot: Snapshot, node: Node) -> list[KubeObject]:
 
 
 def _is_evicted(pod: KubeObject) -> bool:
-    """A drain leaves DaemonSet pods and static pods where they are."""
+    """Whether a drain removes the pod. It leaves DaemonSet pods and static pods where they are."""
     in_daemon_set = any(owner.get("kind") == kinds.DAEMON_SET.name for owner in pod.owners)
     return not in_daemon_set and "kubernetes.io/config.mirror" not in pod.annotations
 
@@ -77,7 +77,7 @@ def _covers(budget: KubeObject, pod: KubeObject) -> bool:
 
 
 def _may_go_unhealthy(budget: KubeObject, pod: KubeObject) -> bool:
-    """The eviction API lets an unready pod go: always, or by default while the budget has the healthy pods it wants."""
+    """Whether the budget lets this pod go as unready: always, or by default while it has enough healthy pods."""
     if pod.is_true("Ready"):
         return False
     if budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow":

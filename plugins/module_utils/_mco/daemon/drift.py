@@ -84,7 +84,7 @@ def wanted_paths(snapshot: Snapshot, config: MachineConfig) -> dict[str, Wanted]
 
 
 def checked_units(snapshot: Snapshot, config: MachineConfig) -> list[Unit]:
-    """The units whose enablement counts. Before 4.18 some disable themselves, and no daemon minds."""
+    """The units whose enablement the daemon validates."""
     units = config.units.values() if snapshot.has(Behaviour.UNIT_ENABLEMENT_VALIDATED) else ()
     return [unit for unit in units if unit.contents and not unit.masked and unit.enabled is not None]
 
@@ -114,7 +114,7 @@ def compare(snapshot: Snapshot, config: MachineConfig, state: HostState) -> list
 
 
 def path_drift(path: str, wanted: Wanted, found: Found) -> list[Drift]:
-    """No digest is told: that of a short secret could be guessed."""
+    """How a path differs from what is wanted. No digest is told: that of a short secret could be guessed."""
     if wanted.masked:
         return [] if (found.kind, found.content) == (LINK, MASK_TARGET) else [Drift(UNIT, path, "not masked")]
     if found.kind == ABSENT:
@@ -132,7 +132,7 @@ def path_drift(path: str, wanted: Wanted, found: Found) -> list[Drift]:
 
 
 def runs_coreos(node: Node) -> bool:
-    """The MCO does not manage the OS of a RHEL worker. A node that does not say is taken for CoreOS."""
+    """Whether the MCO manages the node's OS, which it does not on RHEL. A node that does not say counts as CoreOS."""
     return "CoreOS" in (dig_text(node.status, "nodeInfo", "osImage") or "CoreOS")
 
 
@@ -148,7 +148,7 @@ def _os_drift(config: MachineConfig, state: HostState) -> Iterator[Drift]:
 
 
 def _words(arguments: str) -> list[str]:
-    """As the kernel splits them: quotes keep spaces together."""
+    """The arguments as the kernel splits them: quotes keep spaces together."""
     return re.findall(r'(?:[^\s"]|"[^"]*"?)+', arguments)
 
 

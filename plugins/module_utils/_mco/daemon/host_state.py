@@ -50,7 +50,7 @@ class Ostree(NamedTuple):
 
     @classmethod
     def of(cls, status: Json) -> Ostree | None:
-        """From `rpm-ostree status --json`."""
+        """Reads the output of `rpm-ostree status --json`. None where no deployment is booted."""
         deployments = [item for item in dig_list(status, "deployments") if isinstance(item, dict)]
         booted = next((item for item in deployments if item.get("booted")), None)
         if booted is None:
@@ -78,7 +78,7 @@ def _image_of(deployment: Json) -> str:
 
 
 class Pending(NamedTuple):
-    """Up to 4.13: the daemon's note in the journal that it is about to reboot into a config."""
+    """An old daemon's note in the journal that it is about to reboot into a config."""
 
     config: str
     boot_id: str

@@ -65,12 +65,15 @@ def is_down_for_good(snapshot: Snapshot, node: Node) -> bool:
 
 
 def installing(pool: Pool | None) -> bool:
-    """A built-in pool that has never completed a config."""
+    """Whether it is a built-in pool that has never completed a config."""
     return pool is not None and not pool.custom and not pool.current
 
 
 def awaits_first_render(snapshot: Snapshot, node: Node, options: Options) -> bool:
-    """Daemons start before the controller at install time, and are Degraded until it has caught up."""
+    """Whether the node only waits for the controller at install time.
+
+    Daemons start first, and are Degraded meanwhile.
+    """
     pool = snapshot.pool_of(node)
     if not pool or not installing(pool) or older_than(snapshot, node.created, options.stuck_after):
         return False
@@ -86,12 +89,12 @@ def awaits_first_render(snapshot: Snapshot, node: Node, options: Options) -> boo
 def unfit_conditions(node: Node) -> list[str]:
     """The conditions that make the controller count a node as unavailable."""
     network = node.condition("NetworkUnavailable")
-    holds = {
+    unfit_by_condition = {
         "Ready": not node.ready,
         "DiskPressure": node.is_true("DiskPressure"),
         "NetworkUnavailable": network is not None and network.status != "False",
     }
-    return [name for name, unfit in holds.items() if unfit]
+    return [name for name, unfit in unfit_by_condition.items() if unfit]
 
 
 def in_trouble_since(snapshot: Snapshot, node: Node) -> datetime | None:
@@ -152,5 +155,5 @@ def _slots_taken(node: Node, pool: Pool) -> int:
 
 
 def is_passed_over(snapshot: Snapshot, node: Node) -> bool:
-    """From 4.13 the controller gives no new config to a node that is cordoned or unfit, whatever slots are free."""
+    """Whether the controller gives the node no new config as it is cordoned or unfit, whatever slots are free."""
     return snapshot.has(Behaviour.UNFIT_NODES_PASSED_OVER) and (node.cordoned or bool(unfit_conditions(node)))

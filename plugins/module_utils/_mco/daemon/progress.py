@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from weakref import WeakKeyDictionary
 
 from ..._kube.kinds import MACHINE_OS_BUILD, MCO_PREFIX
 from ..._kube.objects import KubeObject, dig, dig_list, dig_map, parse_time
 from ..nodes import Node
 from ..pools import Pool
-from ..snapshot import Snapshot
+from ..snapshot import Snapshot, remembered
 
 _CORDON_TAINT = "node.kubernetes.io/unschedulable"
 _UPDATE_FIELDS = frozenset(
@@ -18,8 +17,6 @@ _UPDATE_FIELDS = frozenset(
 )
 _CERTIFICATE_SYNC = f"f:{MCO_PREFIX}lastSyncedControllerConfigResourceVersion"
 _SYNC_SECONDS = 30
-# Without it, asking about every node of a pool would take quadratic time.
-_POOL_ACTIVITY: WeakKeyDictionary[Snapshot, dict[str, datetime | None]] = WeakKeyDictionary()
 
 
 def newest(times: Iterable[datetime | None]) -> datetime | None:
@@ -31,7 +28,7 @@ def oldest(times: Iterable[datetime | None]) -> datetime | None:
 
 
 def older_than(snapshot: Snapshot, moment: datetime | None, seconds: float) -> bool:
-    """False where the time is unknown: no evidence, no alarm."""
+    """Whether that moment is at least so many seconds ago. False where it is unknown: no evidence, no alarm."""
     return moment is not None and (snapshot.now - moment).total_seconds() >= seconds
 
 
@@ -60,26 +57,24 @@ def annotated_at(snapshot: Snapshot, node: Node) -> datetime | None:
 
 
 def _is_certificate_sync(snapshot: Snapshot, moment: datetime | None) -> bool:
-    """From 4.13 every daemon notes each change of the ControllerConfig on its node, stuck or not."""
+    """Whether a write at that moment is the daemon's note of a changed ControllerConfig, which stuck ones make too."""
     config = snapshot.controller_config
     changed = changed_at(config, "TemplateControllerCompleted") if config else None
     return bool(moment and changed and abs((moment - changed).total_seconds()) <= _SYNC_SECONDS)
 
 
+@remembered
 def pool_activity(snapshot: Snapshot, pool: Pool) -> datetime | None:
     """The latest sign of a rollout in the pool: a new target, a change of condition, or a step on any node."""
-    known = _POOL_ACTIVITY.setdefault(snapshot, {})
-    if pool.name not in known:
-        times = [_created(snapshot, pool.target), changed_at(pool, "Updating"), changed_at(pool, "Updated")]
-        for node in snapshot.nodes_of(pool):
-            if node.desired == pool.target:
-                times += [annotated_at(snapshot, node), cordoned_at(node), changed_at(node, "Ready")]
-        known[pool.name] = newest([*times, _unseen_work(snapshot, pool, newest(times[:3]))])
-    return known[pool.name]
+    times = [_created(snapshot, pool.target), changed_at(pool, "Updating"), changed_at(pool, "Updated")]
+    for node in snapshot.nodes_of(pool):
+        if node.desired == pool.target:
+            times += [annotated_at(snapshot, node), cordoned_at(node), changed_at(node, "Ready")]
+    return newest([*times, _end_of_untimed_updates(snapshot, pool, newest(times[:3]))])
 
 
-def _unseen_work(snapshot: Snapshot, pool: Pool, start: datetime | None) -> datetime | None:
-    """An update with neither drain nor reboot leaves no time in a dump, so each finished one is allowed a minute."""
+def _end_of_untimed_updates(snapshot: Snapshot, pool: Pool, start: datetime | None) -> datetime | None:
+    """The estimated end of the updates that left no time in a dump, as they had no drain or reboot: a minute each."""
     finished = [node for node in snapshot.nodes_of(pool) if node.done and node.current == pool.target]
     recorded = any(annotated_at(snapshot, node) for node in finished)
     if not start or not finished or pool.current == pool.target or recorded:

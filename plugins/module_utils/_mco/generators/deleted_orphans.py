@@ -14,17 +14,17 @@ from .ownership import Orphan, all_owners, orphans, owners_for
 
 
 def all_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
-    """Those that still exist, and those that can still be saved."""
+    """The orphans that still exist, and the deleted ones whose settings can still be saved."""
     return [*orphans(snapshot, subject), *deleted_orphans(snapshot, subject)]
 
 
 def deleted_orphans(snapshot: Snapshot, subject: str) -> list[Orphan]:
     can_tell = snapshot.has(Behaviour.OUTDATED_GENERATED_CONFIGS_DELETED) and MACHINE_CONFIG in snapshot.complete
-    gone = (_swept_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
+    gone = (_deleted_orphan(snapshot, pool, subject) for pool in snapshot.pools.values() if can_tell)
     return list(filter(None, gone))
 
 
-def _swept_orphan(snapshot: Snapshot, pool: Pool, subject: str) -> Orphan | None:
+def _deleted_orphan(snapshot: Snapshot, pool: Pool, subject: str) -> Orphan | None:
     running = snapshot.body_of(pool.current)
     if (
         not running

@@ -44,7 +44,7 @@ def lost_settings(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settin
 
 
 def is_readable(snapshot: Snapshot, config: MachineConfig, subject: str, key: Key) -> bool:
-    """False where a dump has redacted the setting's file."""
+    """Whether the config shows this setting's file, which a dump may have redacted."""
     file = config.files.get(GENERATORS[subject].file_of(snapshot, key))
     return config.has_body and (file is None or file.data is not None)
 

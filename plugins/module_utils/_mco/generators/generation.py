@@ -14,7 +14,7 @@ from ..render.controller_build import is_outdated, running_build
 from ..snapshot import Snapshot
 from . import ownership
 from .generators import GENERATORS, invalid_reason
-from .kubelet_files import is_template
+from .kubelet_files import is_template_conf
 from .ownership import MAX_SUFFIX, SUFFIX, all_owners, config_name, config_of, is_pending, owns, pools_of
 from .settings import Settings, same_settings, stated
 
@@ -103,7 +103,7 @@ def _was_written(before: Snapshot, new: CustomConfig) -> bool:
 
 
 def _deleted_with(before: Snapshot, after: Snapshot, owner: CustomConfig) -> list[Ref]:
-    """By its finalizers, and by the garbage collector. What was written since, was written after the deletion."""
+    """The configs that go with an owner, by its finalizers or the garbage collector, less those written since."""
     stale = ownership.stale_finalizers(before, owner)
     named = {ownership.finalizer_target(before, name) for name in owner.finalizers if name not in stale}
     unwritten = [config for config in after.source_configs if before.objects.get(config.ref) is config]
@@ -162,7 +162,7 @@ def _reported(snapshot: Snapshot, owner: CustomConfig, error: str) -> Json:
 def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: Pool, name: str) -> Json:
     settings = stated(owner.settings)
     files = GENERATORS[owner.subject].write(snapshot, pool.name, settings)
-    entries = [_entry(before, owner.subject, pool, settings, path, text) for path, text in files.items()]
+    entries = [_file_entry(before, owner.subject, pool, settings, path, text) for path, text in files.items()]
     existing = snapshot.machine_configs.get(name)
     template = snapshot.body_of("00-worker")
     version = dig_text(template.spec, "config", "ignition", "version") if template else ""
@@ -182,7 +182,7 @@ def _generate(before: Snapshot, snapshot: Snapshot, owner: CustomConfig, pool: P
     }
 
 
-def _entry(before: Snapshot, subject: str, pool: Pool, settings: Settings, path: str, text: str) -> Json:
+def _file_entry(before: Snapshot, subject: str, pool: Pool, settings: Settings, path: str, text: str) -> Json:
     """The file's Ignition entry: one that the controller has already written for the same settings, if there is one."""
     generator = GENERATORS[subject]
 
@@ -200,7 +200,7 @@ def _entry(before: Snapshot, subject: str, pool: Pool, settings: Settings, path:
     wanted = generator.meaning(path, text)
     for config in _precedents(before, pool):
         known = config.text_of(path)
-        if known and not is_template(known) and generator.meaning(path, known) == wanted:
+        if known and not is_template_conf(known) and generator.meaning(path, known) == wanted:
             return config.files[path].entry
     return {"path": path, "mode": 0o644, "overwrite": True, "contents": {"source": encode_source(text.encode())}}
 

@@ -72,7 +72,7 @@ def unworkable_reason(settings: Settings) -> str:
 
 
 def _wrong_type(key: Key, value: object) -> str:
-    """What the value should have been. It knows the fields that people set most."""
+    """The type that the value should have had, or "". It knows the fields that people set most."""
     if key[0] != SECTION or len(key) < 2:
         return ""
     if len(key) == 2 and key[1] in MAPS_OF_STRINGS:

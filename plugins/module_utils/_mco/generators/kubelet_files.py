@@ -72,7 +72,7 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
 
 
 def meaning(path: str, text: str) -> object:
-    """Equal for two texts of a file that stand for the same settings."""
+    """A value that is equal for two texts of a file that stand for the same settings."""
     return {key: canonical(key, value) for key, value in _read_conf(text).items()} if path == KUBELET_CONF else text
 
 
@@ -114,19 +114,19 @@ def recover(snapshot: Snapshot, config: MachineConfig, pool: str, outdated: bool
 
 
 def _former_defaults(snapshot: Snapshot, config: MachineConfig) -> list[Settings]:
-    """The known ones, and the template that the config's own controller rendered for a pool without settings."""
+    """Earlier releases' defaults: the known ones, and what the config's own controller wrote for a plain pool."""
     table = FORMER_KUBELET_DEFAULTS.items()
     former = [{(SECTION, *key): value for key, (value, span) in table if not span.covers(snapshot.release)}]
     for other in snapshot.machine_configs.values():
         same_build = other.has_body and other.controller_hash == config.controller_hash
         text = other.text_of(KUBELET_CONF) if same_build else None
-        if text and (is_template(text) or other.name.startswith(("97-", "98-"))):
+        if text and (is_template_conf(text) or other.name.startswith(("97-", "98-"))):
             former.append(_read_conf(text))
     return former
 
 
-def is_template(text: str) -> bool:
-    """The controller writes JSON or sorted YAML, so only its template starts with the kind."""
+def is_template_conf(text: str) -> bool:
+    """Whether a kubelet.conf is the template's. Only that starts with the kind: the others are JSON or sorted YAML."""
     return text.startswith("kind:")
 
 

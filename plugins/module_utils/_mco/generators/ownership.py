@@ -43,7 +43,7 @@ class Orphan(NamedTuple):
 
     @property
     def superseded(self) -> bool:
-        """Its owner still serves the pool, under another name."""
+        """Whether its owner still serves the pool, under another name."""
         return self.owner is not None and self.owner.selects(self.pool)
 
 
@@ -67,7 +67,7 @@ def generated_configs(snapshot: Snapshot, subject: str) -> list[tuple[MachineCon
 
 
 def owns(owner: CustomConfig, config: MachineConfig) -> bool:
-    """A trimmed dump may lack the UID on either side. The name then has to do."""
+    """Whether the config names this owner. A trimmed dump may lack the UID on either side; the name then has to do."""
     named = [item for item in config.owners if (item.get("kind"), item.get("name")) == (owner.ref.kind, owner.name)]
     return any(not owner.uid or dig_text(item, "uid") in ("", owner.uid) for item in named)
 
@@ -90,7 +90,10 @@ def base_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
 
 
 def _old_name(snapshot: Snapshot, pool: Pool, subject: str) -> str:
-    """Where a dump has lost the pool's UID, the names of its configs still hold it."""
+    """The generated name with the pool's UID in it.
+
+    Where a dump has lost that UID, its configs' names still hold it.
+    """
     names = (config.generated for config in snapshot.source_configs)
     uid = pool.uid or next((name.pool_uid for name in names if name and name.pool == pool.name and name.old_style), "")
     return f"99-{pool.name}-{uid}-{subject}"
@@ -184,7 +187,7 @@ def stale_finalizers(snapshot: Snapshot, owner: CustomConfig) -> dict[str, str]:
 
 
 def finalizer_target(snapshot: Snapshot, finalizer: str) -> str:
-    """Some early releases wrote the config's UID instead of its name."""
+    """The name of the config that a finalizer stands for. Some early releases wrote its UID instead."""
     return next((config.name for config in snapshot.source_configs if config.uid == finalizer), finalizer)
 
 

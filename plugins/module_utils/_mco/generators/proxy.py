@@ -18,7 +18,7 @@ def _variables(proxy: Json) -> dict[str, str]:
 
 
 def cluster_proxy(snapshot: Snapshot) -> dict[str, str]:
-    """The Proxy's status counts, not its spec: the status is validated, and its noProxy has additions."""
+    """The proxy variables by the Proxy's status. Unlike the spec it is validated, and its noProxy has additions."""
     return _variables(snapshot.proxy.status) if snapshot.proxy else {}
 
 
@@ -40,7 +40,7 @@ def container_proxy(containers: list[Json]) -> dict[str, str]:
 
 
 def masked(variables: dict[str, str]) -> dict[str, str]:
-    """Without passwords, whatever characters they hold and whether or not the URL has a scheme."""
+    """The variables without passwords, whatever characters those hold and whether or not the URL has a scheme."""
     return {name: _PASSWORD.sub(rf"\1:{MASK}@", value) for name, value in variables.items()}
 
 

@@ -18,7 +18,7 @@ _DROPIN = "10-mco-default-env.conf"
 
 
 def _settings(value: object) -> dict[str, str]:
-    """A noProxy without a proxy has no effect."""
+    """The proxy fields that are set and have an effect. A noProxy without a proxy has none."""
     found = {key: dig_text(value, key) for key in _VARIABLES if dig_text(value, key)}
     return found if found.keys() - {"noProxy"} else {}
 
@@ -27,7 +27,7 @@ def _wanted(snapshot: Snapshot) -> dict[str, str]:
     return _settings(snapshot.proxy.spec) if snapshot.proxy else {}
 
 
-def _hosts(settings: dict[str, str]) -> set[str]:
+def _no_proxy_hosts(settings: dict[str, str]) -> set[str]:
     return {host.strip() for host in settings.get("noProxy", "").split(",")} - {""}
 
 
@@ -45,7 +45,9 @@ def propagate_proxy(before: Snapshot, after: Snapshot) -> Snapshot:
     if not after.proxy or settings == _wanted(before):
         return after
     # The network operator adds the cluster's own networks.
-    hosts = _hosts(settings) | (_hosts(_settings(after.proxy.status)) - _hosts(_wanted(before)))
+    hosts = _no_proxy_hosts(settings) | (
+        _no_proxy_hosts(_settings(after.proxy.status)) - _no_proxy_hosts(_wanted(before))
+    )
     status = {**settings, "noProxy": ",".join(sorted(hosts))} if settings and hosts else settings
     variables = {_VARIABLES[key]: value for key, value in status.items()}
     written = [{**after.proxy.raw, "status": status}]
@@ -55,13 +57,13 @@ def propagate_proxy(before: Snapshot, after: Snapshot) -> Snapshot:
         )
     if after.daemon_set:
         removes = after.has(Behaviour.UNWANTED_DAEMON_VARIABLES_REMOVED)
-        written.append(_daemon_set(after.daemon_set.raw, variables, removes))
+        written.append(_daemon_set_with(after.daemon_set.raw, variables, removes))
     templates = [config for config in after.source_configs if is_template(config)]
-    return after.changed([*written, *(_template(config, variables) for config in templates)])
+    return after.changed([*written, *(_template_with(config, variables) for config in templates)])
 
 
-def _daemon_set(raw: Json, variables: dict[str, str], removes: bool) -> Json:
-    """Old operators set the variables that they want, and never remove one."""
+def _daemon_set_with(raw: Json, variables: dict[str, str], removes: bool) -> Json:
+    """The DaemonSet with these proxy variables. Old operators set those that they want, and never remove one."""
     result = copy.deepcopy(raw)
     replaced = _VARIABLES.values() if removes else variables
     for container in entries(result, "spec", "template", "spec", "containers"):
@@ -71,7 +73,7 @@ def _daemon_set(raw: Json, variables: dict[str, str], removes: bool) -> Json:
     return result
 
 
-def _template(config: MachineConfig, variables: dict[str, str]) -> Json:
+def _template_with(config: MachineConfig, variables: dict[str, str]) -> Json:
     result = copy.deepcopy(config.raw)
     ignition, lines = dig_map(result, "spec", "config"), [f"{name}={value}\n" for name, value in variables.items()]
     for file in entries(ignition, "storage", "files"):
@@ -92,7 +94,9 @@ def proxy_lag(snapshot: Snapshot) -> list[str]:
     accepted = _settings(snapshot.proxy.status) if snapshot.proxy else {}
     addresses_differ = any(wanted.get(key) != accepted.get(key) for key in ("httpProxy", "httpsProxy"))
     # Where only the hosts change, those that were added tell; "*" replaces the whole list.
-    if addresses_differ or not (_hosts(wanted) <= _hosts(accepted) or "*" in _hosts(accepted)):
+    if addresses_differ or not (
+        _no_proxy_hosts(wanted) <= _no_proxy_hosts(accepted) or "*" in _no_proxy_hosts(accepted)
+    ):
         return ["the network operator has not yet accepted the spec of Proxy/cluster"]
     if snapshot.proxy and controller and _settings(controller.spec.get("proxy")) != accepted:
         return ["the operator has not yet copied Proxy/cluster into the ControllerConfig"]

@@ -64,7 +64,7 @@ def refused_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
 
 
 def refused_mirrors(snapshot: Snapshot) -> list[BadMirror]:
-    """An early z-stream can lack a check. What the running controller has written, it has not refused."""
+    """The mirror entries that the controller refuses, less those it has written: an early z-stream can lack a check."""
     refused = [bad for bad in bad_mirrors(snapshot) if bad.refused]
     current = [config for config in generated_registries(snapshot) if refused and not is_outdated(snapshot, config)]
     written = {name for config in current for name in locations(parse_conf(config.text_of(REGISTRIES_CONF) or ""))}
@@ -134,7 +134,7 @@ def _regenerated(before: Snapshot, after: Snapshot, config: MachineConfig) -> Js
 
 
 def _file_entry(snapshot: Snapshot, path: str, text: str) -> Json:
-    """Where a rendered config says the same in the controller's own spelling, the controller will spell it so again."""
+    """The file's Ignition entry. Where a rendered config says the same, the controller will spell it so again."""
 
     def meaning(text: str) -> object:
         return parse_policy(text) if path == POLICY_JSON else (parse_conf(text), crio_faults(path, text.encode()))
@@ -147,7 +147,7 @@ def _file_entry(snapshot: Snapshot, path: str, text: str) -> Json:
 
 
 def _predicted_files(snapshot: Snapshot) -> dict[str, str]:
-    """A file that the controller has nothing to say in is left to the templates."""
+    """The texts that the controller would write, by path. A file that it has nothing to say in is the templates'."""
     registries, policy, search = _wanted_registries(snapshot), _wanted_policy(snapshot), _wanted_search(snapshot)
     texts = {
         REGISTRIES_CONF: write_conf(RegistriesConf(_DEFAULT_SEARCH, registries)) if registries else "",
@@ -158,7 +158,7 @@ def _predicted_files(snapshot: Snapshot) -> dict[str, str]:
 
 
 def _blocked(snapshot: Snapshot) -> list[str]:
-    """The controller skips an entry that would block the release image."""
+    """The block-list as the controller applies it: it skips an entry that would block the release image."""
     listed, release = entries(sources_in(snapshot), BLOCKED), release_repository(snapshot)
     if not snapshot.has(Behaviour.MIRRORED_RELEASE_MAY_BE_BLOCKED):
         return [entry for entry in listed if not release or entry != release.partition("/")[0]]
@@ -197,7 +197,7 @@ def _wanted_search(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def _is_release_entry(snapshot: Snapshot, scope: str) -> bool:
-    """Releases differ in how they treat a block on the release image's repository, so no check may depend on it."""
+    """Whether a block covers both this scope and the release image. Releases differ there, so no check relies on it."""
     release = release_repository(snapshot)
     return bool(scope and release) and any(
         covers(entry, release) and covers(entry, scope) for entry in entries(sources_in(snapshot), BLOCKED)

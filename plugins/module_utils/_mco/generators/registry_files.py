@@ -70,7 +70,7 @@ def search_fault_of(entry: str) -> str:
 
 
 def is_refused(entry: str) -> bool:
-    """The only entries that the controller itself checks for, from 4.9."""
+    """Whether the entry is empty or has a misplaced wildcard, which is all that the controller itself checks for."""
     return not entry or ("*" in entry and not (entry.startswith("*.") and not set(entry[2:]) & set("/@:*")))
 
 

@@ -72,14 +72,20 @@ def shut_out(snapshot: Snapshot, sources: Json) -> dict[str, str]:
     allowed, blocked = entries(sources, ALLOWED), entries(sources, BLOCKED)
     if allowed:
         return {
-            what: name for what, name in _needed(snapshot).items() if not any(covers(entry, name) for entry in allowed)
+            what: name
+            for what, name in _needed_repositories(snapshot).items()
+            if not any(covers(entry, name) for entry in allowed)
         }
-    denied = {what: name for what, name in _needed(snapshot).items() if any(covers(entry, name) for entry in blocked)}
+    denied = {
+        what: name
+        for what, name in _needed_repositories(snapshot).items()
+        if any(covers(entry, name) for entry in blocked)
+    }
     return {what: name for what, name in denied.items() if not has_open_mirror(snapshot, name, blocked)}
 
 
 def has_open_mirror(snapshot: Snapshot, repository: str, blocked: Sequence[str]) -> bool:
-    """Blocking a source whose mirror stays open is how disconnected clusters are meant to be set up."""
+    """Whether the repository has a mirror that is not blocked, as is meant to be in a disconnected cluster."""
     mirrors = (mirror for source in mirrored(snapshot) if covers(source.scope, repository) for mirror in source.mirrors)
     return any(not any(covers(entry, mirror.location) for entry in blocked) for mirror in mirrors)
 
@@ -89,7 +95,7 @@ def entries_to_allow(repositories: Sequence[str]) -> list[str]:
     return sorted({posixpath.dirname(name) or name for name in repositories})
 
 
-def _needed(snapshot: Snapshot) -> dict[str, str]:
+def _needed_repositories(snapshot: Snapshot) -> dict[str, str]:
     spec = snapshot.controller_config.spec if snapshot.controller_config else {}
     needed = {
         "the release image": release_repository(snapshot),

@@ -59,7 +59,7 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
 
 
 def meaning(path: str, text: str) -> object:
-    """Equal for two texts of a file that stand for the same settings."""
+    """A value that is equal for two texts of a file that stand for the same settings."""
     return {key: canonical(key, value) for key, value in _read_file(path, text).items()}
 
 

@@ -40,7 +40,7 @@ _QUANTITY_KEYS = ("logSizeMax", "overlaySize")
 
 
 def flatten(tree: Json, prefix: Key = ()) -> Settings:
-    """One entry per leaf. Lists are leaves, and empty maps vanish."""
+    """The tree with one entry per leaf. Lists are leaves, and empty maps vanish."""
     flat: Settings = {}
     for name, value in tree.items():
         key = (*prefix, str(name))
@@ -97,7 +97,7 @@ def duration_seconds(value: object) -> Fraction | None:
 
 
 def canonical(key: Key, value: Any) -> str:
-    """Equal for two values that the controller writes alike, such as 5m and 5m0s."""
+    """A text that is equal for two values that the controller writes alike, such as 5m and 5m0s."""
     if key[-1] in _QUANTITY_KEYS and quantity(value) is not None:
         return str(quantity(value))
     if _DURATION_KEY.search(key[-1]) and duration_seconds(value) is not None:

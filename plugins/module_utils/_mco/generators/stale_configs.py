@@ -84,7 +84,7 @@ def missing_generated_configs(snapshot: Snapshot, patience: float) -> list[Missi
 
 
 def _surely_handled(owner: CustomConfig) -> bool:
-    """Before 4.14 a Success may be left from before the selector was edited."""
+    """Whether its Success is for the present spec. Before 4.14 one may be left from before the selector was edited."""
     return owner.observed or owner.metadata.get("generation") == 1 or edited_at(owner) is not None
 
 

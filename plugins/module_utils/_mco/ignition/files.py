@@ -38,7 +38,7 @@ def encode_source(data: bytes) -> str:
 
 
 def _gunzip(data: bytes) -> bytes:
-    """As in Go, streams that follow one another are one file."""
+    """The decompressed bytes. As in Go, streams that follow one another are one file."""
     try:
         plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error):

@@ -54,7 +54,7 @@ def pruned(value: Any) -> Any:
 
 
 def _as_parsed(value: Any) -> Any:
-    """Go matches field names in any case, and drops those that it does not know."""
+    """The config as Go parses it: field names match in any case, and unknown ones are dropped."""
     if isinstance(value, list):
         return [_as_parsed(item) for item in value]
     if not isinstance(value, dict):
@@ -121,7 +121,7 @@ def _units_as_spec3(units: list[Json], inherit: bool) -> list[Json]:
 
 
 def append_all(configs: Iterable[object]) -> Json:
-    """Spec 2 has no merge: the lists are joined."""
+    """Combines configs as spec 2 does, which has no merge: the lists are joined."""
     joined: Json = {"ignition": {"version": "2.2.0"}}
     for config in configs:
         for section in ("passwd", "storage", "systemd", "networkd"):
@@ -131,7 +131,7 @@ def append_all(configs: Iterable[object]) -> Json:
 
 
 def merge_all(configs: Iterable[object]) -> Json:
-    """Spec 3 merges field by field: what a later entry leaves unset, it inherits."""
+    """Merges configs as spec 3 does, field by field: what a later entry leaves unset, it inherits."""
     merged: Json = {}
     for config in map(as_spec3, configs):
         merged = _merge(_without_replaced_nodes(merged, config), config)
@@ -139,7 +139,7 @@ def merge_all(configs: Iterable[object]) -> Json:
 
 
 def _without_replaced_nodes(parent: Json, child: Json) -> Json:
-    """A path is a file, a directory or a link, whichever was said last."""
+    """The parent without the paths that the child gives another type: file, directory or link."""
     section_of = {dig_text(entry, "path"): name for name in _NODES for entry in entries(child, "storage", name)}
     storage = dict(dig_map(parent, "storage"))
     for name in _NODES:

@@ -30,19 +30,19 @@ def not_applied(snapshot: Snapshot, change: Sequence[Manifest]) -> list[str]:
             reasons += [f"{item.ref} is not deleted yet"] if found else []
         elif not found:
             reasons.append(f"{item.ref} does not exist")
-        elif not _holds(found, item):
+        elif not _matches_manifest(found, item):
             reasons.append(f"{item.ref} is not as {item.origin} says")
     return reasons
 
 
-def _holds(found: KubeObject, item: Manifest) -> bool:
+def _matches_manifest(found: KubeObject, item: Manifest) -> bool:
     spec = {key: value for key, value in dig_map(item.raw, "spec").items() if key != "configuration"}
     labels = dig_map(item.raw, "metadata", "labels")
     return _includes(found.spec, spec) and all(found.labels.get(key) == value for key, value in labels.items())
 
 
 def _includes(found: object, stated: object) -> bool:
-    """The server may add defaults, and drop what is empty."""
+    """Whether the stored value says all that is stated. The server may add defaults, and drop what is empty."""
     if isinstance(stated, dict):
         return all(_includes(dig_map(found).get(key), value) for key, value in stated.items())
     if isinstance(stated, list) and isinstance(found, list):
@@ -51,7 +51,7 @@ def _includes(found: object, stated: object) -> bool:
 
 
 def pools_reached(snapshot: Snapshot, change: Sequence[Manifest]) -> list[Pool]:
-    """All of them where that cannot be told, as for a deleted object."""
+    """The pools that the change affects. All of them where that cannot be told, as for a deleted object."""
     objects = [snapshot.objects.get(item.ref) for item in change]
     return [
         pool

@@ -91,7 +91,7 @@ def diff_configs(old: MachineConfig, new: MachineConfig) -> ConfigDiff:
     return ConfigDiff(tuple(changes), tuple(unknown))
 
 
-def is_same(one: Any, other: Any) -> bool:
+def is_same_part(one: Any, other: Any) -> bool:
     """Whether two parts are known to say the same. Of a file only the bytes count, as its mode may be inherited."""
     if isinstance(one, File) and isinstance(other, File):
         return _body(one) is not None and _body(one) == _body(other)
@@ -153,7 +153,10 @@ def _user(user: Json) -> Json:
 
 
 def _section(value: object) -> Any:
-    """Nothing in these sections can be applied to a running node, so only the gist is compared."""
+    """A section without its unset fields and its order.
+
+    None of it can be applied to a running node, so that will do.
+    """
     if not isinstance(value, list):
         return pruned(value) or None
     return sorted((pruned(item) for item in value), key=lambda item: dig_text(item, "path")) or None

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
-from functools import lru_cache
 
 from ..machine_configs import MachineConfig
-from ..snapshot import CONTROLLER, Snapshot
+from ..snapshot import CONTROLLER, Snapshot, remembered
 
 # A new controller regenerates everything within seconds. The operator itself complains after ten minutes.
 CATCH_UP_SECONDS = 600
@@ -16,7 +15,7 @@ _TEMPLATE = re.compile(r"00-(master|worker)|01-(master|worker)-(kubelet|containe
 _STATED = re.compile(r"version mismatch for \S+ expected (\w+)|\(my version: (\w+)\)")
 
 
-@lru_cache(maxsize=2)
+@remembered
 def running_build(snapshot: Snapshot) -> str:
     """The hash of the running controller, or "". Its templates are the first thing that it writes."""
     templates = {config.controller_hash for config in snapshot.source_configs if _TEMPLATE.fullmatch(config.name)}

@@ -28,7 +28,7 @@ PREDICTED = "unstick.mco/predicted"
 
 
 def forecast(before: Snapshot, after: Snapshot) -> Snapshot:
-    """`after` is `before` with users' writes applied. The result has what would then be generated and rendered."""
+    """`after`, which is `before` with users' writes applied, with what would then be generated and rendered."""
     generated = after
     for react in (propagate_proxy, regenerate_registries, _with_retries, regenerate_custom_configs):
         generated = react(before, generated)
@@ -45,7 +45,7 @@ def nodes_to_update(snapshot: Snapshot, pool: Pool) -> list[Node]:
 
 
 def _with_retries(before: Snapshot, after: Snapshot) -> Snapshot:
-    """The controller retries a failed owner for ever, so a new pool label reaches it as an edit would."""
+    """`after`, with each failed owner that has gained a pool marked as edited: the controller retries for ever."""
     retried = [
         {**owner.raw, "metadata": {**owner.metadata, "generation": (owner.metadata.get("generation") or 0) + 1}}
         for owner in all_owners(after)
@@ -104,7 +104,7 @@ def _is_render_of(config: MachineConfig, pool: Pool) -> bool:
 
 
 def _spelled_as(model: MachineConfig, merged: MachineConfig, paths: set[str]) -> MachineConfig:
-    """A generated file is predicted by its bytes only, so where those match, the controller's spelling is taken."""
+    """The merge, with the model's spelling of each generated file that has the same bytes. Only bytes are predicted."""
     spelling = {
         change.name: change.old.entry
         for change in diff_configs(model, merged).changes
@@ -158,9 +158,9 @@ def _with_render_error(snapshot: Snapshot, pool: Pool, error: str) -> Json:
     return _with_conditions(snapshot, pool.raw, message, RenderDegraded=True, Degraded=True)
 
 
-def _with_conditions(snapshot: Snapshot, raw: Json, message: str = "", **holds: bool) -> Json:
+def _with_conditions(snapshot: Snapshot, raw: Json, message: str = "", **statuses: bool) -> Json:
     conditions = {dig_text(item, "type"): item for item in dig_list(raw, "status", "conditions")}
-    for name, value in holds.items():
+    for name, value in statuses.items():
         if message or dig_text(conditions.get(name), "status") != str(value):
             since = _now(snapshot)
             conditions[name] = {"type": name, "status": str(value), "message": message, "lastTransitionTime": since}

@@ -49,7 +49,7 @@ class Manifest(NamedTuple):
 
     @property
     def kind(self) -> Kind | None:
-        """None for a kind that is not judged."""
+        """The manifest's kind, or None for one that is not judged."""
         kind = kind_of(self.raw.get("apiVersion"), self.raw.get("kind"))
         return kind if kind in JUDGED else None
 
@@ -190,7 +190,7 @@ def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) ->
 
 
 def _presumed_applied(existing: KubeObject, item: Manifest) -> Json:
-    """Without a record, a manifest replaces each selector that it states, and a whole spec if it is one."""
+    """What counts as last applied where nothing is on record: each stated selector, or all of a whole spec."""
     stated = dig_map(item.raw, "spec")
     partial = item.kind not in _WHOLE or not stated or (POOL_SELECTOR in existing.spec and POOL_SELECTOR not in stated)
     return {
@@ -201,7 +201,10 @@ def _presumed_applied(existing: KubeObject, item: Manifest) -> Json:
 
 
 def three_way_merge(live: Any, last_applied: Any, stated: Json) -> Json:
-    """Maps are merged and lists replaced. A field goes if it is null, or was applied before and is no longer."""
+    """The live object after `oc apply`.
+
+    Maps are merged and lists replaced. A field goes if it is null, or was applied before and is no longer.
+    """
     earlier = dig_map(last_applied)
     merged = dict(dig_map(live))
     for key in earlier.keys() - stated.keys():

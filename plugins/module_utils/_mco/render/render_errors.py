@@ -11,7 +11,7 @@ from ..nodes import UNRECONCILABLE
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot
-from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, is_same
+from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, is_same_part
 from .controller_build import is_outdated, running_build
 from .rendering import merge_sources, missing_inputs, sources_of
 from .validation import invalid_reason, unreconcilable_changes, unwritable_changes
@@ -116,26 +116,31 @@ class Writers:
         self._parts = {source.name: Content(source).parts for source in sources}
 
     def of(self, change: Change) -> list[str]:
-        """In merge order, so the last one has the last word."""
+        """The sources that supply the changed part, in merge order: the last one has the last word."""
         return [name for name, parts in self._parts.items() if _supplies(parts[change.kind].get(change.name), change)]
 
     def of_new_side(self, change: Change) -> list[str]:
-        """Only those that still say what the new config says: a source may have been edited since."""
+        """As `of`, but only those that still say what the new config says: a source may have been edited since."""
         names = self.of(change) if change.new is not None else []
         if change.kind in (UNIT, USER, SECTION):
             return names
-        same = [name for name in names if is_same(self._parts[name][change.kind][change.name], change.new)]
+        same = [name for name in names if is_same_part(self._parts[name][change.kind][change.name], change.new)]
         return same if change.kind == KERNEL_ARGUMENT else same[-1:]
 
 
 def _supplies(part: object, change: Change) -> bool:
     if change.kind == SECTION and isinstance(part, list):
         return any(item not in (change.old or ()) for item in part)
-    if change.kind == USER and isinstance(part, dict) and change.old and _facts(change.new) - _facts(change.old):
-        return bool(_facts(part) - _facts(change.old))
+    if (
+        change.kind == USER
+        and isinstance(part, dict)
+        and change.old
+        and _user_values(change.new) - _user_values(change.old)
+    ):
+        return bool(_user_values(part) - _user_values(change.old))
     return bool(part) and part != "default"
 
 
-def _facts(user: object) -> set[tuple[str, str]]:
+def _user_values(user: object) -> set[tuple[str, str]]:
     fields = dig_map(user).items()
     return {(key, str(item)) for key, value in fields for item in (value if isinstance(value, list) else [value])}

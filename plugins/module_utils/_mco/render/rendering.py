@@ -16,7 +16,7 @@ from .config_diff import KERNEL_ARGUMENT, OS_IMAGE, RESPELLED, Change, ConfigDif
 
 
 def sources_of(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
-    """In merge order: by name, and from 4.15 the worker role's before all others."""
+    """The configs that a pool consumes, in merge order: by name, and from 4.15 the worker role's before all others."""
     sources = [config for config in snapshot.source_configs if pool.consumes(config)]
     if snapshot.has(Behaviour.WORKER_CONFIGS_MERGED_FIRST):
         sources.sort(key=lambda config: config.labels.get(ROLE_LABEL) != "worker")
@@ -86,7 +86,7 @@ def missing_inputs(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 
 def unrendered(snapshot: Snapshot, pool: Pool) -> ConfigDiff:
-    """From the pool's target to the merge of its sources."""
+    """The difference from the pool's target to the merge of its sources."""
     target, missing = snapshot.body_of(pool.target), missing_inputs(snapshot, pool)
     if missing or not target:
         return ConfigDiff(unknown=tuple(missing or [f"the contents of {pool.target} are not at hand"]))
@@ -120,7 +120,7 @@ def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
 
 
 def _source_list_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
-    """The oldest controllers refresh the list only together with the name."""
+    """How the pool's list of sources is behind. The oldest controllers refresh it only together with the name."""
     if not pool.target_sources or not snapshot.has(Behaviour.SOURCE_LIST_KEPT_CURRENT):
         return []
     listed, actual = set(pool.target_sources), {source.name for source in sources_of(snapshot, pool)}

@@ -35,7 +35,7 @@ def is_registry_file(path: str) -> bool:
 
 
 def is_read_by_crio(path: str) -> bool:
-    """Under crio.conf.d it reads every file, whatever its name or depth."""
+    """Whether CRI-O reads the file. Under crio.conf.d it reads every one, whatever its name or depth."""
     return is_registry_file(path) or path in (CRIO_CONF, STORAGE_CONF) or path.startswith(f"{CRIO_CONF}.d/")
 
 
@@ -114,9 +114,9 @@ def _table_faults(table: Json) -> _Faults:
 
 def _alias_faults(aliases: object) -> _Faults:
     for name, full in aliases.items() if isinstance(aliases, dict) else ():
-        if _has_registry(name) or _is_pinned(name):
+        if _has_registry(name) or _has_tag_or_digest(name):
             yield name, "an alias whose short name has a registry, a tag or a digest"
-        elif full != "" and (not isinstance(full, str) or not _has_registry(full) or _is_pinned(full)):
+        elif full != "" and (not isinstance(full, str) or not _has_registry(full) or _has_tag_or_digest(full)):
             yield name, "an alias for something other than a registry's repository"
 
 
@@ -125,5 +125,5 @@ def _has_registry(image: str) -> bool:
     return bool(slash) and (host == "localhost" or "." in host or ":" in host)
 
 
-def _is_pinned(image: str) -> bool:
+def _has_tag_or_digest(image: str) -> bool:
     return ":" in image.rpartition("/")[2]

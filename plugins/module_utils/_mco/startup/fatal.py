@@ -48,7 +48,7 @@ class Fatal(NamedTuple):
         return name if folder == UNIT_FOLDER else ""
 
     def told(self, config: str = "") -> str:
-        """As a clause, which may name the config that has it."""
+        """The fault as a clause, which may name the config that has it."""
         place = " in ".join(filter(None, [posixpath.basename(self.path), config]))
         if is_read_by_crio(self.path):
             return f"{place} has {self.reason}"
@@ -87,7 +87,7 @@ def why_unjudged(snapshot: Snapshot, name: str) -> str:
 
 @lru_cache(maxsize=256)
 def _file_faults(path: str, data: bytes) -> dict[str, str]:
-    """No data is no fault: dumps blank what they redact."""
+    """The fatal faults of one file, by entry. No data is no fault: dumps blank what they redact."""
     if not data:
         return {}
     if is_read_by_crio(path):
@@ -103,11 +103,11 @@ def _file_faults(path: str, data: bytes) -> dict[str, str]:
 def faults_in(snapshot: Snapshot, config: MachineConfig) -> list[Fatal]:
     """The faults in the files and units of a source or a rendered config, less those that the cluster disproves."""
     storage_counts = snapshot.has(Behaviour.BAD_STORAGE_CONF_STOPS_CRIO)
-    faults = [fault for fault in _listed(config) if fault.path != STORAGE_CONF or storage_counts]
+    faults = [fault for fault in _all_faults(config) if fault.path != STORAGE_CONF or storage_counts]
     return [fault for fault in faults if fault not in survived(snapshot)]
 
 
-def _listed(config: MachineConfig) -> list[Fatal]:
+def _all_faults(config: MachineConfig) -> list[Fatal]:
     return [Fatal(path, *fault) for path, faults in fatal_files(config).items() for fault in faults.items()]
 
 
@@ -139,11 +139,11 @@ def _without_base(snapshot: Snapshot) -> set[str]:
         # A config that is no longer a target has no list of sources.
         left = {node.desired for node in snapshot.nodes.values()} - {pool.target for pool in pools}
         names |= {body.name for body in map(snapshot.body_of, left) if body and _KUBELET_UNIT not in body.units}
-    return names - _running(snapshot)
+    return names - _configs_in_service(snapshot)
 
 
 @remembered
-def _running(snapshot: Snapshot) -> set[str]:
+def _configs_in_service(snapshot: Snapshot) -> set[str]:
     """The configs on which a node is Done, Ready and in service."""
     return {node.current for node in snapshot.nodes.values() if node.done and not node.unavailable}
 
@@ -153,14 +153,18 @@ def survived(snapshot: Snapshot) -> set[Fatal]:
     """The faults that a node has booted with, and on which none went down. There the judge is wrong."""
 
     def faults_of(names: set[str]) -> set[Fatal]:
-        return {fault for body in map(snapshot.body_of, names) if body for fault in _listed(body)}
+        return {fault for body in map(snapshot.body_of, names) if body for fault in _all_faults(body)}
 
     lost = {node.disk_config for node in snapshot.nodes.values() if not node.ready and not node.done}
-    return {fault for fault in faults_of(_running(snapshot)) - faults_of(lost) if _proven_by_done(snapshot, fault)}
+    return {
+        fault
+        for fault in faults_of(_configs_in_service(snapshot)) - faults_of(lost)
+        if _proven_by_done(snapshot, fault)
+    }
 
 
 def _proven_by_done(snapshot: Snapshot, fault: Fatal) -> bool:
-    """Only a reboot proves a file: CRI-O outlives a failed reload, and dies at the next boot."""
+    """Whether a Done node has booted with this fault. CRI-O outlives a failed reload, and dies at the next boot."""
     # People mend registry files by hand, and without the drift monitor a node stays Done after such an edit.
     unwatched = is_registry_file(fault.path) and not snapshot.has(Behaviour.DRIFT_MONITOR)
     if fault.path in (REGISTRIES_CONF, SEARCH_CONF) or unwatched:

@@ -24,7 +24,7 @@ class TomlError(ValueError):
 
 def read_toml(text: str) -> Json:
     text = text.removeprefix("\ufeff")
-    document = _strict(text)
+    document = _parse_strictly(text)
     return _statement_by_statement(text) if document is None else document
 
 
@@ -35,11 +35,11 @@ def field(table: object, name: str) -> Any:
 
 
 def toml_value(value: object) -> str:
-    """A string, a number or a list of them. TOML has no surrogate pairs, and wants DEL escaped."""
+    """The TOML for a string, a number or a list of them. TOML has no surrogate pairs, and wants DEL escaped."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _strict(text: str) -> Json | None:
+def _parse_strictly(text: str) -> Json | None:
     try:
         parser = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
     except ImportError:
@@ -60,7 +60,7 @@ def _statements(text: str) -> Iterator[tuple[int, str, Json]]:
     for number, line in enumerate(text.split("\n"), 1):
         pending.append(line + "\n")
         statement = "".join(pending)
-        said = _strict(statement)
+        said = _parse_strictly(statement)
         if said is not None:
             if said:
                 yield first, statement.lstrip(), said
@@ -72,20 +72,20 @@ def _statements(text: str) -> Iterator[tuple[int, str, Json]]:
 
 
 def _statement_by_statement(text: str) -> Json:
-    """Go lets an array be assigned again, and lets a table that no header has declared be extended."""
+    """Parses leniently: Go lets an array be assigned again, and a table that no header declared be extended."""
     document: Json = {}
     table = document
     # The tables and arrays that headers have made, by id. They are held, so that no id is used twice.
     declared: dict[int, object] = {}
     for line, statement, said in _statements(text):
         if statement.startswith("["):
-            table = _open(document, said, declared, line)
+            table = _open_table(document, said, declared, line)
         else:
             _assign(table, said, line)
     return document
 
 
-def _open(parent: Json, header: Json, declared: dict[int, object], line: int) -> Json:
+def _open_table(parent: Json, header: Json, declared: dict[int, object], line: int) -> Json:
     ((name, below),) = header.items()
     existed = name in parent
     found: Any = parent.setdefault(name, type(below)())
@@ -100,7 +100,7 @@ def _open(parent: Json, header: Json, declared: dict[int, object], line: int) ->
     if not isinstance(table, dict):
         raise TomlError(line)
     if below and isinstance(below, dict):
-        return _open(table, below, declared, line)
+        return _open_table(table, below, declared, line)
     declared[id(found)] = found
     return table
 

@@ -118,11 +118,11 @@ def _folder(top: str, top_name: str, budget: Budget) -> Iterator[Member]:
 
 
 def _is_clutter(name: str) -> bool:
-    """What macOS, editors and git leave beside the files."""
+    """Whether it is one of the files that macOS, editors and git leave behind."""
     return name.startswith(("._", ".#")) or name.endswith(("~", ".swp")) or name in ("__MACOSX", ".git", ".DS_Store")
 
 
-def _tidy(name: str) -> str:
+def _clean_path(name: str) -> str:
     """A member's path with forward slashes, or "" for clutter. It is never used as a path on disk."""
     if len(name) > limits.PATH_LENGTH:
         raise InputError(f"a path in it is longer than {limits.PATH_LENGTH:,} characters")
@@ -144,7 +144,7 @@ def _zip(path: str, budget: Budget) -> Iterator[Member]:
         budget.expect(sum(info.file_size for info in archive.infolist()))
         for info in archive.infolist():
             budget.count_member()
-            name = _tidy(info.filename)
+            name = _clean_path(info.filename)
             if not name or info.filename.endswith(("/", "\\")):
                 continue
             if info.flag_bits & 1:
@@ -160,7 +160,7 @@ def _tar(stream: Stream, budget: Budget) -> Iterator[Member]:
     for entry in tar.entries(stream):
         budget.count_member()
         budget.expect(entry.size)
-        if name := _tidy(entry.name):
+        if name := _clean_path(entry.name):
             yield Member(name, partial(_tar_member, stream, entry.size)) if entry.regular else _unreadable(name, _LINK)
 
 

@@ -43,7 +43,7 @@ class Capture:
         return self.kinds >= {kinds.POOL, kinds.NODE}
 
     def add(self, raws: Iterable[Json]) -> None:
-        """Of two copies of an object the later one stays, unless its resourceVersion is older."""
+        """Adds objects. Of two copies of one the later stays, unless its resourceVersion is older."""
         for item in map(view, raws):
             known = self.objects.get(item.ref)
             if known is None or _revision(item) >= _revision(known):
@@ -81,7 +81,7 @@ def snapshot_objects(contents: Contents) -> list[Json]:
 
 
 def _refuse_mistyped(raw: Json) -> None:
-    """Passed over in silence, such an object would look deleted."""
+    """Raises for an object with a missing or misspelt kind. Passed over in silence, it would look deleted."""
     stated = dig_text(raw, "kind")
     if not stated and "apiVersion" in raw and "metadata" in raw:
         raise InputError("an object in it has no kind")

@@ -95,7 +95,7 @@ def _with_plain_indents(text: str) -> str:
 
 
 def _without_terminal_lines(text: str) -> str:
-    """Blanks them, so that line numbers stay right."""
+    """The text with prompts, warnings and titles blanked, so that line numbers stay right."""
     text = _TERMINAL_LINE.sub("\n", "\n" + text)
     return _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)[1:]
 

@@ -32,7 +32,10 @@ _NOTHING = "it holds no objects of the Machine Config Operator; pass a must-gath
 
 
 def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snapshot:
-    """Rendered configs that no pool or node names may come without their body, unless they are in `bodies`."""
+    """The snapshot of a dump.
+
+    Rendered configs that no pool or node names may come without their body, unless they are in `bodies`.
+    """
     path = os.path.expanduser(path)
     try:
         if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
@@ -56,7 +59,10 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
 
 
 def _read(path: str, inner: tuple[str, ...], bodies: frozenset[str]) -> tuple[Capture, str]:
-    """Trees count first, then loose files, then an archive inside. The first to show a cluster is taken."""
+    """The dump's contents, and the managed service that its paths show.
+
+    Trees count first, then loose files, then an archive inside. The first to show a cluster is taken.
+    """
     files = partial(members, path, inner)
     scan = Scan(files)
     parts = _gathers(scan, bodies) or _insights(scan, "/".join((path, *inner)))
@@ -121,7 +127,7 @@ def _gathers(scan: Scan, bodies: frozenset[str]) -> list[Capture]:
 
 
 def _is_must_gather(root: str, scan: Scan) -> bool:
-    """Its tree lies in an image's folder, and both that folder and the one above have a `timestamp` file."""
+    """Whether a tree is a must-gather's: it is in an image's folder, or both it and its parent have a `timestamp`."""
     stamped = bool(root) and {root, posixpath.dirname(root)} <= scan.stamps.keys()
     return stamped or any(map(_IMAGE_FOLDER.search, root.split("/")))
 

@@ -36,7 +36,7 @@ def settle_insights(capture: Capture, gatherers: bytes) -> None:
 
 
 def _gathered_whole(gatherers: bytes) -> set[Kind]:
-    """A gatherer that ran without an error proves "none" where it wrote no file."""
+    """The kinds whose gatherer ran without an error, which proves "none" where it wrote no file."""
     try:
         accounts = parse_contents(gatherers).objects
     except InputError:
@@ -48,7 +48,10 @@ def _gathered_whole(gatherers: bytes) -> set[Kind]:
 
 
 def _restore_labels(capture: Capture, node: Node, pool: Pool) -> None:
-    """Custom label values are overwritten with x. A node that is given a pool's config has the values that it asks."""
+    """Puts back the label values that were overwritten with x.
+
+    A node with a pool's config has those that it selects.
+    """
     wanted = dict(dig_map(pool.spec, "nodeSelector", "matchLabels"))
     for expression in dig_list(pool.spec, "nodeSelector", "matchExpressions"):
         if dig_text(expression, "operator") == "In" and dig_list(expression, "values"):

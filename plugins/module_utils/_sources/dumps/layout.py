@@ -49,7 +49,7 @@ class Place(NamedTuple):
 
 
 def place_of(path: str) -> Place | None:
-    """None for a file that is in no known tree, or is of no use."""
+    """Where a file stands in a tree. None for one that is in no known tree, or is of no use."""
     # A folder above the tree may have one of the tree's names, so each match is tried.
     for tree in _TREE.finditer(path):
         if place := _in_tree(path[: tree.start()], tree["namespace"] or "", tree["rest"]):

@@ -89,7 +89,7 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
 
 
 def _listed_kinds(contents: Contents, objects: list[Json], name: str) -> set[Kind]:
-    """`oc get` gives a List when it is asked for a kind, and a bare object when it is asked for a name."""
+    """The kinds that a file holds whole. `oc get` gives a List for a kind, and a bare object for a name."""
     if not contents.lists and len(objects) < 2:
         return set()
     typed = set(filter(None, (snapshot_kind(api_version, kind) for api_version, kind in contents.lists)))

@@ -18,7 +18,7 @@ _ONE_SITTING = timedelta(hours=6)
 
 
 def merge_images(name: str, images: Sequence[Capture]) -> Capture:
-    """The image folders of one must-gather. They ran minutes apart, so each kind is taken from one of them."""
+    """Joins the image folders of one must-gather. They ran minutes apart, so each kind is taken from one of them."""
     fullest, *others = sorted(images, key=lambda image: (-len(image.listed), -len(image.objects), image.name))
     for other in others:
         _refuse_other_cluster(fullest, other)
@@ -33,9 +33,9 @@ def merge_images(name: str, images: Sequence[Capture]) -> Capture:
 
 
 def merge(parts: Sequence[Capture]) -> Capture:
-    """Parts that were saved separately."""
+    """Joins parts that were saved separately."""
     merged = Capture("")
-    parts, merged.unused = _evident(parts)
+    parts, merged.unused = _split_off_unused(parts)
     holders: dict[object, Capture] = {}
     for part in parts:
         for ref, item in part.objects.items():
@@ -49,7 +49,7 @@ def merge(parts: Sequence[Capture]) -> Capture:
     return merged
 
 
-def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
+def _split_off_unused(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
     """The parts to use, and the names of the others."""
     unwanted = [part for part in parts if _is_manifest(part)] if any(map(_has_server_fields, parts)) else []
     whole = [part for part in parts if part.shows_cluster]
@@ -61,7 +61,7 @@ def _evident(parts: Sequence[Capture]) -> tuple[Sequence[Capture], set[str]]:
 
 
 def _has_server_fields(part: Capture) -> bool:
-    """Where all files have had them trimmed, their absence tells nothing."""
+    """Whether an object has a field that only the server sets. Where all files lack them, that tells nothing."""
     return any(item.metadata.get(key) for item in part.objects.values() for key in _SET_BY_SERVER)
 
 
@@ -71,7 +71,7 @@ def _is_stored(part: Capture) -> bool:
 
 
 def _is_manifest(part: Capture) -> bool:
-    """What someone meant to apply says nothing of what the cluster holds."""
+    """Whether the part is what someone meant to apply, which says nothing of what the cluster holds."""
     return bool(part.objects) and part.kinds <= _WRITTEN_BY_USERS and not _is_stored(part)
 
 

@@ -67,7 +67,7 @@ class Budget:
 
 
 class Stream:
-    """`size` is where it ends, if that is known. After one failure every read fails."""
+    """Bytes that are read forward only. `size` is where they end, if known. After one failure every read fails."""
 
     def __init__(self, file: Any, budget: Budget, size: int | None = None, seekable: bool = False) -> None:
         self._file, self._budget, self._seekable = file, budget, seekable
@@ -82,7 +82,7 @@ class Stream:
         return self._ahead[:size]
 
     def read(self, size: int) -> bytes:
-        """Short only at the end."""
+        """The next bytes: fewer than `size` only at the end."""
         if self.size is not None:
             size = min(size, self.size - self.position)
         data, self._ahead = self._ahead[:size], self._ahead[size:]
@@ -131,7 +131,7 @@ class Stream:
         return Stream(self, self._budget, size)
 
     def decompressed(self) -> Stream:
-        """Without its layers of gzip, xz and bzip2; itself if it has none."""
+        """The stream without its layers of gzip, xz and bzip2; itself if it has none."""
         stream, layers = self, 0
         while found := _COMPRESSED.match(stream.peek(10)):
             layers += 1

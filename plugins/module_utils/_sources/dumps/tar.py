@@ -65,7 +65,7 @@ def is_tar(head: bytes) -> bool:
 
 
 def entries(stream: Stream) -> Iterator[Entry]:
-    """All but the folders. At each, the stream stands at the entry's data."""
+    """The tar's entries, less its folders. At each, the stream stands at the entry's data."""
     headers: Any = _Headers(stream)
     with failures_named():
         archive: Any = tarfile.TarFile(fileobj=headers, encoding="utf-8", errors="replace")

@@ -28,7 +28,7 @@ def capture_time(timestamp_file: bytes) -> datetime | None:
 
 
 def time_in_name(path: str) -> datetime | None:
-    """Insights archives are named after their time, in UTC."""
+    """The time in an Insights archive's name, which is in UTC."""
     return latest(parse_time("{}T{}:{}:{}Z".format(*parts)) for parts in _INSIGHTS_NAME.findall(path)[-1:])
 
 
@@ -37,7 +37,7 @@ def newest_time(objects: Iterable[KubeObject]) -> datetime | None:
 
 
 def latest(moments: Iterable[datetime | None]) -> datetime | None:
-    """In UTC. Go writes year 1 for "never"."""
+    """The latest plausible moment, in UTC. Go writes year 1 for "never"."""
     plausible = (moment for moment in moments if moment and 1970 <= moment.year < 3000)
     return max((moment.astimezone(timezone.utc) for moment in plausible), default=None)
 

@@ -86,7 +86,7 @@ class Scan:
         try:
             self._keep(member, place, tree)
         except InputError as error:
-            tree.capture.damaged(_short(member.name, place), error, _lost(place))
+            tree.capture.damaged(_path_in_tree(member.name, place), error, _kinds_lost_with(place))
 
     def _take_other(self, member: Member) -> None:
         folder, name = posixpath.split(member.name)
@@ -148,7 +148,7 @@ class Scan:
             self._parse_evicted(capture, [file for file in pods if file.place.namespace != MCO_NAMESPACE], nodes)
 
     def _parse_evicted(self, capture: Capture, pods: list[_File], nodes: list[bytes]) -> None:
-        """The pods that can hold up a drain of these nodes: a budget guards them, or they do not terminate."""
+        """Parses the pods that can hold up a drain of these nodes: a budget guards them, or they do not terminate."""
         guarded = {budget.ref.namespace for budget in capture.all(kinds.DISRUPTION_BUDGET)}
         unlisted = guarded - {file.place.namespace for file in pods if not file.place.name}
         candidates = [file for file in pods if not file.place.name or file.place.namespace in unlisted]
@@ -166,7 +166,7 @@ class Scan:
                 try:
                     yield file, _read(member, file.place)
                 except InputError as error:
-                    capture.damaged(_short(file.path, file.place), error, _lost(file.place))
+                    capture.damaged(_path_in_tree(file.path, file.place), error, _kinds_lost_with(file.place))
             if not missing:
                 return
 
@@ -177,7 +177,7 @@ def _read(member: Member, place: Place) -> bytes:
 
 
 def _head_of_rendered(place: Place, data: bytes) -> bytes:
-    """oc sorts keys, so a config's type and metadata stand above its spec."""
+    """The part of a rendered config above its spec, or b"". oc sorts keys, so its type and metadata stand there."""
     spec = _SPEC.search(data) if place.kind == kinds.MACHINE_CONFIG and place.name.startswith("rendered-") else None
     head = data[: spec.start() + 1] if spec else b""
     in_order = all(b"\n" + key in b"\n" + head for key in (b"apiVersion:", b"kind:", b"metadata:"))
@@ -200,7 +200,7 @@ def _parse(capture: Capture, file: _File, data: bytes) -> None:
         if ends_in_mid_line or any(map(_lacks_last_part, objects)):
             raise InputError("it is cut short")
     except InputError as error:
-        capture.damaged(_short(file.path, place), error, _lost(place))
+        capture.damaged(_path_in_tree(file.path, place), error, _kinds_lost_with(place))
         return
     capture.add(objects)
     if place.kind and _shows_whole_kind(place):
@@ -212,21 +212,21 @@ def _type_of(kind: Kind) -> Json:
 
 
 def _lacks_last_part(raw: Json) -> bool:
-    """The API server always sends these."""
+    """Whether a Node lacks its status or a pool its spec, which the API server always sends."""
     last_part = {kinds.NODE.name: "status", kinds.POOL.name: "spec"}.get(dig_text(raw, "kind"))
     return last_part is not None and not isinstance(raw.get(last_part), dict)
 
 
 def _shows_whole_kind(place: Place) -> bool:
-    """Cluster-scoped kinds are gathered whole. Of the others, only the MCO's namespace counts."""
+    """Whether such a file proves its kind complete: a cluster-scoped one, or a List in the MCO's namespace."""
     if not place.namespace:
         return True
     return place.namespace == MCO_NAMESPACE and not place.name and place.kind != kinds.DISRUPTION_BUDGET
 
 
-def _lost(place: Place) -> list[Kind]:
+def _kinds_lost_with(place: Place) -> list[Kind]:
     return [place.kind] if place.kind and place.namespace in ("", MCO_NAMESPACE) else []
 
 
-def _short(path: str, place: Place) -> str:
+def _path_in_tree(path: str, place: Place) -> str:
     return path[len(place.root) :].lstrip("/")

@@ -43,7 +43,7 @@ _REQUIRED_FOR_UPGRADE = "operator.machineconfiguration.openshift.io/required-for
 
 
 def _need_sources(snapshot: Snapshot) -> None:
-    """A config that is there can be judged without the others."""
+    """Skips the rule if the dump has no source at all. One that is there can be judged without the others."""
     if not snapshot.source_configs and kinds.MACHINE_CONFIG not in snapshot.complete:
         raise Skipped(snapshot.gaps.get(kinds.MACHINE_CONFIG.name) or "the dump has no source MachineConfigs")
 
@@ -71,7 +71,7 @@ def find_orphans(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 
 def _doubt(snapshot: Snapshot, orphan: Orphan) -> Iterator[str]:
-    """A dump without any owner of a kind looks the same whether there are none, or none were asked for."""
+    """Warns if the dump has no owner of the orphan's kind: there may be none, or none were asked for."""
     kind = KIND_OF_SUBJECT[orphan.subject]
     if not snapshot.live and orphan.config.owners and not all_owners(snapshot, orphan.subject):
         yield f"the dump has no {kind.name} at all: if they were not collected, check with `oc get {kind.plural}`"

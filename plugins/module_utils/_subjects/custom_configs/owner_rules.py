@@ -40,7 +40,7 @@ NOT_INHERITED, CUSTOM_CONFIG_FAILED = "kubelet_config_not_inherited", "custom_co
 
 
 def collected_subjects(snapshot: Snapshot) -> list[str]:
-    """Skips the rule where neither kind of owner was collected."""
+    """The subjects whose owners were all collected. Skips the rule where there is none."""
     subjects = [subject for subject, kind in KIND_OF_SUBJECT.items() if kind in snapshot.complete]
     if not subjects:
         raise Skipped(snapshot.gaps.get(kinds.KUBELET_CONFIG.name) or "the dump has no KubeletConfig objects")
@@ -98,7 +98,7 @@ def _standing(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> str:
 
 
 def _lost(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settings | None:
-    """By contents where they can be read, else by names."""
+    """The owner's settings that the pool does not get: by contents if readable, else by names. None if unknown."""
     target = snapshot.body_of(pool.target)
     if target and all(is_readable(snapshot, target, owner.subject, key) for key in stated(owner.settings)):
         return lost_settings(snapshot, pool, owner)
@@ -206,7 +206,7 @@ def _failure_advice(owner: CustomConfig, adrift: bool) -> str:
 
 
 def _selects_nothing(snapshot: Snapshot, owner: CustomConfig) -> bool:
-    """A new object gets a moment, as its pool may be next in the same `oc apply`."""
+    """Whether the owner selects no pool. A new one gets a moment, as its pool may be next in the same `oc apply`."""
     if kinds.POOL not in snapshot.complete or not snapshot.pools or pools_of(snapshot, owner):
         return False
     written = edited_at(owner) or owner.created
@@ -219,7 +219,7 @@ def _crowded_out(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
 
 
 def _assumed_none(snapshot: Snapshot, options: Options) -> Iterator[str]:
-    """A dump with no object of these kinds looks the same whether they were asked for or not."""
+    """Notes each kind of which a dump has no object: it looks the same whether they were asked for or not."""
     vouched = snapshot.live or (snapshot.operator and dig_list(snapshot.operator.status, "relatedObjects"))
     for kind in (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG):
         if not vouched and kind in snapshot.complete and not snapshot.all(kind):

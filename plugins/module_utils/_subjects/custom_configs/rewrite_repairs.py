@@ -51,7 +51,10 @@ class KeepLog(Step):
 
 @dataclass(frozen=True)
 class RestartController(Delete):
-    """Its `spec` is empty: the UID says which pod is meant, and a snapshot holds only part of a pod's spec."""
+    """Deletes the controller's pod.
+
+    Its `spec` is empty: the UID says which pod is meant, and a snapshot holds only part of a pod's spec.
+    """
 
     op = "restart_controller"
 
@@ -62,13 +65,13 @@ class RestartController(Delete):
         return None
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
-        """Its Deployment replaces it at once."""
+        """The snapshot as it is: the Deployment replaces the pod at once."""
         return snapshot
 
 
 @dataclass(frozen=True)
 class Rewritten(Check):
-    """A restarted controller has written these configs."""
+    """Checks that a restarted controller has written these configs."""
 
     op = "await_rewritten"
     names: list[str]
@@ -77,7 +80,7 @@ class Rewritten(Check):
         return f"the new controller to write {listing(self.names)}"
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
-        """A restart also syncs every owner."""
+        """The snapshot after a restart, which also syncs every owner."""
         configs = [config for config in map(snapshot.machine_configs.get, self.names) if config]
         path = ["metadata", "annotations", BUILD_ANNOTATION]
         ownerless = [config for config in configs if not owner_of(snapshot, config)]
@@ -115,7 +118,7 @@ def plan_rewrites(given: PlanInput) -> Iterator[Repair]:
 
 
 def _is_the_controllers(config: MachineConfig) -> bool:
-    """A user's copy of a generated config carries the annotation too, and no restart would refresh it."""
+    """Whether a restart would refresh the config. A user's copy of a generated one carries the annotation too."""
     return bool(config.generated or is_template(config) or _DEFAULT_KUBELET.fullmatch(config.name))
 
 

@@ -86,7 +86,7 @@ def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding
             nodes,
             culprits=[*budgets, *(blocker.pod.ref for blocker in blockers)],
             summary=f"the drain of {names(nodes)} does not finish"
-            + (f": {listing(budgets)} forbids it" * bool(budgets)),
+            + (f": {listing(budgets)} forbids it" if budgets else ""),
             evidence=_drain_evidence(snapshot, nodes, blockers),
             do_not="uncordon the node or edit its drain annotations: it may then reboot with its workloads running",
             advice=_drain_advice(snapshot, nodes[0], blockers),

@@ -39,7 +39,7 @@ class ForceUpdate(NodeStep):
         return ""
 
     def _then(self) -> str:
-        return "; restart its daemon" * self.restart_daemon
+        return "; restart its daemon" if self.restart_daemon else ""
 
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         snapshot = given.snapshot
@@ -64,7 +64,7 @@ class RepeatOsUpdate(ForceUpdate):
         return f"Make the daemon repeat the OS update of {self.ref.name}"
 
     def _preparation(self) -> str:
-        return f"back up {CURRENT_CONFIG}, and replace it with the config of the booted OS; " * self.rewind
+        return f"back up {CURRENT_CONFIG}, and replace it with the config of the booted OS; " if self.rewind else ""
 
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         if not runs_coreos(node):
@@ -96,7 +96,7 @@ class Revive(ForceUpdate):
 
 @dataclass(frozen=True)
 class RemoveForceFile(Step):
-    """For giving up a ForceUpdate that was cut short: the file would cost a reboot whenever the daemon finds it."""
+    """Gives up a ForceUpdate that was cut short: its file would cost a reboot whenever the daemon finds it."""
 
     op = "remove_force_file"
     ref: Ref

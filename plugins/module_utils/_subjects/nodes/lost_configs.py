@@ -30,7 +30,7 @@ class RecreateConfig(Step):
     restart_daemons: bool = False
 
     def describe(self) -> str:
-        first = "restart the daemons that are Degraded for want of it; " * self.restart_daemons
+        first = "restart the daemons that are Degraded for want of it; " if self.restart_daemons else ""
         return f"{first}create {self.ref} from {CURRENT_CONFIG} on a node that has it"
 
     def permissions(self) -> list[Permission]:

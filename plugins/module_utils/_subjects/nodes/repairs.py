@@ -58,7 +58,7 @@ def plan_uncordons(given: PlanInput) -> Iterator[Repair]:
 
 
 def findings_by_node(given: PlanInput, rules: Sequence[str]) -> list[tuple[Node, list[Finding]]]:
-    """Nodes that are down come first, and the control plane before the rest."""
+    """The findings of these rules for each node. Nodes that are down come first, then the control plane."""
     found: dict[str, list[Finding]] = {}
     for finding in given.diagnosis.of(*rules):
         for name in finding.names(kinds.NODE.name) if finding.severity != Severity.INFO else ():
@@ -91,7 +91,10 @@ def os_repair_of(snapshot: Snapshot, node: Node) -> RepeatOsUpdate:
 
 
 def restoration_of(snapshot: Snapshot, node: Node) -> RestoreFiles:
-    """A restored node goes on to its desired config, so an outdated one is corrected first."""
+    """The step that restores a node's files.
+
+    The node then goes on to its desired config, so an outdated one is corrected first.
+    """
     pool, said = snapshot.pool_of(node), complaint(snapshot, node)
     astray = pool is not None and node.desired not in (node.disk_config, pool.target)
     if not node.degraded:

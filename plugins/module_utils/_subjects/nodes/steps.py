@@ -69,7 +69,7 @@ class NodeStep(Step):
         return True
 
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
-        """Those of this step alone."""
+        """The holds of this step alone."""
         yield from pause_holds(pool)
 
     def repair(self, given: PlanInput, findings: Sequence[str] = ()) -> Repair:
@@ -194,7 +194,7 @@ class PutBackFiles(Step):
         return [self.ref]
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
-        """As the daemon will report it."""
+        """The snapshot after the step, as the daemon will report it."""
         raw = snapshot.objects[self.ref].raw
         for key, value in (("state", DEGRADED), ("reason", f'content mismatch for file "{self.paths[0]}"')):
             raw = with_value(raw, ["metadata", "annotations", MCO_PREFIX + key], value)
@@ -220,7 +220,7 @@ class Uncordon(NodeStep):
 
     def describe(self) -> str:
         act = f"restart the daemon of {self.ref}, which uncordons it" if self.restart_daemon else f"uncordon {self.ref}"
-        return act + ", if its disk is verified to match its config" * self.verify_disk
+        return f"{act}, if its disk is verified to match its config" if self.verify_disk else act
 
     def permissions(self) -> list[Permission]:
         return [*super().permissions(), *([] if self.restart_daemon else [_PATCH_NODE])]

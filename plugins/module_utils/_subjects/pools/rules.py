@@ -89,7 +89,7 @@ def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
 
 
 def _unrendered(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:
-    """A MachineConfig that came after the target, and that the controller has passed over without a word."""
+    """Finds a MachineConfig that came after the target, and that the controller has passed over without a word."""
     target = snapshot.machine_configs.get(pool.target)
     listed = pool.target_sources and snapshot.has(Behaviour.SOURCE_LIST_KEPT_CURRENT)
     if not (target and target.created and listed and pool.observed):
@@ -142,7 +142,9 @@ def _blocked(snapshot: Snapshot, pool: Pool, holders: list[Node], waiting: list[
 
 def _state(node: Node) -> str:
     words = ["NotReady" if name == "Ready" else name for name in unfit_conditions(node)]
-    return listing([*words, *["cordoned"] * node.cordoned, f"in state {node.state or 'none'}"])
+    if node.cordoned:
+        words.append("cordoned")
+    return listing([*words, f"in state {node.state or 'none'}"])
 
 
 def _unattended(snapshot: Snapshot, pool: Pool, waiting: list[Node]) -> Finding:
@@ -187,7 +189,7 @@ def node_pool_ambiguous(snapshot: Snapshot, options: Options) -> Iterator[Findin
 
 
 def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
-    """Only where the pool that the node's config came from is at hand: else that one may still select it."""
+    """Finds nodes that no pool selects. The pool of their config must be at hand: else it may still select them."""
     known = tuple(f"rendered-{pool.name}" for pool in snapshot.pools.values() if pool.spec.get("nodeSelector"))
     nodes = [
         node
@@ -212,7 +214,7 @@ def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _rivals(snapshot: Snapshot, node: Node) -> list[Pool]:
-    """Every pool beats worker, so only the others can clash."""
+    """The pools that clash over the node. Every pool beats worker, so only the others can."""
     pools = [pool for pool in snapshot.pools_selecting(node) if pool.custom or pool.name == "master"]
     return pools if len(pools) > 1 else []
 

@@ -45,7 +45,7 @@ def plan_input_now(run: Run, snapshot: Snapshot) -> PlanInput:
 
 @contextlib.contextmanager
 def before_any_write() -> Iterator[None]:
-    """A host that cannot be read holds its own repair, and no other."""
+    """Turns a failure to read the host into a hold, so that it stops its own repair and no other."""
     try:
         yield
     except HostError as error:
@@ -88,7 +88,10 @@ class NodeContext:
 
     @cached_property
     def given(self) -> PlanInput:
-        """A resumed step is judged without its own write, which makes the node look as if it were being updated."""
+        """The planner's input, as of now.
+
+        A resumed step is judged without its own write, which makes the node look as if it were being updated.
+        """
         return plan_input_now(self.run, self.snapshot.changed([_annotated(self.node, self._before)]))
 
     @property
@@ -119,7 +122,7 @@ class NodeContext:
         return pod
 
     def admit(self, step: NodeStep) -> None:
-        """The plan's guards and its consent, once more."""
+        """Checks the plan's guards and its consent once more."""
         repair = step.repair(self.given)
         if repair.holds:
             raise Held(*repair.holds)
@@ -128,7 +131,7 @@ class NodeContext:
             self.admit_drain(self.pool.target if step.retargets else self.node.desired)
 
     def admit_drain(self, destination: str) -> None:
-        """A snapshot has the pods only of nodes that are being drained."""
+        """Reads the node's pods and checks the guards of a drain. A snapshot has pods only of nodes being drained."""
         if not self.node.ready:
             return
         pods = self.run.api.items(kinds.POD, fieldSelector=f"spec.nodeName={self.node.name}")
@@ -160,7 +163,10 @@ class NodeContext:
         return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or arguments_count]
 
     def annotate(self, entry: StepEntry, values: dict[str, str]) -> None:
-        """Heartbeats do not count as a conflict. A change to what the guards were based on does."""
+        """Writes annotations to the node.
+
+        Heartbeats do not count as a conflict. A change to what the guards were based on does.
+        """
 
         def attempt(current: Json | None) -> bool:
             node = Node(current or {})

@@ -36,7 +36,10 @@ def _reannotate(step: Reannotate, entry: StepEntry, run: Run) -> None:
 
 
 def _require_record(context: NodeContext) -> None:
-    """With currentConfig overwritten, the record on the disk is all that tells the daemon what to replace."""
+    """Holds the step unless the node has its record on the disk, no force file and a running daemon.
+
+    With currentConfig overwritten, the record on the disk is all that tells the daemon what to replace.
+    """
     state = context.inspect(context.target).state
     if state.record is None:
         raise held(f"{context.node.name} has no record of its config on the disk: replace the node")
@@ -61,7 +64,7 @@ def _require_clean_disk(context: NodeContext, config: MachineConfig) -> None:
 
 
 def _await_daemon(context: NodeContext) -> None:
-    """Until the node is done, or has another complaint, which is then the next repair's."""
+    """Waits until the node is done, or has another complaint, which is then the next repair's."""
     options, watch, first = (
         context.run.options,
         Stopwatch(),
@@ -114,7 +117,7 @@ def _lift_cordon(context: NodeContext, entry: StepEntry) -> None:
 
 
 def _watch_cordon(context: NodeContext) -> None:
-    """The rollout that was waiting may pick this very node, and its cordon is then the MCO's own."""
+    """Refuses if the node is cordoned again, unless a waiting rollout picked it: that cordon is the MCO's own."""
     name, seconds = context.node.name, context.run.options.recheck_after
 
     def picked(node: Node) -> bool:

@@ -33,7 +33,7 @@ class Preparation(NamedTuple):
 
 
 def prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Preparation | None:
-    """None where the node needs nothing. It raises Held where the force file would not cure it."""
+    """What to do before forcing, or None if the node needs nothing. Raises Held where forcing would not cure it."""
     if isinstance(step, Revive):
         preparation = _revive(context, found)
     elif isinstance(step, RepeatOsUpdate):
@@ -46,7 +46,10 @@ def prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Prepa
 
 
 def _require_room(context: NodeContext, found: Inspection) -> None:
-    """A full /boot shows only at shutdown, when the node has been drained, and it comes back on its old OS."""
+    """Holds the step if the host lacks room for the update.
+
+    A full /boot shows only at shutdown, when the node has been drained, and it comes back on its old OS.
+    """
     ostree, old, new = found.state.ostree, found.config, context.target
     if ostree is None:
         return
@@ -105,7 +108,7 @@ def _revive(context: NodeContext, found: Inspection) -> Preparation | None:
 
 
 def _offending(context: NodeContext, broken: MachineConfig) -> list[str]:
-    """What the last update changed, as far as the target has it otherwise. The rest is left to the daemon."""
+    """The paths that the last update changed and the target has otherwise. The rest is left to the daemon."""
 
     def differing(other: MachineConfig) -> set[str]:
         ours, theirs = wanted_paths(context.snapshot, broken), wanted_paths(context.snapshot, other)
@@ -161,7 +164,10 @@ def _configs_of(context: NodeContext, image: str) -> list[MachineConfig]:
 
 
 def _is_older(target: MachineConfig, booted: MachineConfig) -> bool:
-    """By release where both state one. Otherwise by age, so the return to an earlier config counts as well."""
+    """Whether the target's OS is older than the booted one.
+
+    By release where both state one. Otherwise by age, so the return to an earlier config counts as well.
+    """
     if target.os_image == booted.os_image:
         return False
     older = is_older_version(*(config.mco_annotation("release-image-version") for config in (target, booted)))
@@ -188,7 +194,7 @@ def _by_hand(context: NodeContext) -> str:
 
 
 def _require_pullable(context: NodeContext) -> None:
-    """Only the manifest is fetched, through the node's mirrors and the daemons' proxy."""
+    """Holds the step if the node cannot fetch the OS image's manifest, through its mirrors and the daemons' proxy."""
     daemon_set, image = context.snapshot.daemon_set, context.target.os_image
     proxy = container_proxy(dig_list(daemon_set.raw, *CONTAINERS)) if daemon_set else {}
     script = "command -v skopeo >/dev/null || exit 0\n"
