@@ -29,7 +29,6 @@ PURE_IMPORTS = {
         "tomllib",
         "typing",
         "urllib.parse",
-        "weakref",
         "yaml",
         "zlib",
         "contextlib",

@@ -76,7 +76,9 @@ def _pool_state(pool: PoolJson) -> str:
 
 def node_state(node: NodeJson) -> str:
     return ",".join(
-        filter(None, (node["state"] or "-", "" if node["ready"] else "NotReady", "Cordoned" * node["cordoned"]))
+        filter(
+            None, (node["state"] or "-", "" if node["ready"] else "NotReady", "Cordoned" if node["cordoned"] else "")
+        )
     )
 
 

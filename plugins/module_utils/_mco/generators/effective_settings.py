@@ -38,7 +38,7 @@ def lost_settings(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settin
     for key, value in stated(owner.settings).items():
         carrier = target if target and is_readable(snapshot, target, owner.subject, key) else None
         carrier = carrier or source_of(snapshot, pool, owner.subject, key)
-        if carrier is None or not generator.holds(generator.read(carrier), key, value):
+        if carrier is None or not generator.contains(generator.read(carrier), key, value):
             lost[key] = value
     return lost
 
@@ -70,5 +70,5 @@ def running_values(snapshot: Snapshot, pool: Pool, subject: str, key: Key, candi
     if not all(configs):
         return []
     readings = [generator.read(config) for config in configs if config]
-    running = [value for value in candidates if all(generator.holds(found, key, value) for found in readings)]
+    running = [value for value in candidates if all(generator.contains(found, key, value) for found in readings)]
     return running if len(running) == 1 else []

@@ -91,7 +91,9 @@ def _lag(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
         return ""
     # A key that the file lacks may be one that this release does not know, so only another value is proof.
     found, settings = generator.read(config), stated(owner.settings)
-    behind = any(key in found and value and not generator.holds(found, key, value) for key, value in settings.items())
+    behind = any(
+        key in found and value and not generator.contains(found, key, value) for key, value in settings.items()
+    )
     return f"{config.name} does not yet hold the settings of {owner.ref}" if behind else ""
 
 

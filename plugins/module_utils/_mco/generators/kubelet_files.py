@@ -47,7 +47,7 @@ def read(config: MachineConfig) -> Settings:
     return {**found, LOG_LEVEL: int(level[1])} if level else found
 
 
-def holds(found: Settings, key: Key, value: Any) -> bool:
+def contains(found: Settings, key: Key, value: Any) -> bool:
     """Whether the files that `found` was read from carry this setting."""
     if key == TLS_PROFILE:
         return found.get(TLS_VERSION) == _tls_version(value)

@@ -41,7 +41,7 @@ def read(config: MachineConfig) -> Settings:
     return found
 
 
-def holds(found: Settings, key: Key, value: Any) -> bool:
+def contains(found: Settings, key: Key, value: Any) -> bool:
     """Whether the files that `found` was read from carry this setting."""
     return same_value(key, found[key], value) if key in found else value == 0
 

@@ -80,7 +80,7 @@ def _in_force(snapshot: Snapshot, pool: Pool, owner: CustomConfig) -> Settings:
         key: value
         for key, value in stated(owner.settings).items()
         if (source := source_of(snapshot, pool, owner.subject, key))
-        and generator.holds(generator.read(source), key, value)
+        and generator.contains(generator.read(source), key, value)
     }
 
 

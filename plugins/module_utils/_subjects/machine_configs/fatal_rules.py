@@ -67,7 +67,9 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
         not pool.paused and pool.current != pool.target for pool in targeting
     )
     evidence = [f"{names_that(down, 'is', 'are')} down on it"] if down else []
-    evidence += [f"pool {pool.name} targets {pool.target}{' and is paused' * pool.paused}" for pool in targeting]
+    evidence += [
+        f"pool {pool.name} targets {pool.target}{' and is paused' if pool.paused else ''}" for pool in targeting
+    ]
     evidence += [] if configs else ["it is in no rendered config yet"]
     evidence += [f"{fault.path}: {fault.reason}" for fault in faults[:5] if fault.path]
     return Finding(

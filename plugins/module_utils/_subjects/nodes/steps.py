@@ -107,7 +107,8 @@ class Reannotate(NodeStep):
     def describe(self) -> str:
         if self.rewrite == EVERYTHING:
             return f"mark {self.ref} as Done on {TARGET}, if its disk is verified to match"
-        return f"point desiredConfig{' and currentConfig' * (self.rewrite == CURRENT)} of {self.ref} at {TARGET}"
+        annotations = "desiredConfig and currentConfig" if self.rewrite == CURRENT else "desiredConfig"
+        return f"point {annotations} of {self.ref} at {TARGET}"
 
     def annotations(self, target: str) -> dict[str, str]:
         current = {} if self.rewrite == DESIRED else {"currentConfig": target}
@@ -151,7 +152,7 @@ class RestoreFiles(NodeStep):
     def describe(self) -> str:
         what = "back up and restore each file and unit that differs from its rendered config"
         named = f", such as {self.path}" if self.path else ""
-        return f"on {self.ref}: {f'{POINT}; ' * self.retarget}{what}{named}; remove any force file"
+        return f"on {self.ref}: {f'{POINT}; ' if self.retarget else ''}{what}{named}; remove any force file"
 
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
         return node.disk_config != (pool.target if self.retarget else node.desired)

@@ -69,7 +69,7 @@ def phase_of(node: Node) -> str:
     if node.desired_drain != node.applied_drain:
         return f"{node.name} awaits {node.desired_drain.partition('-')[0]} by the controller"
     said = f": {quote(node.reason, 160)}" if node.degraded else ""
-    return f"{node.name} is {'cordoned and ' * node.cordoned}{node.state or 'in no state'}{said}"
+    return f"{node.name} is {'cordoned and ' if node.cordoned else ''}{node.state or 'in no state'}{said}"
 
 
 class NodeContext:

@@ -118,7 +118,8 @@ def _await_update(context: NodeContext, entry: StepEntry) -> None:
         back = back or (Stopwatch() if rebooted else None)
         fresh = node.reason != first_reason and classify(node.reason).kind not in _VALIDATION
         if fresh or (back and back.past(options.settle_timeout)):
-            raise context.stopped(f"the forced update failed{' after the reboot' * rebooted}: {phase_of(node)}")
+            when = " after the reboot" if rebooted else ""
+            raise context.stopped(f"the forced update failed{when}: {phase_of(node)}")
         return False
 
     context.wait(f"{name} to reboot into {entry.notes['target']}", reached, options.timeout)
