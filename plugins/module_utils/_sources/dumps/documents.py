@@ -10,8 +10,8 @@ from typing import Any
 from ..._base.errors import InputError
 from ..._kube.objects import Json, dig_text
 from .. import limits
-from ..dump_yaml import DumpYaml
 from ..yaml_values import load_yaml
+from .dump_yaml import DumpYaml
 from .json_values import MalformedText, load_json
 
 # What comes along when a terminal or a ticket is copied. No line of a Kubernetes object starts like this.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .yaml_values import JsonLoader
+from ..yaml_values import JsonLoader
 
 _WORDS: dict[str, bool | None] = {
     spelling: value
