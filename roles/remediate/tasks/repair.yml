@@ -15,7 +15,7 @@
 
     # The Lease, the pause and every write are inside this one call, so that a kill at any point is safe.
     - name: Make the repairs
-      ansible.builtin.import_tasks: call.yml
+      ansible.builtin.import_tasks: "{{ role_path }}/../remediate/tasks/call.yml"
       vars:
         __mco_stage: repair
   always:

@@ -22,6 +22,9 @@ def due(lab):
 
 def hooks(folder, before=(), after=()):
     """Variables for two hooks that say when they run, and what result they see."""
+    # A user's file must never stand in for the role's of the same name.
+    for stage_file in ("stages", "diagnose", "repair", "verify", "report", "call", "module"):
+        (folder / f"{stage_file}.yml").write_text("- hosts: all\n  tasks: []\n")
     for name, tasks in (("before", before), ("after", after)):
         seen = "{{ inventory_hostname }} {{ lookup('vars', role_name ~ '_result').status }}"
         (folder / f"{name}.yml").write_text(json.dumps([{"debug": {"msg": f"HOOK {name} {seen}"}}, *tasks]))
