@@ -149,6 +149,6 @@ def _previous(task_vars: Json) -> Json:
     return task_vars.get("__mco_call") or {}
 
 
-def _faults(report: Json) -> set[str]:
+def _faults(report: Report) -> set[str]:
     """A cluster that could not be read has a fault too, also where mco_fail_on lets that pass."""
     return {finding["id"] for finding in serious_findings(report)} | ({"unread"} if report["error"] else set())
