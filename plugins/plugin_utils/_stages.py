@@ -16,6 +16,7 @@ from ansible.playbook.task import Task
 
 from ..module_utils._base.errors import InputError
 from ..module_utils._kube.objects import Json
+from ..module_utils._reports.report_types import Report
 from ._action import OperationAction
 from ._hooks import checked_hook
 from ._reports.chains import serious_findings
