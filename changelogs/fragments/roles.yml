@@ -9,5 +9,5 @@ minor_changes:
   - The modules of the six single-repair roles take ``triage``, as ``remediate`` does.
 bugfixes:
   - A role variable such as ``remediate_only`` was ignored in silence. It is now honoured, and a misspelt or unsupported one
-    stops the role. A role that can write also refuses a variable of your own that starts with the role's name.
+    stops the role. Any other name that starts with the role's name gives a warning.
   - NEXT did not release a repair where the inventory set ``remediate_max_reboots`` or ``remediate_allow_control_plane``.

@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 from ..module_utils._base.errors import InputError, Refusal
+from ..module_utils._diagnosis.findings import Status
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.repairing import REMEDIATE
 from ..plugin_utils._fleet import MemberAction, artifacts, host_of, ledger_of, with_failed_hooks
 from ..plugin_utils._ledger import Entry
 from ..plugin_utils._reports.artifacts import artifact_name
-from ..plugin_utils._reports.fleet import FAILED, NOT_STARTED, REPAIRED, ROLLING_OUT, summary_of
+from ..plugin_utils._reports.fleet import summary_of
+from ..plugin_utils._reports.fleet_types import RepairOutcome
 from ..plugin_utils._stages import Stage, StagedAction
 from ..plugin_utils._waves import twins_refusal
 
@@ -60,7 +62,7 @@ class ActionModule(StagedAction, MemberAction):
         if self.stage is not Stage.DIAGNOSE:
             return self._outcome(result, host)._replace(hooked=self._earlier.hooked)
         if self.next_stage:
-            summary = summary_of(result["report"], host, NOT_STARTED)
+            summary = summary_of(result["report"], host, RepairOutcome.NOT_STARTED)
             return self._earlier._replace(summary=summary, halt="", hooked=bool(self.hooks))
         if self.is_selected(Stage.REPAIR):
             return self._outcome(result, host)
@@ -70,15 +72,15 @@ class ActionModule(StagedAction, MemberAction):
         report = result["report"]
         if self._triage:
             due = bool(result.get("due"))
-            summary = summary_of(report, host, NOT_STARTED if due else "")
+            summary = summary_of(report, host, RepairOutcome.NOT_STARTED if due else RepairOutcome.NONE)
             return Entry(summary, identity=result.get("identity", ""), due=due)
         if result.get("failed"):
-            return Entry(summary_of(report, host, FAILED), halt=f"{host} failed")
+            return Entry(summary_of(report, host, RepairOutcome.FAILED), halt=f"{host} failed")
         repaired = result.get("changed") and not self._task.check_mode
-        if repaired and report["status"] == "progressing" and report["run"]["reboots_released"]:
+        if repaired and report["status"] == Status.PROGRESSING and report["run"]["reboots_released"]:
             halt = f"the rollout on {host} has not finished within mco_timeout"
-            return Entry(summary_of(report, host, ROLLING_OUT), halt=halt)
-        return Entry(summary_of(report, host, REPAIRED if repaired else ""))
+            return Entry(summary_of(report, host, RepairOutcome.ROLLING_OUT), halt=halt)
+        return Entry(summary_of(report, host, RepairOutcome.REPAIRED if repaired else RepairOutcome.NONE))
 
 
 def _with_approval(arguments: Json, task_vars: Json) -> Json:

@@ -16,7 +16,8 @@ from ..module_utils._reports.verdict import failure_of
 from ._action import OperationAction
 from ._ledger import Entry, Ledger
 from ._reports.artifacts import PREFIXES
-from ._reports.fleet import FAILED, summary_of
+from ._reports.fleet import summary_of
+from ._reports.fleet_types import RepairOutcome
 
 
 def host_of(task_vars: Json) -> str:
@@ -36,7 +37,7 @@ def with_failed_hooks(entries: dict[str, Entry], task_vars: Json) -> dict[str, E
     """A host that dropped out of the play between its hooks has failed, whatever its modules recorded."""
     gone = set(play_hosts(task_vars)) - set(task_vars.get("ansible_play_hosts", ()))
     failed = {
-        host: entry._replace(summary={**entry.summary, "outcome": FAILED}, halt=f"{host} failed")
+        host: entry._replace(summary={**entry.summary, "outcome": RepairOutcome.FAILED.value}, halt=f"{host} failed")
         for host, entry in entries.items()
         if entry.hooked and host in gone
     }

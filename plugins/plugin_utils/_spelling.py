@@ -20,8 +20,10 @@ from ._arguments import MANIFEST_OPTIONS
 from ._roles import HOOKS, Role
 
 _OURS = re.compile(r"mco[_-]", re.IGNORECASE)
-# Names that are no module's option. The last is the inventory group's, which a list of clusters may well share.
-_OTHER_NAMES = ("hosts", "delegate_to", *HOOKS, "clusters")
+# Names that are no module's option.
+_OTHER_NAMES = ("hosts", "delegate_to", *HOOKS)
+# The inventory group's name, which a user's own list of clusters may well share. As a variable it selects nothing.
+_GROUP = "mco_clusters"
 # What a role sets itself, after its prefix.
 _ROLES_OWN = ("result", "order", "waves")
 # A role's name of this length is one slip from ordinary words.
@@ -35,7 +37,7 @@ def check_names(variables: Mapping[str, Any], spec: Json) -> list[str]:
     if not others:
         return []
     known = sorted(usual | {f"mco_{name}" for name in _all_options()})
-    meant = {name: _closest(name, known) for name in sorted(others) if name not in known}
+    meant = {name: "" if name == _GROUP else _closest(name, known) for name in sorted(others) if name not in known}
     slips = [f"{name} is not a variable of unstick.mco: did you mean {real}?" for name, real in meant.items() if real]
     if slips:
         raise InputError(f"{' '.join(slips)} Nothing was done. If a variable is your own, give it another name")
@@ -43,7 +45,7 @@ def check_names(variables: Mapping[str, Any], spec: Json) -> list[str]:
 
 
 def check_role_names(role: Role, variables: Mapping[str, Any], parameters: Iterable[str] = ()) -> list[str]:
-    """Refuses what looks like a variable of the role and is none. A role that only reads warns of a far-off name.
+    """Refuses what looks like a variable of the role and is none. A far-off name may be the user's: it is warned of.
 
     `parameters` are the names that stand beside the role's name in a play's `roles`.
     """
@@ -55,7 +57,7 @@ def check_role_names(role: Role, variables: Mapping[str, Any], parameters: Itera
     if not unknown:
         return []
     advice = {name: _role_advice(name, role, known) for name in unknown}
-    refused = [name for name in unknown if advice[name] or "cluster_id" in role.options]
+    refused = [name for name in unknown if advice[name]]
     if refused:
         slips = " ".join(f"{name} is not a variable of the role {role.name}{advice[name] or '.'}" for name in refused)
         raise InputError(f"{slips} Nothing was done. If a variable is your own, give it another name")
@@ -97,19 +99,21 @@ def check_extra_vars(arguments: Iterable[str], role: Role | None = None) -> None
             assignments[-1].append(word)
         for first, *dropped in assignments:
             if ours.match(first) and (dropped or "=" not in first):
-                raise InputError(f"{_cut_short(first, dropped, ours)}. Nothing was done")
+                raise InputError(f"{_cut_short(first, dropped, ours)} Nothing was done")
+            if first.partition("=")[0] == _GROUP:
+                raise InputError(f"-e {_GROUP} selects no cluster: use mco_hosts or -l. Nothing was done")
 
 
 def _cut_short(assignment: str, dropped: list[str], prefix: re.Pattern[str]) -> str:
     """Only a list is quoted: any other value may be a secret."""
     name, equals, start = assignment.partition("=")
     if not equals:
-        return f"-e gives {name} no value: write {name}=VALUE, with no space"
+        return f"-e gives {name} no value: write {name}=VALUE, with no space."
     option = prefix.sub("", name, count=1)
     if option in MANIFEST_OPTIONS or _all_options().get(option, {}).get("type") == "list":
         items = ",".join(item for word in (start, *dropped) for item in word.split(",") if item)
         return f"-e cuts {name} short at a space: did you mean {name}={items}?"
-    return f"""-e cuts {name} short at a space: write it as -e '{{"{name}": "..."}}'"""
+    return f"""-e cuts {name} short at a space: write it as -e '{{"{name}": "..."}}'."""
 
 
 def _is_result(value: Any) -> bool:

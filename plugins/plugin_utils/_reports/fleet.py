@@ -24,8 +24,6 @@ from .tables import is_quiet, one_line, table
 from .wording import server_of
 
 WORST_FIRST = (Status.STUCK, Status.UNKNOWN, Status.AT_RISK, Status.PROGRESSING, Status.HEALTHY)
-REPAIRED, ROLLING_OUT = RepairOutcome.REPAIRED, RepairOutcome.ROLLING_OUT
-FAILED, NOT_STARTED = RepairOutcome.FAILED, RepairOutcome.NOT_STARTED
 _MOST_LISTED = 40
 
 

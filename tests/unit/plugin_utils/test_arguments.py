@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.options import NotGiven
 from plugins.module_utils._operations.arguments import REMEDIATING, REPAIRING
 from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.reading import options_of
@@ -47,7 +48,7 @@ def test_a_task_that_names_its_cluster_gets_nothing_of_the_hosts():
 
 def test_a_host_that_a_map_of_approvals_leaves_out_is_not_approved():
     assert options_of({"cluster_name": "a", "approved_plan": {"a": "plan-1"}}).approved_plan == "plan-1"
-    assert options_of({"cluster_name": "b", "approved_plan": {"a": "plan-1"}}).approved_plan == "not given for b"
+    assert options_of({"cluster_name": "b", "approved_plan": {"a": "plan-1"}}).approved_plan == NotGiven("b")
 
 
 @pytest.mark.parametrize(

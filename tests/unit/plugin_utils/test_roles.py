@@ -36,7 +36,6 @@ def test_a_role_accepts_its_own_variables_and_defaults(name):
         ("remediate", "remidiate_only", "did you mean remediate_only?"),
         ("remediate", "REMEDIATE_POOLS", "did you mean remediate_pools?"),
         ("remediate", "remediate_hosts", "has no option hosts"),
-        ("remediate", "remediate_dry_run", "is not a variable of the role remediate."),
         ("clean_daemon_env", "clean_daemon_env_orphans", "has no option orphans"),
         ("clean_daemon_env", "clean_daemon_env_triage", "has no option triage"),
         ("prune_rendered_configs", "prune_rendered_configs_prune_keep", "did you mean prune_rendered_configs_keep?"),
@@ -55,9 +54,10 @@ def test_a_parameter_without_the_prefix_is_refused():
         check_role_names(role_of("remediate"), {"pools": "worker"}, ["pools"])
 
 
-def test_a_role_that_only_reads_warns_of_a_name_that_may_be_the_users():
-    (warning,) = check_role_names(role_of("health_check"), {"health_check_url": "x"})
-    assert "health_check_url" in warning
+@pytest.mark.parametrize("role", ["health_check", "remediate"])
+def test_a_role_warns_of_a_name_that_may_be_the_users(role):
+    (warning,) = check_role_names(role_of(role), {f"{role}_ticket": "x"})
+    assert f"{role}_ticket" in warning
 
 
 def test_a_role_variable_cut_short_at_a_space_is_refused():

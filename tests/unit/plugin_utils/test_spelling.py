@@ -61,3 +61,11 @@ def test_a_value_cut_short_at_a_space_is_refused(argument, said):
 def test_whole_values_and_other_peoples_variables_pass():
     whole = ["mco_pools='a, b'  mco_only=", '{"mco_pools": "a, b"}', "@my vars.yml", "mco_pools={{ a | join(',') }}"]
     assert check_extra_vars([*whole, "", "mco_pools=a\nmco_nodes=b", "mco_pools=a note=two words"]) is None
+
+
+def test_the_groups_name_is_never_suggested_and_never_taken_for_a_limit():
+    with pytest.raises(InputError, match="did you mean mco_cluster_id"):
+        check_names({"mco_cluster": "prod"}, {})
+    assert "mco_clusters" in check_names({"mco_clusters": ["prod"]}, {})[0]
+    with pytest.raises(InputError, match="use mco_hosts or -l"):
+        check_extra_vars(["mco_clusters=prod"])
