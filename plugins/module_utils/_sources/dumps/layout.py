@@ -11,14 +11,14 @@ from ..._mco.snapshot import CONTROLLER, DAEMON
 
 OBJECTS, LOG, GATHERERS = "objects", "log", "gatherers"
 
-_TREE = re.compile(r"(?:^|/)(?=(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/(?P<rest>.*))")
+_TREE = re.compile(r"/(?=(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/(?P<rest>.*))")
 _RESOURCE = re.compile(r"(?P<group>[^/]+)(?:/(?P<plural>[a-z]+)(?:\.[a-z.]+|/(?P<name>[^/]*))?)?")
 _POD = re.compile(r"pods/(?P<pod>[^/]+)/(?P=pod)\.yaml")
 _POD_LOG = re.compile(rf"pods/(?P<pod>[^/]+)/(?P<app>{CONTROLLER}|{DAEMON})/(?P=app)/logs/current(?:\.insecure)?\.log")
 _SUFFIX = re.compile(r"\.(?:ya?ml|json)(?:\.gz)?\Z")
 _BY_FOLDER = {(kind.group or "core", kind.plural): kind for kind in kinds.SNAPSHOT_KINDS}
 
-_INSIGHTS = re.compile(r"(?:^|/)(?=(?:config/(?P<rest>.+)|insights-operator/gathers\.json)\Z)")
+_INSIGHTS = re.compile(r"/(?=(?:config/(?P<rest>.+)|insights-operator/gathers\.json)\Z)")
 _INSIGHTS_OBJECT = re.compile(r"(?P<folder>[a-z]+)(?:/(?:(?P<namespace>[^/]+)/)?(?P<name>[^/]+))?\.json")
 _INSIGHTS_LOG = re.compile(rf"pod/{MCO_NAMESPACE}/logs/(?P<pod>[^/]+)/(?P<app>{CONTROLLER}|{DAEMON})_current\.log")
 _INSIGHTS_KINDS = {
@@ -50,12 +50,14 @@ class Place(NamedTuple):
 
 def place_of(path: str) -> Place | None:
     """Where a file stands in a tree. None for one that is in no known tree, or is of no use."""
+    # A pattern that starts with a slash is searched several times as fast as one that may also start at the beginning.
+    path = "/" + path
     # A folder above the tree may have one of the tree's names, so each match is tried.
     for tree in _TREE.finditer(path):
-        if place := _in_tree(path[: tree.start()], tree["namespace"] or "", tree["rest"]):
+        if place := _in_tree(path[1 : tree.start()], tree["namespace"] or "", tree["rest"]):
             return place
     for insights in _INSIGHTS.finditer(path):
-        if place := _in_insights(path[: insights.start()], insights["rest"]):
+        if place := _in_insights(path[1 : insights.start()], insights["rest"]):
             return place
     return None
 

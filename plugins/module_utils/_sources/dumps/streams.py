@@ -71,27 +71,35 @@ class Stream:
 
     def __init__(self, file: Any, budget: Budget, size: int | None = None, seekable: bool = False) -> None:
         self._file, self._budget, self._seekable = file, budget, seekable
-        self._ahead = b""
+        self._ahead = memoryview(b"")
         self._failure: InputError | None = None
         self.size = size
         self.position = 0
 
     def peek(self, size: int) -> bytes:
-        self._ahead = self.read(size) + self._ahead
-        self.position -= min(size, len(self._ahead))
-        return self._ahead[:size]
+        data = self.read(size)
+        self._ahead = memoryview(data + self._ahead)
+        self.position -= len(data)
+        return data
 
     def read(self, size: int) -> bytes:
         """The next bytes: fewer than `size` only at the end."""
+        return b"".join(self._pieces(size))
+
+    def _pieces(self, size: int) -> Iterator[memoryview]:
+        """The next bytes, with no copy made: most of a dump is only skipped."""
         if self.size is not None:
             size = min(size, self.size - self.position)
-        data, self._ahead = self._ahead[:size], self._ahead[size:]
-        if len(data) < size:
-            data += self._fetch(size - len(data))
-        self.position += len(data)
-        if self.size is not None and len(data) < size:
-            raise InputError("it is cut short; copy or download it again")
-        return data
+        while size > 0:
+            ahead = self._ahead or memoryview(self._fetch(min(size, limits.MIB)))
+            if not ahead:
+                if self.size is not None:
+                    raise InputError("it is cut short; copy or download it again")
+                return
+            piece, self._ahead = ahead[:size], ahead[size:]
+            self.position += len(piece)
+            size -= len(piece)
+            yield piece
 
     def _fetch(self, size: int) -> bytes:
         if self._failure is None:
@@ -103,11 +111,11 @@ class Stream:
 
     def skip(self, size: int) -> None:
         if self._seekable and self.size is not None and size > len(self._ahead):
-            self.position, self._ahead = min(self.position + size, self.size), b""
+            self.position, self._ahead = min(self.position + size, self.size), memoryview(b"")
             self._file.seek(self.position)
             return
-        while size and (data := self.read(min(size, _CHUNK))):
-            size -= len(data)
+        for _ in self._pieces(size):
+            pass
 
     def whole(self, most: int) -> bytes:
         chunks, total = [], 0
@@ -150,7 +158,8 @@ class _Unpacked:
         self._budget = budget
 
     def read(self, size: int) -> bytes:
-        data = self._file.read(size)
+        """The next block, whatever size was asked for: a small read costs a decompressor as much as a large one."""
+        data = self._file.read1(_CHUNK)
         self._budget.spend(len(data))
         return data
 

@@ -90,7 +90,7 @@ def test_the_objects_and_the_settings_in_force_come_back_once(version, broken):
     assert plan_of(restored, planners).repairs == ()
 
 
-@pytest.mark.parametrize("version", BOTH)
+@pytest.mark.parametrize("version", [pytest.param(OLD, marks=pytest.mark.thorough), NEW])
 def test_a_run_is_undone_from_wherever_it_stopped(version):
     cluster = incident_c(version)
     for stop_after in range(len(plan_of(cluster).repairs[0].steps)):
