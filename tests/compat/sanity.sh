@@ -15,7 +15,7 @@ ansible-galaxy collection install "$work"/unstick-mco-*.tar.gz --collections-pat
 
 cd "$work/ansible_collections/unstick/mco"
 mkdir tests
-cp -r "$root/tests/config.yml" "$root/tests/sanity" tests/
+cp -r "$root/tests/config.yml" tests/
 cp "$root/galaxy.yml" .
 
 # These eight download a pip bootstrap of their own, so they cannot run offline.
