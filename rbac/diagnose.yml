@@ -25,12 +25,17 @@ rules:
       - machineconfigs
       - machineosbuilds
       - machineosconfigs
+      - osimagestreams
     verbs: [get, list]
   - apiGroups: [config.openshift.io]
     resources:
+      - apiservers
+      - clusterimagepolicies
       - clusteroperators
       - clusterversions
+      - criocredentialproviderconfigs
       - imagedigestmirrorsets
+      - imagepolicies
       - images
       - imagetagmirrorsets
       - infrastructures

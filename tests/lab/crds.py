@@ -34,10 +34,11 @@ def definition(kind):
         "subresources": {} if kind == "MachineConfig" else {"status": {}},
     }
     names = {"kind": kind, "plural": place.plural, "shortNames": SHORT_NAMES.get(kind, [])}
+    scope = "Namespaced" if place.namespaced else "Cluster"
     return {
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{place.plural}.{place.group}"},
-        "spec": {"group": place.group, "scope": "Cluster", "names": names, "versions": [version]},
+        "spec": {"group": place.group, "scope": scope, "names": names, "versions": [version]},
     }
 
 

@@ -32,9 +32,11 @@ def _kinds(api_version, names, namespaced=False):
 
 CUSTOM_KINDS = {
     **_kinds(f"{MCO_GROUP}/v1", "MachineConfigPool MachineConfig KubeletConfig ContainerRuntimeConfig"),
-    **_kinds(f"{MCO_GROUP}/v1", "ControllerConfig MachineOSConfig MachineOSBuild"),
+    **_kinds(f"{MCO_GROUP}/v1", "ControllerConfig MachineOSConfig MachineOSBuild OSImageStream"),
     **_kinds("config.openshift.io/v1", "Image Proxy ClusterVersion ClusterOperator Infrastructure"),
     **_kinds("config.openshift.io/v1", "ImageDigestMirrorSet ImageTagMirrorSet"),
+    **_kinds("config.openshift.io/v1", "APIServer ClusterImagePolicy CRIOCredentialProviderConfig"),
+    **_kinds("config.openshift.io/v1", "ImagePolicy", namespaced=True),
     **_kinds("operator.openshift.io/v1", "MachineConfiguration Etcd"),
     **_kinds("operator.openshift.io/v1alpha1", "ImageContentSourcePolicy"),
 }

@@ -10,6 +10,7 @@ MCO_PREFIX = MCO_GROUP + "/"
 MCO_NAMESPACE = "openshift-machine-config-operator"
 _CONFIG = "config.openshift.io"
 _OPERATOR = "operator.openshift.io"
+_PREVIEW = "v1alpha1"
 
 
 class Kind(NamedTuple):
@@ -18,6 +19,13 @@ class Kind(NamedTuple):
     plural: str
     version: str = "v1"
     namespaced: bool = False
+    # The version in which earlier releases serve it.
+    earlier_version: str = ""
+
+    @property
+    def variants(self) -> list[Kind]:
+        """The kind in each version to ask for, newest first."""
+        return [self, self._replace(version=self.earlier_version)] if self.earlier_version else [self]
 
     @property
     def api_version(self) -> str:
@@ -39,8 +47,15 @@ MACHINE_CONFIG = Kind("MachineConfig", MCO_GROUP, "machineconfigs")
 KUBELET_CONFIG = Kind("KubeletConfig", MCO_GROUP, "kubeletconfigs")
 RUNTIME_CONFIG = Kind("ContainerRuntimeConfig", MCO_GROUP, "containerruntimeconfigs")
 CONTROLLER_CONFIG = Kind("ControllerConfig", MCO_GROUP, "controllerconfigs")
-MACHINE_OS_CONFIG = Kind("MachineOSConfig", MCO_GROUP, "machineosconfigs")
-MACHINE_OS_BUILD = Kind("MachineOSBuild", MCO_GROUP, "machineosbuilds")
+MACHINE_OS_CONFIG = Kind("MachineOSConfig", MCO_GROUP, "machineosconfigs", earlier_version=_PREVIEW)
+MACHINE_OS_BUILD = Kind("MachineOSBuild", MCO_GROUP, "machineosbuilds", earlier_version=_PREVIEW)
+OS_IMAGE_STREAM = Kind("OSImageStream", MCO_GROUP, "osimagestreams", earlier_version=_PREVIEW)
+API_SERVER = Kind("APIServer", _CONFIG, "apiservers")
+CLUSTER_IMAGE_POLICY = Kind("ClusterImagePolicy", _CONFIG, "clusterimagepolicies", earlier_version=_PREVIEW)
+IMAGE_POLICY = Kind("ImagePolicy", _CONFIG, "imagepolicies", namespaced=True, earlier_version=_PREVIEW)
+CREDENTIAL_PROVIDER_CONFIG = Kind(
+    "CRIOCredentialProviderConfig", _CONFIG, "criocredentialproviderconfigs", earlier_version=_PREVIEW
+)
 IMAGE = Kind("Image", _CONFIG, "images")
 PROXY = Kind("Proxy", _CONFIG, "proxies")
 CLUSTER_VERSION = Kind("ClusterVersion", _CONFIG, "clusterversions")
@@ -57,10 +72,15 @@ SECRET = Kind("Secret", "", "secrets", namespaced=True)
 EVENT = Kind("Event", "", "events", namespaced=True)
 DAEMON_SET = Kind("DaemonSet", "apps", "daemonsets", namespaced=True)
 DEPLOYMENT = Kind("Deployment", "apps", "deployments", namespaced=True)
-DISRUPTION_BUDGET = Kind("PodDisruptionBudget", "policy", "poddisruptionbudgets", namespaced=True)
+DISRUPTION_BUDGET = Kind(
+    "PodDisruptionBudget", "policy", "poddisruptionbudgets", namespaced=True, earlier_version="v1beta1"
+)
 LEASE = Kind("Lease", "coordination.k8s.io", "leases", namespaced=True)
 
 MIRROR_KINDS = (DIGEST_MIRROR_SET, TAG_MIRROR_SET, CONTENT_SOURCE_POLICY)
+POLICY_KINDS = (CLUSTER_IMAGE_POLICY, IMAGE_POLICY)
+# The roles of release 1.0.0 may not read these. A refusal costs the checks that need them, and no more.
+OPTIONAL_KINDS = (API_SERVER, OS_IMAGE_STREAM, *POLICY_KINDS, CREDENTIAL_PROVIDER_CONFIG)
 
 SNAPSHOT_KINDS = (
     POOL,
@@ -79,6 +99,7 @@ SNAPSHOT_KINDS = (
     *MIRROR_KINDS,
     MACHINE_CONFIGURATION,
     ETCD,
+    *OPTIONAL_KINDS,
     POD,
     DAEMON_SET,
     DEPLOYMENT,

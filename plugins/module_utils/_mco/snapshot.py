@@ -62,6 +62,8 @@ class Snapshot:
     open_runs: tuple[str, ...] | None = None
     # The pools and nodes that a dump's own objects show to be absent from it. Such a dump is never healthy.
     mismatches: tuple[str, ...] = ()
+    # The kinds that the API server does not have. A dump cannot tell.
+    unserved: frozenset[Kind] = frozenset()
 
     def changed(self, put: Iterable[Json] = (), remove: Iterable[Ref] = ()) -> Snapshot:
         """A copy with these objects removed, and those added or replaced."""
@@ -87,6 +89,10 @@ class Snapshot:
 
     def get(self, kind: Kind, name: str, namespace: str = "") -> KubeObject | None:
         return self.objects.get(Ref(kind.name, name, namespace))
+
+    def knows_all(self, kind: Kind) -> bool:
+        """Whether no object of the kind is unseen: they were all read, or the cluster can have none."""
+        return kind in self.complete or kind in self.unserved
 
     def why_incomplete(self, kind: Kind) -> str:
         source = "the cluster" if self.live else "the dump"
@@ -131,6 +137,14 @@ class Snapshot:
     @property
     def infrastructure(self) -> KubeObject | None:
         return self.get(kinds.INFRASTRUCTURE, "cluster")
+
+    @property
+    def api_server(self) -> KubeObject | None:
+        return self.get(kinds.API_SERVER, "cluster")
+
+    @property
+    def machine_configuration(self) -> KubeObject | None:
+        return self.get(kinds.MACHINE_CONFIGURATION, "cluster")
 
     @property
     def cluster_version(self) -> KubeObject | None:

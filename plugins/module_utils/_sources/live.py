@@ -24,6 +24,7 @@ _SELECTORS: dict[Kind, dict[str, str]] = {
 # These two are read last, and only as far as the other objects call for.
 _LISTED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in (kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)]
 _ORDER = (*_LISTED, kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)
+_RARE = {*kinds.OPTIONAL_KINDS, kinds.MACHINE_OS_CONFIG, kinds.MACHINE_OS_BUILD}
 _MOST_DAEMON_LOGS = 3
 # From the API server's cache, a large list costs it a fraction of what it does from etcd, but may be a moment old.
 _CACHED = {"resourceVersion": "0"}
@@ -36,7 +37,8 @@ def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None
 
     `bodies` names further MachineConfigs to fetch whole. Those that `previous` holds unchanged are not fetched again.
     """
-    reading = _Reading(api)
+    # A kind comes with an upgrade or a feature gate, so a run that waits need not ask for it again and again.
+    reading = _Reading(api, unserved=previous.unserved & _RARE if previous else ())
     for kind in _LISTED:
         reading.collect(kind)
     named = configs_in_use(reading.snapshot()) | set(bodies)
@@ -116,9 +118,10 @@ def configs_in_use(snapshot: Snapshot) -> set[str]:
 class _Reading:
     """Gathers kinds one by one. It goes on after a forbidden read, but not once the server has stopped answering."""
 
-    def __init__(self, api: Api, cached: Iterable[Kind] = ()) -> None:
+    def __init__(self, api: Api, cached: Iterable[Kind] = (), unserved: Iterable[Kind] = ()) -> None:
         self.api = api
-        self.gaps: dict[str, str] = {}
+        self._gaps: dict[str, str] = {}
+        self._unserved = set(unserved)
         self._selectors = {**_SELECTORS, **{kind: {**_SELECTORS.get(kind, {}), **_CACHED} for kind in cached}}
         self._found: dict[Kind, dict[Ref, KubeObject]] = {}
         self._errors: dict[Kind, ApiError] = {}
@@ -129,25 +132,58 @@ class _Reading:
         return next((self._errors[kind] for kind in _ORDER if kind in self._errors), None)
 
     def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> None:
+        if kind in self._unserved:
+            return
         if self._given_up:
-            self.gaps[kind.name] = "an earlier read failed"
+            self._gaps[kind.name] = "an earlier read failed"
             return
         try:
-            namespace, selectors = MCO_NAMESPACE if kind.namespaced else "", self._selectors.get(kind, {})
-            self._found[kind] = index(read() if read else self.api.items(kind, namespace, False, _trim, **selectors))
+            self._found[kind] = index(read() if read else _list(self.api, kind, **self._selectors.get(kind, {})))
         except ApiError as error:
-            if error.status == 404:
-                self.gaps[kind.name] = f"the cluster has no {kind.name} API"
-                return
-            self.gaps[kind.name] = str(error)
-            self._errors[kind] = error
-            if error.status != 403:
-                self._given_up = True
+            excused = error.status == 403 and kind in kinds.OPTIONAL_KINDS
+            if error.status == 404 or (excused and not _may_be_served(self.api, kind)):
+                self._unserved.add(kind)
+            elif excused:
+                self._gaps[kind.name] = f"this account may not list {kind.plural}: apply rbac/diagnose.yml again"
+            else:
+                self._gaps[kind.name] = str(error)
+                self._errors[kind] = error
+                self._given_up |= error.status != 403
 
     def snapshot(self) -> Snapshot:
         objects = {ref: item for kind in _ORDER for ref, item in self._found.get(kind, {}).items()}
-        api, complete = self.api, frozenset(self._found)
-        return Snapshot(objects, api.now(), complete, live=True, gaps=self.gaps, error=self.error, server=api.server)
+        return Snapshot(
+            objects,
+            self.api.now(),
+            frozenset(self._found),
+            live=True,
+            gaps={**self._gaps, **{kind.name: f"the cluster has no {kind.name} API" for kind in self._unserved}},
+            error=self.error,
+            server=self.api.server,
+            unserved=frozenset(self._unserved),
+        )
+
+
+def _list(api: Api, kind: Kind, **selectors: str) -> list[Json]:
+    """The objects of a kind, in the newest version that the server has."""
+    namespace = MCO_NAMESPACE if kind in (kinds.POD, kinds.DAEMON_SET, kinds.DEPLOYMENT) else ""
+    *newer, oldest = kind.variants
+    for variant in newer:
+        try:
+            return api.items(variant, namespace, False, _trim, **selectors)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+    return api.items(oldest, namespace, False, _trim, **selectors)
+
+
+def _may_be_served(api: Api, kind: Kind) -> bool:
+    """Asks discovery, which every account may read: the server forbids a kind before it looks whether it has it."""
+    try:
+        groups = (api.get(f"/apis/{variant.api_version}") for variant in kind.variants)
+        return any(dig_text(item, "name") == kind.plural for group in groups for item in dig_list(group, "resources"))
+    except ApiError:
+        return True
 
 
 def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age: str) -> list[Json]:
@@ -173,21 +209,11 @@ def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age
 
 def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
     """The disruption budgets, and the pods of the nodes that are being drained."""
-    found = _budgets(api)
+    found = _list(api, kinds.DISRUPTION_BUDGET)
     for node in snapshot.nodes.values():
         if node.being_drained:
             found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")
     return found
-
-
-def _budgets(api: Api) -> list[Json]:
-    try:
-        return api.items(kinds.DISRUPTION_BUDGET, trim=_trim)
-    except ApiError as error:
-        if error.status != 404:
-            raise
-    # policy/v1 came with 4.8.
-    return api.items(kinds.DISRUPTION_BUDGET._replace(version="v1beta1"), trim=_trim)
 
 
 def _managed_service(api: Api) -> str:
