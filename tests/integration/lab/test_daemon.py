@@ -2,12 +2,13 @@
 
 import base64
 import gzip
+import re
 
 import pytest
 
 from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.nodes.bench import CHRONY, FATAL_REGISTRIES, GOOD_REGISTRIES, NEW_OS, OLD_OS, Bench
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, REGISTRIES
+from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, NO_ORIG, REGISTRIES
 from tests.lab.objects import is_true, name_of, new
 from tests.shared_data import needs_shared, recording
 
@@ -119,7 +120,7 @@ def test_a_missing_render_degrades_and_force_does_not_help(bench):
     node.force()
     node.annotate(desiredConfig="$CORRECT_RENDER")
     reason = node.wait_reason('machineconfig.machineconfiguration.openshift.io "$CORRECT_RENDER" not found')
-    assert reason.startswith("missing MachineConfig") == (bench.flavour == "4.20")
+    assert reason.startswith({"4.6": "prepping update: ", "4.20": "missing MachineConfig"}[bench.flavour])
     node.machine.restart_daemon()
     node.let_sync()
     assert (node["state"], node.disk.exists(FORCE_FILE)) == ("Degraded", True)
@@ -151,15 +152,62 @@ def test_a_disruption_budget_blocks_the_drain_until_it_goes(bench):
     assert (node.machine.reboots, node.machine.undrained_reboots) == (1, 0)
 
 
-def test_a_failed_pull_rolls_back_and_retries_finish_it(bench):
+def failing_to_pull(bench):
     node, target = bench.node(), bench.render({CHRONY: "new"}, image=NEW_OS)
     node.faults.unpullable.add(NEW_OS)
     node.point_at(target)
     node.wait_reason({"4.6": "podman pull", "4.20": "after retries"}[bench.flavour])
+    return node, target
+
+
+def test_a_failing_pull_has_the_new_files_on_the_disk_and_rolls_back_between_attempts(bench):
+    node, target = failing_to_pull(bench)
     with node.machine.lock:
-        assert node.machine.disk_problems(node.render) == []
+        recorded = {"4.6": target, "4.20": node.render}[bench.flavour]
+        assert (node.disk.read(CHRONY), node.disk.current_config().name) == (b"new", name_of(recorded))
+        node.faults.retries_paused = True
+    node.wait(lambda: node.machine.disk_problems(node.render) == [])
+    node.faults.retries_paused = False
     node.faults.unpullable.clear()
     node.wait_done(target)
+
+
+def test_a_pod_deleted_in_a_failing_pull_stays_until_it_is_killed(bench):
+    node, _target = failing_to_pull(bench)
+    daemon, syncs = node.machine.daemon, node.machine.daemon.syncs
+    bench.lab.api.request("DELETE", f"/api/v1/namespaces/{MCO_NAMESPACE}/pods/{name_of(node.pod)}")
+    node.wait_reason({"4.6": "expected target osImageURL", "4.20": "content mismatch"}[bench.flavour])
+    assert any("Got SIGTERM, but actively updating" in line for line in daemon.lines)
+    assert daemon.syncs > syncs
+
+
+def test_a_failed_write_is_not_rolled_back(bench):
+    node = bench.node()
+    node.disk.locate("/usr/bin").mkdir(exist_ok=True)
+    node.point_at(bench.render({"/etc/added": "x", "/usr/bin/tool": "x"}))
+    assert re.fullmatch(r"open /usr/bin/\.tool\d+: read-only file system", node.wait_reason("read-only"))
+    node.point_at(node.render)
+    node.wait_done(node.render)
+    assert node.machine.disk_problems(node.render) == ["/etc/added is left over from another render"]
+    assert node.disk.exists(NO_ORIG.format("/etc/added"))
+
+
+def test_a_file_of_the_os_comes_back_when_no_render_has_it(bench):
+    node, target = bench.node(), bench.render({"/etc/issue": "ours"})
+    node.disk.ship("/etc/issue", "the OS's")
+    for render, text in ((target, b"ours"), (node.render, b"the OS's")):
+        node.point_at(render)
+        node.wait_done(render)
+        assert node.disk.read("/etc/issue") == text
+
+
+@pytest.mark.parametrize(("kept", "reason"), [(0, "EOF"), (20, "unexpected EOF")])
+def test_a_damaged_record_gives_the_bare_error_of_the_decoder(bench, kept, reason):
+    node = bench.node()
+    with node.machine.lock:
+        node.disk.write(CURRENT_CONFIG, node.disk.read(CURRENT_CONFIG)[:kept])
+        node.machine.restart_daemon()
+    assert node.wait_reason("EOF") == reason
 
 
 def test_procedure_b_cures_a_wrong_os(bench):

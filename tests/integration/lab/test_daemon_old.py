@@ -36,10 +36,9 @@ def test_a_pending_record_of_this_boot_reboots_at_once(bench):
 def test_killed_in_the_pull_then_forced_it_cannot_find_the_repository(bench):
     node, target = bench.node(), bench.render(image=NEW_OS)
     node.faults.update_hangs = True
-    bench.lab.machines.timing.sigkill = 0.2
     node.point_at(target)
     node.wait(lambda: node.disk.current_config().name == name_of(target))
-    bench.lab.api.delete("Pod", name_of(node.pod), MCO_NAMESPACE, gracePeriodSeconds=600)
+    bench.lab.api.request("DELETE", f"/api/v1/namespaces/{MCO_NAMESPACE}/pods/{name_of(node.pod)}")
     node.wait_reason(f'expected target osImageURL "{NEW_OS}", have "{OLD_OS}"')
     node.faults.update_hangs, node.faults.retries_paused = False, True
     node.force()

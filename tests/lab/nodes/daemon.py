@@ -6,11 +6,12 @@ A sync is a generator that yields wherever the real daemon would block, so one t
 from __future__ import annotations
 
 import time
+import zlib
 
 from ..api import ApiError
 from ..kinds import MCO_GROUP
 from .changes import unreconcilable
-from .disk import FORCE_FILE
+from .disk import FORCE_FILE, WriteError
 from .render import Render
 from .validation import host_problems
 
@@ -25,6 +26,10 @@ class UnreconcilableError(SyncError):
     state = "Unreconcilable"
 
 
+class PullError(SyncError):
+    """The attempt outlasted the back-off, so the next one follows at once."""
+
+
 class Daemon:
     """One run of the daemon's process. A subclass supplies start_up, sync_steady and the wording of its release."""
 
@@ -34,6 +39,7 @@ class Daemon:
         self.api, self.cache, self.timing = machine.api, machine.cache, machine.timing
         self.starting = True
         self.updating = False  # while set, SIGTERM is ignored
+        self.exited = False
         self.failures = 0  # in a row
         self.syncs = 0  # finished, well or badly
         self.lines = []
@@ -42,25 +48,45 @@ class Daemon:
         self._synced_version = None
 
     def step(self):
+        if isinstance(self._advance(), PullError):
+            self._synced_at = float("-inf")
+            self._advance()
+
+    def terminate(self):
+        """SIGTERM. One that arrives in mid-update is dropped for good."""
+        if self.updating:
+            self.log("Got SIGTERM, but actively updating")
+        else:
+            self.exited = True
+
+    def _advance(self):
+        """Runs the sync that is due until it blocks or ends. Returns the error that it ended with."""
         if self._sync is None and self._is_due():
             self._synced_version = self.machine.node["metadata"]["resourceVersion"]
             self._sync = self._sync_once()
         if self._sync is None:
-            return
+            return None
+        failure = None
         try:
             next(self._sync)
-            return
+            return None
         except StopIteration:
             self.failures = 0
         except ApiError as error:
             self.log(f"Error syncing node: {error}", "E")
             self.failures += 1
         except SyncError as error:
-            self.report(error)
+            failure = error
+        except WriteError as error:
+            # The real digits are new at each retry. These change ever more seldom, as its retries do.
+            failure = SyncError(error.told(zlib.crc32(f"{id(self)} {self.failures.bit_length()}".encode())))
         except OSError as error:
-            self.report(SyncError(f"failed to write to the host: {error.strerror}".lower()))
+            failure = SyncError(error.strerror.lower())
         self.syncs += 1
         self._sync, self.updating, self._synced_at = None, False, time.monotonic()
+        if failure:
+            self.report(failure)
+        return failure
 
     def report(self, error):
         self.failures += 1
@@ -102,7 +128,7 @@ class Daemon:
         try:
             return self.disk.current_config()
         except ValueError as error:
-            raise SyncError(f"error reading config from disk: {error}") from error
+            raise SyncError(str(error)) from error
 
     def disk_wins(self, current):
         on_disk = self.on_disk()
@@ -143,13 +169,18 @@ class Daemon:
         self.disk.update_files(old, new, all_units, self.faults.keeps_empty_dropins)
 
     def pull(self, image):
-        error = self.machine.pull_error(image, self.env.get("HTTPS_PROXY"))
-        if error:
-            raise SyncError(
-                "failed to run command nice (6 tries): timed out waiting for the condition: running nice -- "
-                f"ionice -c 3 podman pull -q --authfile /var/lib/kubelet/config.json {image} failed: "
-                f"{error}\n: exit status 125"
-            )
+        """Tries for a while, with the new files on the disk. A subclass supplies try_pull and pull_failure."""
+        deadline, logged = time.monotonic() + self.timing.pull, None
+        while error := self.try_pull(image):
+            if error != logged:
+                logged = error
+                self.log(error, "W")
+            if time.monotonic() >= deadline:
+                raise PullError(self.pull_failure(image, error))
+            yield
+
+    def pull_error(self, image):
+        return self.machine.pull_error(image, self.env.get("HTTPS_PROXY"))
 
     def wait(self, condition, timeout, failure):
         deadline = time.monotonic() + timeout

@@ -69,6 +69,15 @@ class NewDaemon(Daemon):
     def missing(self, name):
         return f"missing MachineConfig {name}\n{super().missing(name)}"
 
+    def try_pull(self, image):
+        cause = "Transaction in progress: upgrade" if self.faults.ostree_busy else self.pull_error(image)
+        command = f"rpm-ostree rebase --experimental ostree-unverified-registry:{image}"
+        return cause and f"Failed to update OS to {image} (will retry): error running {command}: error: {cause}"
+
+    def pull_failure(self, image, error):
+        """The cause is only in the log."""
+        return f"Failed to update OS to {image} after retries: timed out waiting for the condition"
+
     def _finish_or_update(self, current, desired):
         if current.name != desired.name:
             yield from self._update(current, desired)
@@ -116,13 +125,7 @@ class NewDaemon(Daemon):
         if os_changed or old.kargs != new.kargs:
             self.host.staged = None
         if os_changed and new.image and new.image != self.host.booted.image:
-            if self.faults.ostree_busy or new.image in self.faults.unpullable:
-                cause = self.machine.pull_error(new.image, None) or "Transaction in progress: upgrade"
-                self.log(f"Failed to update OS to {new.image} (will retry): {cause}", "W")
-                raise SyncError(
-                    f"Failed to update OS to {new.image} after retries: timed out waiting for the condition"
-                )
-            self.pull(new.image)
+            yield from self.pull(new.image)
             self.host.stage(image=new.image)
         self.host.stage_kargs(old, new)
 

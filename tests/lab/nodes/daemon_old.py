@@ -41,12 +41,23 @@ class OldDaemon(Daemon):
         self.log(f"In desired config {current.name}")
 
     def sync_steady(self):
-        change = self.pending_change()
+        try:
+            change = self.pending_change()
+        except SyncError as error:
+            raise SyncError(f"prepping update: {error}") from error
         if change:
             yield from self._update(*change)
 
     def refusal(self, message):
         return f"{message}: unreconcilable"
+
+    def try_pull(self, image):
+        cause = self.pull_error(image)
+        command = f"nice -- ionice -c 3 podman pull -q --authfile /var/lib/kubelet/config.json {image}"
+        return cause and f"running {command} failed: {cause}"
+
+    def pull_failure(self, image, error):
+        return f"failed to run command nice (6 tries): timed out waiting for the condition: {error}\n: exit status 125"
 
     def _update(self, old, new):
         """Ends in a reboot or an error; it never returns."""
@@ -70,7 +81,7 @@ class OldDaemon(Daemon):
         yield from self.wait_for_os()
         extracted = (old.image, old.packages) != (new.image, new.packages)
         if extracted:
-            self.pull(new.image)
+            yield from self.pull(new.image)
         if new.image and new.image != self.host.booted.image:
             if not extracted:
                 raise SyncError(_rebase_error(new.image, "opendir(/srv/repo): No such file or directory"))

@@ -28,6 +28,26 @@ LINKS = {
 }
 VENDOR_UNITS = {f"{name}.service" for name in ("crio", "kubelet", "sshd", "chronyd", "NetworkManager", "openvswitch")}
 MAX_LINKS = 40
+# The daemon's copy of a file that came with the OS, or its stamp that there was none.
+ORIG, NO_ORIG = "/etc/machine-config-daemon/orig{}.mcdorig", "/etc/machine-config-daemon/noorig{}.mcdnoorig"
+
+
+class WriteError(OSError):
+    """A file of a render could not be written."""
+
+    def __init__(self, cause, path, has_folder):
+        super().__init__(cause.errno, cause.strerror, path)
+        self.has_folder = has_folder
+
+    def told(self, digits):
+        """In the daemon's words. It writes a draft, whose name ends in random digits, and renames that."""
+        (folder, name), why = os.path.split(self.filename), self.strerror.lower()
+        if not self.has_folder:
+            why = "not a directory" if self.errno == errno.EEXIST else why
+            return f'failed to create directory "{folder}": mkdir {folder}: {why}'
+        if self.errno == errno.EISDIR:
+            return f"rename {folder}/.{name}{digits} {self.filename}: file exists"
+        return f"open {folder}/.{name}{digits}: {why}"
 
 
 class Disk:
@@ -74,7 +94,17 @@ class Disk:
         draft.unlink(missing_ok=True)
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.chmod(mode)
-        draft.replace(place)
+        try:
+            draft.replace(place)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def ship(self, path, content):
+        """Make it a file under /etc that came with the OS, which keeps the pristine copy under /usr."""
+        self.write(path, content)
+        pristine = self.locate(f"/usr{path}")
+        pristine.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(self.locate(path), pristine)
 
     def link(self, path, target):
         self.remove(path)
@@ -102,11 +132,13 @@ class Disk:
         return found
 
     def current_config(self):
-        """The render that the disk names, or None. Raises ValueError for a damaged file."""
+        """The render that the disk names, or None. Raises ValueError, in Go's words, for a damaged file."""
         raw = self.read(CURRENT_CONFIG)
         if raw is not None and raw != self._current[0]:
             try:
                 self._current = raw, Render(json.loads(raw))
+            except json.JSONDecodeError as error:
+                raise ValueError(_decoder_complaint(error)) from error
             except (KeyError, TypeError, AttributeError) as error:
                 raise ValueError("json: cannot unmarshal into Go value of type v1.MachineConfig") from error
         return None if raw is None else self._current[1]
@@ -117,17 +149,26 @@ class Disk:
         self.write(CURRENT_CONFIG, json.dumps(stored, separators=(",", ":")))
 
     def update_files(self, old, new, all_units=True, keep_empty_dropins=False):
-        """Write the new render. What to delete comes from the old render, never from the disk."""
+        """Write the new render. What to delete comes from the old render, never from the disk.
+
+        A write that fails leaves the earlier ones in place.
+        """
         self.ever_managed |= new.paths
         for path, file in new.files.items():
-            self.write(path, file.content, file.mode)
+            # With no old render this is Ignition's install, which keeps no originals.
+            if old.name:
+                self._keep_original(path)
+            try:
+                self.write(path, file.content, file.mode)
+            except OSError as error:
+                raise WriteError(error, path, self.locate(path).parent.is_dir()) from error
         for unit in new.units.values():
             if all_units or old.units.get(unit.name) != unit:
                 self._write_unit(unit, keep_empty_dropins)
         for name in old.units.keys() - new.units.keys():
             self.disable(name)
         for path in old.paths - new.paths:
-            self.remove(path)
+            self._remove_stale(path)
 
     def enablement(self, unit):
         """What `systemctl is-enabled` says."""
@@ -146,6 +187,22 @@ class Disk:
     def disable(self, unit):
         for link in self._install_links(unit):
             self.remove(link)
+
+    def _keep_original(self, path):
+        if self.exists(ORIG.format(path)) or self.exists(NO_ORIG.format(path)):
+            return
+        if self.exists(path) and self.exists(f"/usr{path}"):
+            self.write(ORIG.format(path), self.read(path), stat.S_IMODE(self.locate(path).stat().st_mode))
+        else:
+            self.write(NO_ORIG.format(path), "")
+
+    def _remove_stale(self, path):
+        self.remove(NO_ORIG.format(path))
+        if self.exists(ORIG.format(path)):
+            self.locate(ORIG.format(path)).replace(self.locate(path))
+            self.ever_managed.discard(path)
+        else:
+            self.remove(path)
 
     def _install_folders(self, unit):
         text = self.read(f"{SYSTEMD}/{unit}")
@@ -182,3 +239,12 @@ class Disk:
             raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
         place.parent.mkdir(parents=True, exist_ok=True)
         return place
+
+
+def _decoder_complaint(error):
+    if not error.doc.strip():
+        return "EOF"
+    if error.doc.lstrip().startswith("{") and not error.doc.rstrip().endswith("}"):
+        return "unexpected EOF"
+    found = error.doc[error.pos : error.pos + 1]
+    return f"invalid character {found!r} looking for beginning of value" if found else "unexpected EOF"

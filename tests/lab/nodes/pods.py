@@ -19,9 +19,14 @@ REVISION = "controller-revision-hash"
 class Pods:
     def __init__(self, fleet):
         self.fleet, self.api, self.cache = fleet, fleet.api, fleet.cache
-        self._terminating = {}  # uid of a daemon pod that ignores SIGTERM -> since when
+        self._terminating = {}  # uid of a deleted daemon pod -> when it got SIGTERM
         self._had_daemon_set = False
         self._seen = None
+
+    @property
+    def busy(self):
+        """Whether a deleted daemon pod is waiting out its grace period on a node that runs."""
+        return any(machine.daemon_pod in self._terminating for machine in self.fleet.machines.values())
 
     def tick(self):
         machines = self.fleet.machines
@@ -117,8 +122,13 @@ class Pods:
             self._set_status(pod, ready, crashes)
 
     def _terminate(self, machine, pod):
-        since = self._terminating.setdefault(pod["metadata"]["uid"], time.monotonic())
-        if not (machine.daemon and machine.daemon.updating and time.monotonic() - since < self.fleet.timing.sigkill):
+        """One SIGTERM, and SIGKILL at the end of the grace period."""
+        uid, daemon = pod["metadata"]["uid"], machine.daemon
+        if uid not in self._terminating:
+            self._terminating[uid] = time.monotonic()
+            if daemon:
+                daemon.terminate()
+        if not daemon or daemon.exited or time.monotonic() - self._terminating[uid] >= self.fleet.timing.sigkill:
             machine.stop_daemon()
             self._remove(pod)
 

@@ -13,10 +13,11 @@ class Timing:
 
     retry: float = 0.5  # backs off to 60
     resync: float = 2.5  # the kubelet's status report, every 300, wakes an idle daemon
+    pull: float = 0.5  # 75 on 4.20, 170 on 4.6: how long one attempt tries a pull that fails
     reboot: float = 0.3  # minutes
     drain_timeout: float = 60  # 3600
     uncordon_timeout: float = 60  # 600
-    sigkill: float = 5  # 600: how long a deleted daemon pod outlives SIGTERM in mid-update
+    sigkill: float = 2  # 600: how long a deleted daemon pod outlives SIGTERM in mid-update
 
 
 @dataclass

@@ -47,7 +47,9 @@ def _unit_problems(host, unit):
         return
     if unit.masked:
         yield from _mask_problems(disk, unit.path)
-        return
+        # The 4.6 daemon goes on to compare the link as a file, which no disk can pass.
+        if host.flavour == NEW:
+            return
     yield from _compare(disk, unit.path, unit.content)
     if host.flavour == NEW and unit.enabled is not None:
         state = disk.enablement(unit.name)
