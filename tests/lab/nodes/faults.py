@@ -12,13 +12,22 @@ PIVOT_DROPIN = f"{SYSTEMD}/pivot.service.d/{DROPIN_NAME}"
 
 def incident_b(lab, mismatched=2):
     """With a stale proxy on the daemons: an upgrade that none can pull, and some that were killed while they tried."""
+    # The real operator rolls the daemons out before it starts the new controller, so no pull meets that restart.
+    _pause_pools(lab, True)
     lab.upgrade()
+    lab.settle()
+    _pause_pools(lab, False)
     lab.settle()
     with lab.lock:
         failing = [machine for machine in lab.machines if "proxyconnect" in machine.annotation("reason")]
         failing.sort(key=lambda machine: not machine.name.startswith(("master", "worker")))
         for machine in failing[:mismatched]:
             kill_in_os_update(machine)
+
+
+def _pause_pools(lab, paused):
+    for pool in lab.api.list("MachineConfigPool"):
+        lab.api.patch("MachineConfigPool", name_of(pool), {"spec": {"paused": paused}})
 
 
 def incident_d(lab, pool="master"):
