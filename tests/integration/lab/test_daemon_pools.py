@@ -41,11 +41,11 @@ def test_incident_b_outlasts_the_rollout_of_a_clean_daemon_set(lab):
 
     lab.wait_for(rolled_out)
     lab.cache.handlers.remove(record)
-    infra.wait_done(lab.target("infra"))
     assert max(terminating) <= 1
-    for node in (master, worker):
+    # The rollout itself kills the daemon that was only failing to pull.
+    for node in (master, worker, infra):
         assert environment(node.pod) == {}
-        assert "expected target osImageURL" in node["reason"]
+        node.wait_reason("expected target osImageURL")
 
 
 def _terminating_daemons(lab):
