@@ -12,8 +12,9 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
-# Beyond it, an unknown Ignition spec or extension may be a new one.
-NEWEST_KNOWN = (4, 22)
+# Beyond it, an unknown Ignition spec or extension may be a new one. 4.23 and 5.0 are built from the same code, so
+# what 5.0 brought is dated 4.23.
+NEWEST_KNOWN = (5, 0)
 _BRANCH_TIP = sys.maxsize
 # Nightly, CI and OKD builds are all numbered x.y.0, so that zero is no z-stream.
 _VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})(?!\d)(?:\.(?!0-(?![efr]c\.))(\d{1,3})(?!\d))?")
@@ -54,6 +55,7 @@ _KUBELET_TEMPLATE = "templates/worker/01-worker-kubelet/_base/files/kubelet.yaml
 _RUNTIME = "pkg/controller/container-runtime-config/helpers.go"
 _DAEMON = "pkg/daemon/daemon.go"
 _UPDATE = "pkg/daemon/update.go"
+_FEATURES = "vendor/github.com/openshift/api/features/features.go"
 
 
 class Behaviour(Enum):
@@ -64,8 +66,7 @@ class Behaviour(Enum):
     PENDING_CONFIG_IN_JOURNAL = Span(until=(4, 14), seen=f"4.13 {_DAEMON} getPendingState")
     # A daemon that starts in its desired config asks for the uncordon, whether or not it has just updated.
     RESTART_REQUESTS_UNCORDON = Span((4, 14), f"4.14 {_DAEMON} updateConfigAndState")
-    # The tips of 4.11 to 4.13 have this too.
-    KERNEL_ARGUMENTS_VALIDATED = Span((4, 14), f"4.14 {_DAEMON} validateKernelArguments")
+    KERNEL_ARGUMENTS_VALIDATED = Span((4, 11), f"4.11 {_DAEMON} validateKernelArguments")
     # Before, some units disable themselves and no daemon minds. It reached 4.18 to 4.21 in late z-streams.
     UNIT_ENABLEMENT_VALIDATED = Span((4, 18), "4.18 pkg/daemon/on_disk_validation.go checkUnitEnabled")
     EMPTY_DROPIN_MAY_BE_ABSENT = Span((4, 6), f"4.6 {_DAEMON} checkV3Units")
@@ -97,6 +98,10 @@ class Behaviour(Enum):
     CORE_PASSWORD_MAY_CHANGE = Span((4, 13), f"4.13 {_UPDATE} verifyUserFields")
     CORE_USER_REMOVAL_REFUSED = Span(until=(4, 14), seen=f"4.13 {_UPDATE} reconcilable")
     IGNITION_KERNEL_ARGUMENTS_CHANGE_REFUSED = Span((4, 14), f"4.14 {_UPDATE} reconcilable")
+    # The MachineConfiguration can let changes of disks, filesystems and RAID pass. Its API has the field only where
+    # the feature gate is on.
+    STORAGE_CHANGES_WAIVABLE = Span((4, 20), "4.20 pkg/controller/common/reconcile.go isConfigReconcilable")
+    STORAGE_WAIVER_ON_BY_DEFAULT = Span((4, 23), f"5.0 {_FEATURES} IrreconcilableMachineConfig")
 
     # The render controller: what it refuses.
     IGNITION_VERSION_REQUIRED = Span((4, 5), f"4.5 {_COMMON} IgnParseWrapper")
@@ -133,6 +138,8 @@ class Behaviour(Enum):
     UNFIT_NODES_PASSED_OVER = Span((4, 13), f"4.13 {_NODE} getAllCandidateMachines")
     # Before, a node that both select belongs to no pool.
     MASTER_BEATS_CUSTOM_POOL = Span((4, 14), f"4.14 {_NODE} getPoolsForNode")
+    # Before, the two pools update side by side, although their nodes share one quorum.
+    ARBITER_TAKES_TURNS_WITH_MASTERS = Span((4, 23), f"5.0 {_NODE} updatePools")
 
     # The configs that are generated from KubeletConfigs and ContainerRuntimeConfigs.
     POOL_UID_IN_GENERATED_NAMES = Span(until=(4, 6), seen=f"4.5 {_KUBELET} getManagedKubeletConfigKey")
@@ -140,7 +147,7 @@ class Behaviour(Enum):
     GENERATED_NAME_SUFFIXES = Span((4, 7), f"4.7 {_KUBELET} getManagedKubeletConfigKey")
     # Before, a pool's first owner has no suffix on record, and gets a new one once there is a second.
     EMPTY_SUFFIX_RECORDED = Span((4, 10), f"4.10 {_KUBELET_SYNC} syncKubeletConfig")
-    # Before, an empty suffix annotation fails the pool's other owners. The tips of 4.10 and 4.11 accept it too.
+    # Before, an empty suffix annotation can fail the pool's other owners. Late z-streams of 4.10 and 4.11 accept it.
     EMPTY_SUFFIX_ACCEPTED = Span((4, 12), f"4.12 {_KUBELET} getManagedKubeletConfigKey")
     # Every successful sync ends by deleting the generated configs that carry an earlier controller's hash.
     OUTDATED_GENERATED_CONFIGS_DELETED = Span((4, 7), f"4.7 {_KUBELET_SYNC} cleanUpDuplicatedMC")
@@ -152,24 +159,27 @@ class Behaviour(Enum):
     # Soft evictions need a grace period, and reservations may not be negative.
     KUBELET_RESOURCES_CHECKED = Span((4, 4), f"4.4 {_KUBELET} validateUserKubeletConfig", until=(4, 7))
     KUBELET_LOG_LEVEL = Span((4, 7), f"4.7 {_KUBELET} createNewKubeletLogLevelIgnition")
-    # The tip of 4.21 still refuses it.
-    KUBELET_LOG_LEVEL_ZERO = Span((4, 21), f"4.22 {_KUBELET} validateUserKubeletConfig: LogLevel")
+    KUBELET_LOG_LEVEL_ZERO = Span((4, 22), f"4.22 {_KUBELET} validateUserKubeletConfig: LogLevel")
     # autoSizingReserved, and systemReserved's cpu and memory, go into a file of their own and exclude each other.
     NODE_SIZING_FILE = Span((4, 8), f"4.8 {_KUBELET} createNewKubeletDynamicSystemReservedIgnition")
     EPHEMERAL_STORAGE_IN_SIZING_FILE = Span((4, 9), f"4.9 {_KUBELET} SYSTEM_RESERVED_ES")
     # Before, the controller cannot tell an empty resolvConf from none.
     EMPTY_RESOLV_CONF_KEPT = Span((4, 10), "4.10 vendor/k8s.io/kubelet/config/v1beta1/types.go ResolverConfig")
     RUNTIME_REQUEST_TIMEOUT_REFUSED = Span(until=(4, 11), seen=f"4.10 {_KUBELET} validateUserKubeletConfig")
-    # failSwapOn and memorySwap. The tip of 4.21 refuses them too.
-    SWAP_SETTINGS_REFUSED = Span((4, 22), f"4.22 {_KUBELET} validateUserKubeletConfig: FailSwapOn")
+    # failSwapOn and memorySwap.
+    SWAP_SETTINGS_REFUSED = Span((4, 21), f"4.21 {_KUBELET} validateUserKubeletConfig: FailSwapOn")
+    # systemReservedCgroup must equal systemCgroups, and is dropped where nothing enforces it.
+    RESERVED_CGROUP_MANAGED = Span((4, 22), f"4.22 {_KUBELET} generateKubeletIgnFiles: SystemReservedCgroup")
+    # Before, the kubelet's default TLS profile is always Intermediate.
+    KUBELET_TLS_FOLLOWS_API_SERVER = Span((4, 17), f"4.17 {_KUBELET_SYNC} generateOriginalKubeletConfigIgn")
     # protectKernelDefaults is on from 4.13, so from here an earlier controller's config lacks it only by choice.
     EARLIER_RELEASES_PROTECT_KERNEL = Span((4, 15), f"4.13 {_KUBELET_TEMPLATE} protectKernelDefaults")
 
     # The Image config and the mirror sets.
     SEARCH_REGISTRIES = Span((4, 7), f"4.7 {_RUNTIME} 01-image-searchRegistries")
-    # The order of the tables in registries.conf. The tips of 4.7 and 4.8 still list the insecure ones first.
+    # The order of the tables in registries.conf. Before, the insecure ones come first.
     BLOCKED_REGISTRIES_LISTED_FIRST = Span(
-        (4, 7), "4.9 vendor/github.com/openshift/runtime-utils/pkg/registries/registries.go EditRegistriesConfig"
+        (4, 9), "4.9 vendor/github.com/openshift/runtime-utils/pkg/registries/registries.go EditRegistriesConfig"
     )
     # Before, an empty entry is rendered, and stops CRI-O.
     REGISTRY_ENTRIES_CHECKED = Span((4, 9), f"4.9 {_RUNTIME} validateRegistriesConfScopes: invalid entry")
@@ -211,8 +221,7 @@ EXTENSIONS = {
     "kernel-devel": Span((4, 6)),
     "sandboxed-containers": Span((4, 8)),
     "kerberos": Span((4, 11)),
-    # The tip of 4.22 no longer has it.
-    "wasm": Span((4, 14)),
+    "wasm": Span((4, 14), until=(4, 22)),
     "ipsec": Span((4, 14)),
     "sysstat": Span((4, 18)),
     "two-node-ha": Span((4, 19)),
@@ -229,8 +238,7 @@ BUILT_IN_DISRUPTION_RULES = {
     "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt": ("Restart", Span((4, 14))),
     "/etc/containers/registries.d": ("Reload", Span((4, 16))),
     "/etc/nmstate/openshift": ("None", Span((4, 16))),
-    # The tip of 4.17 does not have it yet.
-    "/etc/crio/policies": ("Reload", Span((4, 17))),
+    "/etc/crio/policies": ("Reload", Span((4, 18))),
 }
 # By their path in kubelet.conf, the values that templates/worker/01-worker-kubelet/_base/files/kubelet.yaml once held.
 FORMER_KUBELET_DEFAULTS: dict[tuple[str, ...], tuple[Any, Span]] = {
@@ -254,8 +262,8 @@ def has(release: Release | None, behaviour: Behaviour) -> bool:
 
 
 def offered(table: Mapping[str, Span], release: Release | None) -> list[str]:
-    """The names in a table that the release knows."""
-    return [name for name, span in table.items() if span.covers(release)]
+    """The names in a table that the release knows. An unknown release may know any."""
+    return [name for name, span in table.items() if release is None or span.covers(release)]
 
 
 def is_beyond_tables(release: Release | None) -> bool:
@@ -269,9 +277,12 @@ def parse_release(version: str) -> Release | None:
 
 
 def is_older_version(version: str, other: str) -> bool | None:
-    """Whether one stated version comes before another, by their first three numbers. None if either has none."""
+    """Whether one stated version comes before another, by their first three numbers. None where those cannot tell.
+
+    OKD builds and pre-releases differ only after the numbers.
+    """
     ours, theirs = ([int(number) for number in re.findall(r"\d+", text)[:3]] for text in (version, other))
-    return ours < theirs if ours and theirs else None
+    return ours < theirs if ours and theirs and (ours != theirs or version == other) else None
 
 
 def running_release(versions: Iterable[str], kubelet_versions: Iterable[str]) -> Release | None:

@@ -130,7 +130,7 @@ def test_an_unknown_release_counts_as_the_newest():
 
 
 def test_no_z_stream_of_the_newest_known_release_is_beyond_the_tables():
-    releases = (None, Release(4, 22, 7), Release(4, 22), Release(4, 23, 0), Release(5, 0, 0))
+    releases = (None, Release(5, 0, 7), Release(4, 23), Release(5, 1, 0), Release(6, 0, 0))
     assert [is_beyond_tables(release) for release in releases] == [False, False, False, True, True]
 
 
@@ -148,7 +148,14 @@ def test_running_release(versions, kubelets, expected):
 
 @pytest.mark.parametrize(
     ("version", "other", "older"),
-    [("4.9.30", "4.10.1", True), ("4.14.10", "4.14.9", False), ("4.14.9", "4.14.9", False), ("", "4.14.9", None)],
+    [
+        ("4.9.30", "4.10.1", True),
+        ("4.14.10", "4.14.9", False),
+        ("4.14.9", "4.14.9", False),
+        ("", "4.14.9", None),
+        ("4.20.0-okd-scos.3", "4.20.0-okd-scos.13", None),
+        ("4.20.0-rc.1", "4.20.0-rc.4", None),
+    ],
 )
 def test_is_older_version(version, other, older):
     assert is_older_version(version, other) is older

@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from ..._kube.objects import Json, dig_text
+from ..._kube.objects import Json, dig_map, dig_text
 from ..machine_configs import MachineConfig
 from ..releases import FORMER_KUBELET_DEFAULTS, Behaviour
 from ..snapshot import Snapshot
 from .kubelet_checks import AUTO_SIZING, LOG_LEVEL, SECTION, forbidden_fields
+from .reserved_cgroup import cgroup_mismatch, merged_with_defaults
 from .settings import RESOLV_CONF, TLS_PROFILE, Key, Settings, canonical, nest, same_value, stated
 
 KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
@@ -63,12 +64,19 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
         by_file.setdefault(file_of(snapshot, key), {})[key] = value
     if settings.get(RESOLV_CONF) == "" and not snapshot.has(Behaviour.EMPTY_RESOLV_CONF_KEPT):
         del by_file[KUBELET_CONF][RESOLV_CONF]
-    files = {KUBELET_CONF: _write_conf(defaults(snapshot, pool), by_file[KUBELET_CONF])}
+    files = {KUBELET_CONF: _write_conf(snapshot, defaults(snapshot, pool), by_file[KUBELET_CONF])}
     if SIZING_ENV in by_file and snapshot.has(Behaviour.NODE_SIZING_FILE):
         files[SIZING_ENV] = _write_sizing(snapshot, by_file[SIZING_ENV])
     if LOG_DROPIN in by_file and snapshot.has(Behaviour.KUBELET_LOG_LEVEL):
         files[LOG_DROPIN] = f'[Service]\nEnvironment="KUBELET_LOG_LEVEL={settings[LOG_LEVEL]}"\n'
     return files
+
+
+def pool_refusal(snapshot: Snapshot, pool: str, settings: Settings) -> str:
+    """Why the controller would refuse these settings once it has merged them with the pool's defaults, or ""."""
+    if not snapshot.release or not snapshot.has(Behaviour.RESERVED_CGROUP_MANAGED):
+        return ""
+    return cgroup_mismatch(settings) or cgroup_mismatch(merged_with_defaults(defaults(snapshot, pool), settings))
 
 
 def meaning(path: str, text: str) -> object:
@@ -153,16 +161,31 @@ def _parse_conf(text: str) -> Settings:
     return stated({SECTION: {name: value for name, value in document.items() if name != "featureGates"}})
 
 
-def _write_conf(base: Settings, settings: Settings) -> str:
-    merged = dict(base)
-    if TLS_PROFILE in settings and dig_text(settings[TLS_PROFILE], "type") != "Intermediate":
-        merged[TLS_VERSION] = _tls_version(settings[TLS_PROFILE])
-        merged[_TLS_CIPHERS] = [canonical(TLS_PROFILE, settings[TLS_PROFILE])]
-    merged.update((key, value) for key, value in settings.items() if key[0] == SECTION)
+def _write_conf(snapshot: Snapshot, base: Settings, settings: Settings) -> str:
+    profile = settings.get(TLS_PROFILE)
+    if profile is not None and not _is_default_profile(snapshot, base, profile):
+        base = {**base, TLS_VERSION: _tls_version(profile), _TLS_CIPHERS: [canonical(TLS_PROFILE, profile)]}
+    own = {key: value for key, value in settings.items() if key[0] == SECTION}
+    merged = merged_with_defaults(base, own) if snapshot.has(Behaviour.RESERVED_CGROUP_MANAGED) else {**base, **own}
     if not merged.get(_PROTECT_KERNEL):
         merged.pop(_PROTECT_KERNEL, None)
     document: Json = nest(merged).get(SECTION, {})
     return json.dumps(document, indent=2, sort_keys=True, default=str) + "\n"
+
+
+def _is_default_profile(snapshot: Snapshot, base: Settings, profile: Any) -> bool:
+    """Whether the kubelet has this TLS profile already without a KubeletConfig."""
+    server = snapshot.api_server if snapshot.has(Behaviour.KUBELET_TLS_FOLLOWS_API_SERVER) else None
+    if server:
+        return _profile_key(profile) == _profile_key(server.spec.get(TLS_PROFILE[0]))
+    # Of the named profiles, each has a version of its own. A custom one of the cluster's cannot be told from them.
+    named = dig_text(profile, "type") != "Custom"
+    return named and _tls_version(profile) == base.get(TLS_VERSION, _TLS_VERSIONS["Intermediate"])
+
+
+def _profile_key(profile: Any) -> object:
+    name = dig_text(profile, "type") or "Intermediate"
+    return dig_map(profile, "custom") if name == "Custom" else name
 
 
 def _tls_version(profile: Any) -> str:
