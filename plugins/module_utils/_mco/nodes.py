@@ -8,7 +8,8 @@ from functools import cached_property
 from .._kube.objects import Json, KubeObject, dig_text
 
 DONE, WORKING, DEGRADED, UNRECONCILABLE = "Done", "Working", "Degraded", "Unreconcilable"
-_CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
+# An arbiter runs no API server, but its etcd member counts as much as any.
+_CONTROL_PLANE_LABELS = tuple(f"node-role.kubernetes.io/{role}" for role in ("master", "control-plane", "arbiter"))
 _VALIDATED_AGAINST = re.compile(r"validating against (rendered-[\w.-]*\w)")
 
 

@@ -11,13 +11,14 @@ from .._kube.objects import dig_list, dig_map, dig_text
 from .etcd import member_report
 from .nodes import Node
 from .pools import Pool
+from .releases import Behaviour
 from .snapshot import Snapshot, remembered
 
 ARO, ROSA_OR_OSD = "ARO", "ROSA or OSD"
 
 _ARO_CONFIG = re.compile(r"99-(?:master|worker)-aro-(?:dns|etc-hosts-gateway-domains)")
-_SMALL_TOPOLOGIES = ("SingleReplica", "DualReplica", "HighlyAvailableArbiter")
-_ARBITER_LABEL = "node-role.kubernetes.io/arbiter"
+_SINGLE, _DUAL, _WITH_ARBITER = "SingleReplica", "DualReplica", "HighlyAvailableArbiter"
+_MEMBER_POOLS = ("master", "arbiter")
 _LAYERING_LABEL = kinds.MCO_PREFIX + "layering-enabled"
 
 
@@ -45,11 +46,24 @@ def run_by_others(snapshot: Snapshot) -> str:
     return {"rosa": "ROSA", "osd": "OSD"}.get(tags.get("red-hat-clustertype", ""), unnamed)
 
 
-def too_small_to_reboot(snapshot: Snapshot) -> bool:
-    """Whether any reboot costs the cluster its API or its quorum, as with one or two nodes."""
-    return _topology(snapshot) in _SMALL_TOPOLOGIES or (
-        len(snapshot.nodes) <= 2 and any(node.control_plane for node in snapshot.nodes.values())
-    )
+def has_small_control_plane(snapshot: Snapshot) -> bool:
+    """Whether the control plane has one or two nodes by design, so that a reboot of one takes the API down."""
+    if _topology(snapshot):
+        return _topology(snapshot) in (_SINGLE, _DUAL)
+    return len(snapshot.nodes) <= 2 and bool(control_plane(snapshot))
+
+
+def drains_nodes(snapshot: Snapshot) -> bool:
+    """Whether an update drains its node. Under a single control-plane node, not even the workers are drained."""
+    single = _topology(snapshot) == _SINGLE if _topology(snapshot) else len(snapshot.nodes) == 1
+    return not (single and snapshot.has(Behaviour.SINGLE_NODE_SKIPS_DRAIN))
+
+
+def takes_turns_with(snapshot: Snapshot, pool: Pool) -> Pool | None:
+    """The other pool, if any, whose unavailable nodes keep this one from updating."""
+    coupled = _topology(snapshot) == _WITH_ARBITER and snapshot.has(Behaviour.ARBITER_TAKES_TURNS_WITH_MASTERS)
+    others = [name for name in _MEMBER_POOLS if name != pool.name]
+    return snapshot.pools.get(others[0]) if coupled and pool.name in _MEMBER_POOLS else None
 
 
 @remembered
@@ -60,24 +74,19 @@ def is_layered(snapshot: Snapshot, pool: Pool) -> bool:
 
 @remembered
 def control_plane(snapshot: Snapshot) -> list[Node]:
-    return [node for node in snapshot.nodes.values() if node.control_plane]
-
-
-@remembered
-def _member_nodes(snapshot: Snapshot) -> list[Node]:
     """The nodes that can run an etcd member. Which of them do is not on record."""
-    return [node for node in snapshot.nodes.values() if node.control_plane or _ARBITER_LABEL in node.labels]
+    return [node for node in snapshot.nodes.values() if node.control_plane]
 
 
 def member_count(snapshot: Snapshot) -> int:
     """How many members etcd has, by its own count: in a replacement or after a restore there are fewer than nodes."""
     total = member_report(snapshot).total
-    return len(_member_nodes(snapshot)) if total is None else total
+    return len(control_plane(snapshot)) if total is None else total
 
 
 def unhealthy_members(snapshot: Snapshot) -> set[str]:
     """The etcd members that are down: by etcd's own status, by node readiness, and for want of a Node."""
-    nodes, report = _member_nodes(snapshot), member_report(snapshot)
+    nodes, report = control_plane(snapshot), member_report(snapshot)
     down = {node.name for node in nodes if not node.ready} | report.named
     without_node = member_count(snapshot) - len(down.union(node.name for node in nodes))
     unnamed = max(report.missing - len(down), without_node)
@@ -101,7 +110,7 @@ def _too_few(snapshot: Snapshot) -> str:
 def quorum_risk(snapshot: Snapshot, touched: Iterable[str]) -> str:
     """Why etcd could lose its quorum if these nodes went down one at a time, or "" where it cannot."""
     down = unhealthy_members(snapshot)
-    for name in sorted({node.name for node in _member_nodes(snapshot)}.intersection(touched)):
+    for name in sorted({node.name for node in control_plane(snapshot)}.intersection(touched)):
         others = sorted(down - {name})
         cause = _why_uncounted(snapshot)
         if not cause and len(others) + 1 > _spare_members(snapshot):
@@ -113,21 +122,37 @@ def quorum_risk(snapshot: Snapshot, touched: Iterable[str]) -> str:
 
 def rollout_quorum_risk(snapshot: Snapshot, updated: Iterable[str]) -> str:
     """As quorum_risk, for the controller's own rollout: that waits while unavailable nodes fill maxUnavailable."""
-    masters, names = control_plane(snapshot), set(updated)
-    pool = snapshot.pools.get("master")
-    if not pool or names.isdisjoint(node.name for node in masters):
+    names = set(updated)
+    slots = _rolling_member_pools(snapshot, names)
+    if not slots:
         return quorum_risk(snapshot, names)
-    slots, spare = pool.max_unavailable(len(masters)), _spare_members(snapshot)
-    unnoticed = unhealthy_members(snapshot) - {node.name for node in masters if node.unavailable}
+    watched = [*slots, *filter(None, (takes_turns_with(snapshot, pool) for pool in slots))]
+    noticed = {node.name for pool in watched for node in snapshot.nodes_of(pool) if node.unavailable}
+    unnoticed, spare = unhealthy_members(snapshot) - noticed, _spare_members(snapshot)
+    # A pool that someone else has paused is released in a turn of its own.
+    in_turns = any(takes_turns_with(snapshot, pool) or (pool.paused and not pool.paused_by_run) for pool in slots)
+    widest = max(slots, key=slots.__getitem__)
     cause = _why_uncounted(snapshot)
-    if not cause and slots + len(unnoticed) > spare:
+    if not cause and (slots[widest] if in_turns else sum(slots.values())) + len(unnoticed) > spare:
         if unnoticed:
             cause = f"{listing(sorted(unnoticed))} is unhealthy"
         elif spare < 1:
             cause = _too_few(snapshot)
+        elif slots[widest] > spare:
+            cause = f"pool {widest.name} updates {slots[widest]} of {len(snapshot.nodes_of(widest))} nodes at once"
         else:
-            cause = f"pool master updates {slots} of {len(masters)} nodes at once"
+            cause = "pools master and arbiter update at the same time, unless one of them is paused"
     return f"the rollout could cost etcd its quorum: {cause}" if cause else ""
+
+
+def _rolling_member_pools(snapshot: Snapshot, updated: set[str]) -> dict[Pool, int]:
+    """The control plane's pools that hold any of these nodes, with how many nodes each updates at once."""
+    pools = filter(None, map(snapshot.pools.get, _MEMBER_POOLS))
+    return {
+        pool: pool.max_unavailable(len(snapshot.nodes_of(pool)))
+        for pool in pools
+        if any(node.name in updated for node in snapshot.nodes_of(pool))
+    }
 
 
 def identity_of(snapshot: Snapshot) -> str:

@@ -44,8 +44,9 @@ def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
     ]
     if layered:
         yield Hold(f"pools with on-cluster layering are only diagnosed: {listing(layered)}")
-    if cost.reboots and topology.too_small_to_reboot(snapshot):
-        yield Hold("it needs a reboot, which takes a single-node or two-node cluster down: do it by hand, in a window")
+    members = {node.name for node in topology.control_plane(snapshot)}
+    if topology.has_small_control_plane(snapshot) and not members.isdisjoint(cost.reboots):
+        yield Hold("it reboots a single-node or two-node control plane, and so the API: do it by hand, in a window")
         return
     released = set(cost.reboots) - set(cost.nodes) if cost.stage != Stage.CONFIG else set(cost.reboots)
     at_stake = _at_stake(cost, snapshot)
@@ -57,9 +58,13 @@ def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
 def _at_stake(cost: Cost, snapshot: Snapshot) -> list[str]:
     """The written nodes that could go down.
 
-    An uncordon takes no member down, and a lone member has no other that could be waited for.
+    An uncordon takes no member down. A small control plane never has one to spare, so there a repair without a reboot
+    waits only for another member that is down.
     """
-    harmless = not cost.endangers_nodes or len(topology.control_plane(snapshot)) == 1
+    members = topology.control_plane(snapshot)
+    others_are_up = all(node.ready for node in members if node.name not in cost.nodes)
+    small = len(members) == 1 or (topology.has_small_control_plane(snapshot) and others_are_up)
+    harmless = not cost.endangers_nodes or small
     return [name for name in cost.nodes if name in cost.reboots or not harmless]
 
 

@@ -12,7 +12,9 @@ from ..._kube.objects import Json, KubeObject, Ref, dig, dig_map, dig_text
 from ..custom_configs import POOL_SELECTOR
 from ..generators.ownership import finalizer_target
 from ..machine_configs import MachineConfig
+from ..releases import Behaviour
 from ..snapshot import Snapshot
+from .reconciling import OVERRIDES_FIELD
 from .rendering import is_template
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -127,9 +129,16 @@ def apply_manifests(snapshot: Snapshot, manifests: Iterable[Manifest], last_appl
             snapshot = snapshot.changed(remove=_deleted_with(snapshot, item, existing))
             continue
         written = _updated(existing, item, recorded.get(item.ref)) if existing else _created(snapshot, item)
+        if item.kind == kinds.MACHINE_CONFIGURATION and not _stores_waivers(snapshot, existing):
+            written["spec"] = {key: value for key, value in written["spec"].items() if key != OVERRIDES_FIELD}
         recorded[item.ref] = item.raw
         snapshot = snapshot.changed(put=[written])
     return snapshot
+
+
+def _stores_waivers(snapshot: Snapshot, settings: KubeObject | None) -> bool:
+    """Whether the API is known to keep that field. Where its feature gate is off, it drops the field."""
+    return snapshot.has(Behaviour.STORAGE_WAIVER_ON_BY_DEFAULT) or bool(settings and OVERRIDES_FIELD in settings.spec)
 
 
 def _deleted_with(snapshot: Snapshot, item: Manifest, existing: KubeObject | None) -> list[Ref]:

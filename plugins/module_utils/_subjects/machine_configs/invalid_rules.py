@@ -12,13 +12,14 @@ from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
 from ..._mco.daemon.progress import changed_at, older_than, oldest
+from ..._mco.generators.ownership import owner_of
 from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
-from ..._mco.machine_configs import MachineConfig
+from ..._mco.machine_configs import REGISTRIES, MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.render_errors import (
     NO_SOURCES_TEXT,
-    STALE_SOURCE_TEXT,
     Fault,
+    names_stale_source,
     node_faults,
     render_faults,
     stated_render_error,
@@ -50,13 +51,13 @@ def machine_config_invalid(snapshot: Snapshot, options: Options) -> list[Finding
             by_source.setdefault(case.fault.source or f"pool-{pool.name}", []).append(case)
         if all(case.rendered for case in cases):
             findings += _unexplained(snapshot, pool)
-    findings += [_finding(key, cases) for key, cases in by_source.items()]
+    findings += [_finding(snapshot, key, cases) for key, cases in by_source.items()]
     if not findings and kinds.MACHINE_CONFIG not in snapshot.complete:
         raise Skipped("the MachineConfigs were not all collected; no pool reports a rendering error")
     return findings
 
 
-def _finding(key: str, cases: list[_Case]) -> Finding:
+def _finding(snapshot: Snapshot, key: str, cases: list[_Case]) -> Finding:
     pools = {case.pool.name: case.pool for case in cases}
     source, reason = cases[0].fault.source, cases[0].fault.reason
     culprit = f"MachineConfig {source}" if source else f"the change to the sources of pool {cases[0].pool.name}"
@@ -74,17 +75,25 @@ def _finding(key: str, cases: list[_Case]) -> Finding:
             *(f"pool {pool.name} targets {pool.target}, which has it" for pool in dict.fromkeys(rendered)),
         ),
         impact=f"{listing(pools)}: " + ("the rollout stops at its first node" if rendered else "no change is rendered"),
-        advice=(
-            f"Correct or delete MachineConfig {source}; the controller then renders again by itself."
-            if source
-            else "Put back the MachineConfig or selector that supplied it."
-        ),
+        advice=_advice(snapshot, source),
         do_not="edit a rendered config, or use the force file: neither gets past this",
         pools=tuple(pools),
         bad_configs=tuple(dict.fromkeys(pool.target for pool in rendered)),
         since=oldest(changed_at(pool, "RenderDegraded") for pool in pools.values() if stated_render_error(pool)),
         faults=frozenset(case.fault for case in cases),
     )
+
+
+def _advice(snapshot: Snapshot, source: str) -> str:
+    config = snapshot.machine_configs.get(source)
+    if not config:
+        return "Put back the MachineConfig or selector that supplied it."
+    if config.generated and config.generated.subject == REGISTRIES:
+        return "The controller writes it from the Image config and the mirror sets: correct those."
+    owner = owner_of(snapshot, config)
+    if owner:
+        return f"The controller writes it from {owner.ref}: correct or delete that."
+    return f"Correct or delete MachineConfig {source}; the controller then renders again by itself."
 
 
 def _broken_policies(snapshot: Snapshot) -> Iterator[Finding]:
@@ -119,7 +128,7 @@ def _has_broken_policy(config: MachineConfig | None) -> bool:
 def _unexplained(snapshot: Snapshot, pool: Pool) -> Iterator[Finding]:
     """A rendering error that no check of ours accounts for. The suspects are the sources not yet rendered."""
     stated, since = stated_render_error(pool), changed_at(pool, "RenderDegraded")
-    if not stated or STALE_SOURCE_TEXT in stated:
+    if not stated or names_stale_source(stated):
         return
     sources = sources_of(snapshot, pool)
     if not any(words in stated.lower() for words in _ABOUT_CONTENT):
@@ -147,7 +156,7 @@ def _stated_by_operator(snapshot: Snapshot) -> Iterator[Finding]:
     """
     if snapshot.operator and kinds.POOL not in snapshot.complete:
         for name, text in dig_map(snapshot.operator.status, "extension").items():
-            if name not in snapshot.pools and _FAILED in str(text) and STALE_SOURCE_TEXT not in str(text):
+            if name not in snapshot.pools and _FAILED in str(text) and not names_stale_source(str(text)):
                 yield _stated_finding(name, str(text), [], None)
 
 

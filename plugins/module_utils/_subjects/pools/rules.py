@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
+from datetime import datetime
 
 from ..._base.options import Options
 from ..._base.text import count, listing
@@ -12,8 +13,15 @@ from ..._diagnosis.node_findings import CONTROLLER_LOG, SHOW_FIELDS, grouped, na
 from ..._diagnosis.rule import Cause, Rule, all_of, sharing
 from ..._kube import kinds
 from ..._kube.objects import dig_list
-from ..._mco.daemon.node_states import has_no_slot, in_trouble_since, is_passed_over, slot_holders, unfit_conditions
-from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, oldest, rollout_pending
+from ..._mco.daemon.node_states import (
+    has_no_slot,
+    in_trouble_since,
+    is_passed_over,
+    is_stuck,
+    slot_holders,
+    unfit_conditions,
+)
+from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, oldest, pool_activity, rollout_pending
 from ..._mco.generators.generation import frozen_by
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
@@ -21,6 +29,7 @@ from ..._mco.releases import Behaviour
 from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
 from ..._mco.snapshot import Snapshot
+from ..._mco.topology import takes_turns_with
 from ..operator.pod_rules import controller_down
 
 POOL_PAUSED = "pool_paused"
@@ -80,12 +89,22 @@ def pool_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         holders = slot_holders(snapshot, pool, options)
         stuck = {node.name for node in holders}
         only_they_are_left = all(node.name in stuck and is_passed_over(snapshot, node) for node in waiting)
+        partner = takes_turns_with(snapshot, pool)
         if has_no_slot(snapshot, pool, holders):
             yield _blocked(snapshot, pool, holders, waiting)
         elif only_they_are_left:
             yield _blocked(snapshot, pool, waiting, waiting)
-        elif older_than(snapshot, idle_since(snapshot, pool), options.stuck_after):
+        elif partner and (out := [node for node in snapshot.nodes_of(partner) if node.unavailable]):
+            if holders := [node for node in out if is_stuck(snapshot, node, options)]:
+                yield _blocked(snapshot, pool, holders, waiting)
+        elif older_than(snapshot, _idle_since(snapshot, pool, partner), options.stuck_after):
             yield _unattended(snapshot, pool, waiting)
+
+
+def _idle_since(snapshot: Snapshot, pool: Pool, partner: Pool | None) -> datetime | None:
+    """A pool that waits for its turn is idle only since its partner's last step."""
+    since = idle_since(snapshot, pool)
+    return newest([since, pool_activity(snapshot, partner)]) if since and partner else since
 
 
 def _unrendered(snapshot: Snapshot, pool: Pool, options: Options) -> Iterator[Finding]:

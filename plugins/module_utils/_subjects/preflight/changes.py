@@ -15,11 +15,12 @@ from ..._mco.daemon.disruption import REBOOT
 from ..._mco.generators.ownership import pools_of
 from ..._mco.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
 from ..._mco.render.impact import Impact
+from ..._mco.render.reconciling import unreconcilable_changes
 from ..._mco.render.rendering import missing_inputs
-from ..._mco.render.validation import invalid_reason, unreconcilable_changes, unwritable_changes
+from ..._mco.render.validation import invalid_reason, unwritable_changes
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal_causes import Case, fatal_cases, owner_faults
-from ..._mco.topology import rollout_quorum_risk, too_small_to_reboot
+from ..._mco.topology import has_small_control_plane, rollout_quorum_risk
 from ..machine_configs.fatal_rules import CONFIG_FATAL, fatal_finding
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 from .unknown_fields import unknown_fields
@@ -86,7 +87,7 @@ def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequen
     A control plane that is too small to spare a node loses its API in every rollout, by design.
     """
     rebooted = [name for entry in cost if entry.cost.action == REBOOT for name in entry.nodes]
-    risk = "" if too_small_to_reboot(predicted) else rollout_quorum_risk(predicted, rebooted)
+    risk = "" if has_small_control_plane(predicted) else rollout_quorum_risk(predicted, rebooted)
     if risk:
         master = Ref(kinds.POOL.name, "master")
         yield Finding(
@@ -96,7 +97,10 @@ def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequen
             objects=tuple(dict.fromkeys([master, *changed])),
             summary=f"the change reboots the control plane, and {risk}",
             impact="without a quorum the API is down, and the rollout cannot go on",
-            advice="Keep maxUnavailable of pool master at 1, and make the change only while every member is healthy.",
+            advice=(
+                "Keep maxUnavailable of pool master at 1, and make the change only while every member is healthy."
+                + (" Keep pool arbiter paused until the masters are done." if "arbiter" in predicted.pools else "")
+            ),
             pools=(master.name,),
         )
 
@@ -124,7 +128,7 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
     if not pools or any(config.name in pool.target_sources for pool in pools):
         return
     nothing = MachineConfig({"spec": {"config": {}}})
-    refused = [*unreconcilable_changes(nothing, config, before.release), *unwritable_changes(nothing, config, None)]
+    refused = [*unreconcilable_changes(before, nothing, config), *unwritable_changes(nothing, config, None)]
     if refused:
         yield Finding(
             rule=MACHINE_CONFIG_INVALID,

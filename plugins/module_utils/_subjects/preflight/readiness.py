@@ -9,8 +9,8 @@ from ..._base.text import count
 from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._mco.daemon.drain import budget_count
-from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
+from ..._mco.topology import drains_nodes
 from ..drains.rules import NODE_DRAIN_BLOCKED
 from ..operator.status_rules import OPERATOR_DEGRADED
 from ..pools.rules import POOL_PAUSED
@@ -34,7 +34,7 @@ def _raised(finding: Finding) -> Finding:
 
 
 def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
-    if len(snapshot.nodes) == 1 and snapshot.has(Behaviour.SINGLE_NODE_SKIPS_DRAIN):
+    if not drains_nodes(snapshot):
         return
     draining = any(node.updating for node in snapshot.nodes.values())
     for budget in snapshot.all(kinds.DISRUPTION_BUDGET):

@@ -24,7 +24,7 @@ ALICE = ignition("50-x", passwd={"users": [{"name": "alice"}]})
         (ignition("x", version="3.2.0"), OLD, "reads 2.0.0 to 3.1.0"),
         (ignition("x", version="3.5.0"), Release(4, 18), "to 3.4.0"),
         (ignition("x", version="3.5.0"), NEW, ""),
-        (ignition("x", version="3.6.0"), Release(4, 30), ""),
+        (ignition("x", version="3.6.0"), Release(5, 30), ""),
         (ignition("x", version=""), NEW, "version is missing"),
         (obj(kinds.MACHINE_CONFIG, "x", {"kernelArguments": ["quiet"]}), NEW, ""),
         (ignition("x", spec={"kernelType": "64k-pages"}), Release(4, 14), "kernelType=64k-pages"),
