@@ -67,8 +67,12 @@ class Behaviour(Enum):
     # A daemon that starts in its desired config asks for the uncordon, whether or not it has just updated.
     RESTART_REQUESTS_UNCORDON = Span((4, 14), f"4.14 {_DAEMON} updateConfigAndState")
     KERNEL_ARGUMENTS_VALIDATED = Span((4, 11), f"4.11 {_DAEMON} validateKernelArguments")
-    # Before, some units disable themselves and no daemon minds. It reached 4.18 to 4.21 in late z-streams.
-    UNIT_ENABLEMENT_VALIDATED = Span((4, 18), "4.18 pkg/daemon/on_disk_validation.go checkUnitEnabled")
+    # Before, some units disable themselves and no daemon minds. The z-streams are estimated from the merge dates.
+    UNIT_ENABLEMENT_VALIDATED = Span(
+        (4, 21, 3),
+        "4.18 pkg/daemon/on_disk_validation.go checkUnitEnabled",
+        backports=((4, 18, 36), (4, 19, 26), (4, 20, 16)),
+    )
     EMPTY_DROPIN_MAY_BE_ABSENT = Span((4, 6), f"4.6 {_DAEMON} checkV3Units")
     # An edit by hand degrades the node at once, and not only when its daemon restarts.
     DRIFT_MONITOR = Span((4, 10), "4.10 pkg/daemon/config_drift_monitor.go NewConfigDriftMonitor")
@@ -82,6 +86,8 @@ class Behaviour(Enum):
     FORCE_FILE_FETCHES_OS = Span((4, 14), f"4.14 {_UPDATE} newMachineConfigDiff")
     # An update ends in a reboot even if it changes nothing: into the same config, or an equal one of another name.
     EMPTY_UPDATE_REBOOTS = Span(until=(4, 7), seen=f"4.6 {_UPDATE} finalizeAndReboot")
+    # So a daemon that is killed in its pull comes back expecting the new OS. Later ones expect the old files.
+    RECORD_WRITTEN_BEFORE_OS = Span(until=(4, 10), seen=f"4.9 {_UPDATE} update: storeCurrentConfigOnDisk")
     # Some changes cost less than a reboot; BUILT_IN_DISRUPTION_RULES says which.
     REBOOTLESS_UPDATES = Span((4, 7), f"4.7 {_UPDATE} calculatePostConfigChangeAction")
     REGISTRY_ADDITIONS_NEED_NO_DRAIN = Span((4, 8), "4.8 pkg/daemon/drain.go isSafeContainerRegistryConfChanges")
