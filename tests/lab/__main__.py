@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import SOCKET
 
-UPSTREAM_OPTIONS = ("controller", "next_controller", "templates", "crds", "prerequisites")
+UPSTREAM_OPTIONS = ("controller", "next_controller", "templates", "crds", "prerequisites", "daemon")
 HELP = {
     "up": "start a lab unless one runs, load a scenario, and print the kubeconfig's path",
     "load": "replace the running lab's cluster with a scenario",
@@ -39,11 +39,11 @@ def parse():
         command.add_argument("--dir", type=Path, default=Path(__file__).resolve().parents[2] / ".build" / "lab")
     for command in (commands["up"], commands["load"]):
         command.add_argument("--scenario", default="healthy")
-        command.add_argument("--flavour", choices=("4.6", "4.20"))
+        command.add_argument("--release", "--flavour", help="4.6, or 4.14 or a later one")
         command.add_argument("--nodes", type=pool_sizes, metavar="master=3,worker=2")
     commands["up"].add_argument("--hours", type=float, default=4, help="when the lab ends by itself")
     for option in UPSTREAM_OPTIONS:
-        commands["up"].add_argument("--" + option.replace("_", "-"), type=os.path.abspath, help="for a real controller")
+        commands["up"].add_argument("--" + option.replace("_", "-"), type=os.path.abspath, help="for a real mode")
     commands["status"].add_argument("--settle", action="store_true", help="wait until nothing more happens first")
     commands["status"].add_argument("--mark", action="store_true", help="count afresh afterwards")
     commands["dump"].add_argument("path", type=os.path.abspath)
@@ -103,7 +103,7 @@ def up(hours, **options):
     upstream = {option: options.pop(option) for option in UPSTREAM_OPTIONS}
     running = connect()
     if running and any(upstream.values()):
-        sys.exit("a lab already runs here; to change its controller, stop it first")
+        sys.exit("a lab already runs here; to change its real parts, stop it first")
     if running:
         running.close()
     else:

@@ -11,8 +11,9 @@ from . import cluster, crds, rbac, scenarios
 from .api import Cache
 from .controller.rollout import is_done, is_ready
 from .controller.standin import StandInController
-from .controlplane import PRODUCT_USER, ControlPlane
+from .controlplane import LAB_USER, PRODUCT_USER, ControlPlane
 from .dump import write_must_gather
+from .isolation import require_isolation
 from .kube import GarbageCollector, sync_disruption_budgets
 from .loop import Loop
 from .nodes import Machines
@@ -20,12 +21,13 @@ from .objects import annotation, generated_by, name_of, new, target_of
 from .operators import Operator
 from .process import poll
 from .real import RealController, Unsupported, Upstream
-from .release import FLAVOURS
+from .release import FLAVOURS, LATE_PATCH, NEW, OLD, flavour_of
 from .reporter import Reporter
 from .store import Store
 
 OUTCOMES = ("MachineConfig", "MachineConfigPool", "Node", "Pod", "DaemonSet", "ControllerConfig")
 INPUTS = ("KubeletConfig", "ContainerRuntimeConfig", "Image", "Proxy", "PodDisruptionBudget")
+RELEASES = {OLD: OLD, NEW: "4.14 and later"}
 
 
 class Lab:
@@ -55,29 +57,54 @@ class Lab:
     def kubeconfig_for(self, user, certificate=False):
         return self.plane.kubeconfig_for(user, certificate)
 
-    def load(self, scenario="healthy", flavour=None, nodes=None):
-        """Replace the cluster with a settled scenario. `nodes` maps each pool to its size."""
+    def load(self, scenario="healthy", release=None, nodes=None):
+        """Replace the cluster with a settled scenario. `release` is "4.14", say. `nodes` maps each pool to its size."""
         recipe = scenarios.find(scenario)
-        flavour = flavour or (self.controller.flavour if self.upstream else recipe.flavours[0])
-        if flavour not in recipe.flavours:
-            raise Unsupported(f"{scenario} exists only on {' and '.join(recipe.flavours)}")
+        release = release or (self.controller.minor if self.upstream else recipe.flavours[0])
+        if flavour_of(release) not in recipe.flavours:
+            raise Unsupported(f"{scenario} exists only on {' and '.join(map(RELEASES.get, recipe.flavours))}")
         nodes = recipe.nodes if nodes is None else nodes
-        with self.lock:
-            self._wipe(flavour)
-            self._install(self.controller.release_for(flavour, recipe.version or FLAVOURS[flavour]), nodes)
+        self.install(release, nodes, recipe.version)
         with self.hurried():
-            self._await_controller()
             recipe.configure(self)
+            self._await_rendering()
+            self.join(nodes)
             self.settle()
-            self._join(nodes)
-            self.settle()
-            recipe.disturb(self)
-            self.settle()
+            if recipe.disturb is not scenarios.nothing:
+                recipe.disturb(self)
+                self.settle()
             if recipe.age:
                 self.age(recipe.age)
         self.scenario = scenario
         self.mark()
         return self
+
+    def install(self, release, nodes, version=None):
+        """The first half of `load`: a new cluster whose pools are rendered, and have no nodes yet."""
+        flavour = flavour_of(release)
+        if self.upstream and release == self.controller.flavour:
+            release = self.controller.minor  # a test for a flavour suits each of its releases
+        version = version or (not self.upstream and FLAVOURS.get(release)) or f"{release}.{LATE_PATCH}"
+        with self.lock:
+            self._wipe()
+            self._install(self.controller.release_for(flavour, version), nodes)
+        with self.hurried():
+            self._await_controller()
+
+    def join(self, nodes):
+        """The second half. Nodes are installed with their pool's target, so a scenario's history costs no rollouts."""
+        with self.lock:
+            for pool, size in nodes.items():
+                target = target_of(self.cache.get("MachineConfigPool", pool))
+                for name in (f"{pool}-{index}" for index in range(size)):
+                    self.machines.add(name, cluster.node_labels(pool), target)
+                    self._pool_of[name] = pool
+
+        def daemons_to_start():
+            return not any(machine.daemon and machine.daemon.starting for machine in self.machines)
+
+        if self.machines.real:
+            self.wait_for(daemons_to_start, timeout=600)
 
     def mark(self):
         """Count reboots and requests from now."""
@@ -117,6 +144,7 @@ class Lab:
     def settle(self, timeout=600):
         """Wait until nothing more happens, even when everything that keeps failing is tried again."""
         before = None
+        self.machines.await_retries()
         while True:
             poll(self._is_still, "the lab to settle", timeout)
             with self.lock:
@@ -152,6 +180,8 @@ class Lab:
         with self.lock:
             self._loop.tickers, self._loop.syncers = [], []
             self.controller.stop()
+            if self.machines.real:
+                self.machines.stop_daemons()
 
     def dump(self, path):
         with self.lock:
@@ -170,6 +200,8 @@ class Lab:
 
     def _start(self):
         cleanup = self._cleanup
+        if self.upstream:
+            require_isolation()
         self.folder = self.folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mco-lab-")))
         self.plane = ControlPlane(self.folder / "control-plane")
         cleanup.callback(self.plane.stop)
@@ -186,24 +218,26 @@ class Lab:
             RealController(self.upstream, self.plane) if self.upstream else StandInController(self.api, self.cache)
         )
         cleanup.callback(self.controller.stop)
-        self.machines = cleanup.enter_context(contextlib.closing(Machines(self.api, self.cache, "4.6", self.folder)))
+        self.machines = cleanup.enter_context(contextlib.closing(Machines(self.api, self.cache, self.folder)))
+        if self.upstream and self.upstream.daemon:
+            self.machines.use_real_daemon(self.upstream.daemon, self.kubeconfig_for(LAB_USER))
         self.machines.controller_log = self.controller.log
         self._pool_of = {}
         self._loop = Loop(self.cache)
         self.lock = self._loop.lock
         cleanup.callback(self._loop.stop)
 
-    def _wipe(self, flavour):
+    def _wipe(self):
         self.freeze()
         self.controller.reset()
         self._store.wipe()
         rbac.grant(self.api)
         poll(self.cache.caught_up, "the cache")
-        self.machines.clear(flavour)
-        self._pool_of = {}
-        crds.refuse_both_registry_lists(self.api, flavour == "4.20")
+        self.machines.clear()
+        self.scenario, self._pool_of = None, {}
 
     def _install(self, release, nodes):
+        crds.refuse_both_registry_lists(self.api, release.number >= (4, 19))
         self.operator = Operator(self.api, self.cache, release, self.restart_controller)
         self.collector = GarbageCollector(self.api, self.cache)
         self._reporter = Reporter(self.api, self.cache, release)
@@ -221,7 +255,7 @@ class Lab:
 
     def _run(self, release):
         self.controller.stop()
-        self.release = self.operator.release = self._reporter.release = release
+        self.release = self.operator.release = self._reporter.release = self.machines.release = release
         self.operator.sync_controller_config()
         self._reporter.report_version()
         self.controller.start(release)
@@ -233,25 +267,33 @@ class Lab:
 
         self.wait_for(controller_to_start, timeout=600)
 
-    def _join(self, nodes):
-        """Nodes are installed with their pool's target, so a scenario's history costs no rollouts."""
-        with self.lock:
-            for pool, size in nodes.items():
-                target = target_of(self.cache.get("MachineConfigPool", pool))
-                for name in (f"{pool}-{index}" for index in range(size)):
-                    self.machines.add(name, cluster.node_labels(pool), target)
-                    self._pool_of[name] = pool
+    def _await_rendering(self):
+        """With no nodes only the MachineConfigs matter. The real controller takes longer over the pools' status."""
+        if not self.upstream:
+            self.settle()
+            return
+        seen, since = None, None
+
+        def rendering_to_end():
+            nonlocal seen, since
+            now = self._outcome(("MachineConfig", *INPUTS))
+            seen, since = now, since if now == seen else time.monotonic()
+            return time.monotonic() - since > self.controller.quiet_period
+
+        self.wait_for(rendering_to_end, timeout=600)
 
     def _is_still(self):
         self._loop.check()
         timing = self.machines.timing
-        quiet = self.controller.quiet_period + (0.2 + max(timing.retry, timing.reboot) if self._pool_of else 0)
+        waits = 0 if self.machines.real else max(timing.retry, timing.reboot, timing.pull)
+        quiet = self.controller.quiet_period + (0.2 + waits if self._pool_of else 0)
         with self.lock:
             self._loop.turn()
             rebooting = any(not machine.powered and not machine.faults.stays_off for machine in self.machines)
-            if rebooting or self.controller.busy or time.monotonic() - self._loop.changed_at < quiet:
+            busy = rebooting or self.controller.busy or self.machines.busy
+            if busy or time.monotonic() - self._loop.changed_at < quiet:
                 return False
             return self.cache.caught_up(INPUTS + OUTCOMES) and self._loop.synced and not self.controller.busy
 
-    def _outcome(self):
-        return [obj["metadata"]["resourceVersion"] for kind in OUTCOMES for obj in self.cache.list(kind)]
+    def _outcome(self, kinds=OUTCOMES):
+        return [obj["metadata"]["resourceVersion"] for kind in kinds for obj in self.cache.list(kind)]

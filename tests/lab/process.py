@@ -43,8 +43,13 @@ class Process:
             )
         self.pid = self._child.pid
 
+    @property
+    def status(self):
+        """None while it runs."""
+        return self._child.poll()
+
     def check(self):
-        if self._child.poll() is not None:
+        if self.status is not None:
             tail = self.log.read_text(errors="replace")[-2000:]
             raise ChildProcessError(f"{self.name} ended with status {self._child.returncode}:\n{tail}")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import subprocess
@@ -11,11 +10,13 @@ from typing import NamedTuple
 
 import yaml
 
+from . import prerequisites
 from .cluster import CONTROLLER
-from .kinds import KINDS, MCO_NAMESPACE, Kind
+from .isolation import require_isolation
+from .kinds import MCO_NAMESPACE
 from .objects import dig, name_of
 from .process import Process, free_ports
-from .release import FLAVOURS, Release
+from .release import Release, flavour_of
 
 VARIABLES = {
     "controller": "MCO_LAB_CONTROLLER",
@@ -23,11 +24,12 @@ VARIABLES = {
     "crds": "MCO_LAB_CRDS",
     "prerequisites": "MCO_LAB_PREREQUISITES",
     "next_controller": "MCO_LAB_NEXT_CONTROLLER",
+    "daemon": "MCO_LAB_DAEMON",
 }
 
 
 class Unsupported(Exception):
-    """This lab cannot show that: another flavour than its real controller's, say."""
+    """This lab cannot show that: another release than its real controller's, say."""
 
 
 class Upstream(NamedTuple):
@@ -36,6 +38,7 @@ class Upstream(NamedTuple):
     crds: Path
     prerequisites: Path
     next_controller: Path | None = None  # the same code with another hash, for upgrades
+    daemon: Path | None = None
 
     @classmethod
     def from_environment(cls, **overrides):
@@ -44,7 +47,7 @@ class Upstream(NamedTuple):
         paths = {field: Path(value).resolve() for field, value in given.items() if value}
         for field, variable in VARIABLES.items() if paths else ():
             if field not in paths and field not in cls._field_defaults:
-                raise ValueError(f"a real controller needs --{field} or {variable} as well")
+                raise ValueError(f"a real mode needs --{field} or {variable} as well")
             if field in paths and not paths[field].exists():
                 raise ValueError(f"{paths[field]} does not exist ({variable})")
         return cls(**paths) if paths else None
@@ -58,12 +61,13 @@ class RealController:
     busy = False
 
     def __init__(self, upstream, plane):
+        require_isolation()
         self._upstream, self._plane = upstream, plane
         binaries = filter(None, (upstream.controller, upstream.next_controller))
         self._binaries = {_identify(binary): binary for binary in binaries}
-        self.flavour = re.search(r"\d+\.\d+", next(iter(self._binaries))[0])[0]
-        if self.flavour not in FLAVOURS:
-            raise Unsupported(f"{upstream.controller} is {self.flavour}; the lab knows {' and '.join(FLAVOURS)}")
+        self.minor = re.search(r"\d+\.\d+", next(iter(self._binaries))[0])[0]
+        self.flavour = flavour_of(self.minor)
+        self._help = _output(upstream.controller, "start", "--help")
         self._log = plane.folder / "controller.log"
         self._process = None
         self.reset()
@@ -73,8 +77,8 @@ class RealController:
 
     def release_for(self, flavour, version):
         """The first binary after a reset, and the other one at each upgrade."""
-        if flavour != self.flavour or not version.startswith(flavour + "."):
-            raise Unsupported(f"this lab runs the real {self.flavour} controller, not {version}")
+        if flavour != self.flavour or not version.startswith(self.minor + "."):
+            raise Unsupported(f"this lab runs the real {self.minor} controller, not {version}")
         others = [build for build in self._binaries if not self.release or build[1] != self.release.controller_hash]
         if not others:
             raise Unsupported(f"an upgrade needs a second binary with another hash ({VARIABLES['next_controller']})")
@@ -82,13 +86,7 @@ class RealController:
 
     def add_prerequisites(self, objects):
         """The lab's objects, completed with those that only the real controller needs."""
-        listed = json.loads(self._upstream.prerequisites.read_text())
-        ours = {(obj["kind"], name_of(obj)): obj for obj in objects}
-        for obj in listed["items"] if isinstance(listed, dict) else listed:
-            if obj["kind"] == "ControllerConfig":
-                ours["ControllerConfig", CONTROLLER]["spec"].update(obj["spec"])
-            elif (obj["kind"], name_of(obj)) not in ours and obj["kind"] != "MachineConfigPool":
-                self._create(obj)
+        prerequisites.complete(self._plane.api, self._upstream.prerequisites, objects)
         return objects
 
     def start(self, release):
@@ -97,18 +95,18 @@ class RealController:
         self.starts += 1
         for lock in ("Lease", "ConfigMap"):  # or the new leader waits for the old one's time to run out
             self._plane.api.delete(lock, CONTROLLER, MCO_NAMESPACE)
-        command = [
-            self._binaries[release.controller_version, release.controller_hash],
-            "start",
-            f"--kubeconfig={self._plane.kubeconfig_for('lab')}",
-            f"--templates={self._upstream.templates}",
-            f"--resourcelock-namespace={MCO_NAMESPACE}",
-        ]
-        if release.is_new:
-            gates = self._plane.api.request("GET", "/apis/config.openshift.io/v1/featuregates/cluster")
-            command.append(f"--payload-version={gates['status']['featureGates'][0]['version']}")
-            command.append(f"--metrics-listen-address=127.0.0.1:{free_ports(1)[0]}")
-        self._process = Process(command, self._log)
+        prerequisites.adopt(self._plane.api, release)
+        flags = {
+            "--kubeconfig": self._plane.kubeconfig_for("lab"),
+            "--templates": self._upstream.templates,
+            "--resourcelock-namespace": MCO_NAMESPACE,
+            "--payload-version": release.version,
+            "--metrics-listen-address": f"127.0.0.1:{free_ports(1)[0]}",
+            "--streams-cache": self._plane.folder / "streams",
+        }
+        binary = self._binaries[release.controller_version, release.controller_hash]
+        known = [f"{flag}={value}" for flag, value in flags.items() if f"{flag} " in self._help]
+        self._process = Process([binary, "start", *known], self._log)
         self.frozen = self._frozen
 
     def stop(self):
@@ -139,20 +137,14 @@ class RealController:
     def log(self):
         return self._log.read_text(errors="replace") if self._log.exists() else ""
 
-    def _create(self, obj):
-        api, kind = self._plane.api, obj["kind"]
-        if kind in KINDS and KINDS[kind].api_version == obj["apiVersion"]:
-            api.create(obj)
-            return
-        place = Kind(obj["apiVersion"], kind.lower() + "s", namespaced=False)
-        created = api.request("POST", place.path(), obj)
-        if "status" in obj:
-            api.request("PUT", place.path(name_of(obj)) + "/status", {**created, "status": obj["status"]})
+
+def _output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def _identify(binary):
     """The version and the hash that a binary reports."""
-    output = subprocess.run([binary, "version"], capture_output=True, text=True, check=True).stdout
+    output = _output(binary, "version")
     found = re.search(r"(v\d\S*)-([0-9a-f]{40})", output)
     if not found:
         raise ValueError(f"{binary} reports no version with a hash: {output.strip()}")

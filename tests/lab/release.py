@@ -3,9 +3,26 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from typing import NamedTuple
 
 FLAVOURS = {"4.6": "4.6.40", "4.20": "4.20.2"}
+OLD, NEW = FLAVOURS
+FIRST_NEW = (4, 14)
+LATE_PATCH = 40  # upstream's programs are built from the tip of a release's branch, which has every backport
+
+
+def flavour_of(minor):
+    """Which stand-ins play a release such as "4.14"."""
+    if minor == OLD:
+        return OLD
+    if not re.fullmatch(r"\d+\.\d+", minor) or _number(minor) < FIRST_NEW:
+        raise ValueError(f"the lab has no release {minor!r}; choose {OLD}, or 4.14 or a later one")
+    return NEW
+
+
+def _number(version):
+    return tuple(map(int, version.split(".")[:2]))
 
 
 class Release(NamedTuple):
@@ -20,11 +37,25 @@ class Release(NamedTuple):
 
     @property
     def is_new(self):
-        return self.flavour == "4.20"
+        return self.flavour == NEW
+
+    @property
+    def number(self):
+        return _number(self.version)
+
+    @property
+    def minor(self):
+        return "{}.{}".format(*self.number)
+
+    @property
+    def kubernetes_minor(self):
+        """5.0 follows 4.22."""
+        major, minor = self.number
+        return minor + (13 if major == 4 else 36)
 
     @property
     def names_hold_pool_uid(self):
-        return int(self.version.split(".")[1]) < 6
+        return self.number < (4, 6)
 
     @property
     def next_version(self):
@@ -33,7 +64,7 @@ class Release(NamedTuple):
 
     @property
     def ignition_version(self):
-        return "3.5.0" if self.is_new else "3.1.0"
+        return "3.5.0" if self.number >= (4, 19) else "3.4.0" if self.is_new else "3.1.0"
 
     @property
     def image(self):

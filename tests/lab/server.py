@@ -76,8 +76,8 @@ def _answer(lab, command, **arguments):
         return {"error": str(error)}
 
 
-def load(lab, scenario, flavour, nodes):
-    lab.load(scenario, flavour, nodes)
+def load(lab, scenario, release, nodes):
+    lab.load(scenario, release, nodes)
 
 
 def status(lab, settle, mark):
@@ -87,6 +87,7 @@ def status(lab, settle, mark):
     found = {
         "scenario": lab.scenario,
         "flavour": lab.release and lab.flavour,
+        "release": lab.release and lab.release.minor,
         "ssh_config": str(lab.machines.ssh_config),
         "reboots": reboots,
         "total_reboots": sum(reboots.values()),

@@ -8,8 +8,10 @@ import socket
 import threading
 from functools import partial
 
+from . import real_programs
 from .kubelet import Kubelet
 from .programs import HostPrograms
+from .real_system import RealSystem
 from .sandbox import Sandboxes
 from .ssh import Ssh
 
@@ -17,7 +19,7 @@ from .ssh import Ssh
 class Access:
     def __init__(self, fleet, folder):
         folder.mkdir(parents=True, exist_ok=True)
-        self._fleet = fleet
+        self._fleet, self._folder = fleet, folder
         self._programs = HostPrograms(fleet, folder / "spool")
         self._sandboxes = Sandboxes(folder / "usr", self._programs.spool)
         self._kubelet = Kubelet(fleet, self._sandboxes, folder)
@@ -27,6 +29,11 @@ class Access:
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._accept, name="node ports", daemon=True)
         self._thread.start()
+
+    def real_system(self, binary, kubeconfig):
+        """Fit the nodes out for upstream's daemon."""
+        self._programs.known.update(real_programs.PROGRAMS)
+        return RealSystem(binary, kubeconfig, self._sandboxes, self._folder)
 
     def open(self, machine):
         """Start listening for this machine. Returns its kubelet's port."""

@@ -13,11 +13,20 @@ class ProgramError(Exception):
         self.status, self.stdout = status, stdout
 
 
+class NotYet(Exception):
+    """The program hangs: host-call asks again in a moment."""
+
+
+class RunOffline(Exception):
+    """host-call is to run systemd's own client."""
+
+
 class Call(NamedTuple):
     machine: Machine
     argv: list
     as_root: bool
     proxy: str
+    from_daemon: bool = False  # upstream's; the stand-in calls no program
 
     def parse(self, *valued):
         """(words, {option: [values]}). The options in `valued` take a value, attached or as the next argument."""

@@ -26,8 +26,10 @@ class Deployment(NamedTuple):
 
 
 class Host:
-    def __init__(self, name, folder, flavour, faults, render):
-        self.name, self.folder, self.flavour, self.faults = name, folder, flavour, faults
+    def __init__(self, name, folder, release, faults, render):
+        """A host with nothing but the render's OS on it."""
+        self.name, self.folder, self.release, self.faults = name, folder, release, faults
+        self.flavour = release.flavour
         self.disk = Disk(folder / "disk")
         self.booted = Deployment(render.image, (*BASE_KARGS, *render.kargs))
         self.staged = self.rollback = None
@@ -37,7 +39,7 @@ class Host:
         self.pinned_images = set()  # those that a PinnedImageSet has put into local storage
         self.journal = []
         self.boot_id = None
-        self._install(render)
+        self._write_base()
         self.boot()
 
     @property
@@ -47,6 +49,12 @@ class Host:
     @property
     def kubelet_runs(self):
         return self.units.get(KUBELET) == "active"
+
+    def install(self, render):
+        self.disk.update_files(Render({"metadata": {"name": ""}}), render)
+        self.write_ssh_keys(render)
+        self.disk.store_current_config(render)
+        self.boot()
 
     def stage(self, **changes):
         self.staged = self.default_deployment._replace(**changes)
@@ -107,11 +115,19 @@ class Host:
             return f"{unit}: Main process exited, code=exited, status=1/FAILURE"
         return start_error(self.disk, unit)
 
-    def _install(self, render):
+    def _write_base(self):
         self.disk.write("/etc/hostname", f"{self.name}\n")
-        self.disk.write("/etc/os-release", f'ID="rhcos"\nVARIANT_ID=coreos\nPRETTY_NAME="{OS_IMAGE[self.flavour]}"\n')
+        self.disk.write("/etc/os-release", _os_release(self.release))
         self.disk.write("/etc/passwd", "root:x:0:0::/root:/bin/bash\ncore:x:1000:1000::/var/home/core:/bin/bash\n")
         self.disk.write("/etc/group", "root:x:0:\ncore:x:1000:\n")
-        self.disk.update_files(Render({"metadata": {"name": ""}}), render)
-        self.write_ssh_keys(render)
-        self.disk.store_current_config(render)
+
+
+def _os_release(release):
+    """From 4.19 RHCOS goes by RHEL's name and version."""
+    if release.number >= (4, 19):
+        fields = {"ID": "rhel", "VERSION_ID": "9.6"}
+    else:
+        fields = {"ID": "rhcos", "VERSION_ID": release.minor, "RHEL_VERSION": "9.2" if release.is_new else "8.2"}
+    fields.update(PLATFORM_ID=f"platform:el{9 if release.is_new else 8}", VARIANT_ID="coreos")
+    fields.update(OPENSHIFT_VERSION=release.minor, PRETTY_NAME=OS_IMAGE[release.flavour])
+    return "".join(f'{name}="{value}"\n' for name, value in fields.items())

@@ -11,20 +11,21 @@ from .daemon_new import NewDaemon
 from .daemon_old import OldDaemon
 from .disk import FORCE_FILE
 from .host import OS_IMAGE, Host
+from .real_daemon import RealDaemon
 from .render import Render
 from .settings import NEW, OLD, Faults
 from .validation import host_problems, karg_problems
 
 DAEMONS = {OLD: OldDaemon, NEW: NewDaemon}
-KUBELET_VERSION = {OLD: "v1.19.0+4c3480d", NEW: "v1.33.5"}
 
 
 class Machine:
     def __init__(self, fleet, name, address, render):
         self.name, self.address, self.flavour = name, address, fleet.flavour
+        self._fleet = fleet
         self.api, self.cache, self.timing, self.lock = fleet.api, fleet.cache, fleet.timing, fleet.lock
         self.faults = Faults()
-        self.host = Host(name, fleet.workdir / name, self.flavour, self.faults, render)
+        self.host = Host(name, fleet.workdir / name, self.release, self.faults, render)
         self.disk, self.root = self.host.disk, self.host.disk.root
         self.daemon = None
         self.daemon_pod = None  # the uid of the pod that the daemon runs in
@@ -38,6 +39,16 @@ class Machine:
         self.reboots = self.undrained_reboots = self.updates = 0
         self.sessions = []  # "exec" or "ssh", one for each connection
         self.host_calls = []  # the argv of each call of systemctl, rpm-ostree and the like
+        self.daemon_calls = []  # the same for upstream's daemon
+
+    @property
+    def release(self):
+        return self._fleet.release
+
+    @property
+    def busy(self):
+        """Whether upstream's daemon is at work. A stand-in never takes long enough for that to matter."""
+        return bool(self._fleet.real and self.daemon and (self.daemon.busy or self._reboot_at))
 
     @property
     def alive(self):
@@ -107,9 +118,14 @@ class Machine:
         self._reported = self.alive, self.host.boot_id
 
     def start_daemon(self, env, pod_uid):
-        self.daemon, self.daemon_pod = DAEMONS[self.flavour](self, env), pod_uid
+        self.stop_daemon()
+        real = self._fleet.real
+        self.daemon = RealDaemon(real, self, env) if real else DAEMONS[self.flavour](self, env)
+        self.daemon_pod = pod_uid
 
     def stop_daemon(self):
+        if self._fleet.real and self.daemon:
+            self.daemon.kill()
         self.daemon = self.daemon_pod = None
 
     def restart_daemon(self):
@@ -174,7 +190,7 @@ class Machine:
         node_info = {
             "bootID": self.host.boot_id,
             "osImage": OS_IMAGE[self.flavour],
-            "kubeletVersion": KUBELET_VERSION[self.flavour],
+            "kubeletVersion": f"v1.{self.release.kubernetes_minor}.5",
             "operatingSystem": "linux",
             "architecture": "amd64",
         }

@@ -12,6 +12,7 @@ from .settings import OLD
 
 TRANSPORT = "ostree-unverified-registry:"
 LOCAL_TRANSPORT = "ostree-unverified-image:containers-storage:"
+BUSY = "error: Transaction in progress: upgrade"
 KARG_EDITS = ("--append", "--append-if-missing", "--delete", "--delete-if-present")
 
 
@@ -24,7 +25,7 @@ def rpm_ostree(call):
         return " ".join(host.default_deployment.kargs)
     call.require_root("error: rpmostreed OS operation not allowed for user")
     if host.faults.ostree_busy:
-        raise ProgramError("error: Transaction in progress: upgrade")
+        raise ProgramError(BUSY)
     if verb == "kargs":
         host.stage(kargs=_edited_kargs(list(host.default_deployment.kargs), options))
     elif verb == "rebase" and host.flavour != OLD and words[0].startswith(TRANSPORT):

@@ -8,7 +8,7 @@ import json
 import os
 import threading
 
-from .calls import Call, ProgramError
+from .calls import Call, NotYet, ProgramError, RunOffline
 from .ostree import rpm_ostree
 from .space import df, du
 from .systemd import journalctl, reboot, systemctl
@@ -55,6 +55,7 @@ PROGRAMS = {
 class HostPrograms:
     def __init__(self, fleet, spool):
         self._fleet, self.spool = fleet, spool
+        self.known = dict(PROGRAMS)
         spool.mkdir(exist_ok=True)
         (spool / "calls").unlink(missing_ok=True)
         os.mkfifo(spool / "calls")
@@ -75,10 +76,13 @@ class HostPrograms:
     def _answer(self, folder):
         node, user, proxy, *argv = (folder / "request").read_text(errors="replace").split("\0")[:-1]
         machine = self._fleet[node]
+        call = Call(machine, argv, user != "core", proxy, user == "daemon")
         with self._fleet.lock:
-            machine.host_calls.append(argv)
+            (machine.daemon_calls if call.from_daemon else machine.host_calls).append(argv)
             try:
-                status, stdout, stderr = 0, PROGRAMS[argv[0]](Call(machine, argv, user == "root", proxy)), ""
+                status, stdout, stderr = 0, self.known[argv[0]](call), ""
+            except (NotYet, RunOffline) as answer:
+                status, stdout, stderr = "again" if isinstance(answer, NotYet) else "offline", "", ""
             except ProgramError as error:
                 status, stdout, stderr = error.status, error.stdout, str(error)
             except (ValueError, IndexError) as error:

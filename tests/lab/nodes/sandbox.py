@@ -14,6 +14,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+from ..isolation import require_isolation
 from .programs import PROGRAMS
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
@@ -56,24 +57,44 @@ def session(machine, route, argv, **options):
             del machine.open_sessions[end]
 
 
+def install_scripts(folder, usr):
+    for script in folder.iterdir():
+        shutil.copyfile(script, usr / "bin" / script.name)
+        (usr / "bin" / script.name).chmod(0o755)
+
+
 class Sandboxes:
     def __init__(self, usr, spool):
         self._usr, self._spool = usr, spool
         self._lock = threading.Lock()
 
-    def enter(self, machine, view):
-        """The argv prefix that runs a command in the daemon's "container", or in core's "login"."""
-        folder = machine.host.folder
+    def usr(self):
+        """The folder that every node has as /usr."""
         with self._lock:
             if not self._usr.exists():
                 self._install_programs()
+        return self._usr
+
+    def enter(self, machine, view):
+        """The argv prefix that runs a command in the daemon's "container", or in core's "login"."""
+        # The inner shell stays as PID 1, so that the command gets signals as any process does.
+        return [*self._prefix(machine, view, "--net"), "/usr/bin/sh", "-c", '"$@"; exit', "sh"]
+
+    def for_daemon(self, machine):
+        """The same for upstream's daemon, on the host. It needs the API server, so it stays in the lab's network."""
+        require_isolation()
+        return self._prefix(machine, "host", "--uts", "--ipc")
+
+    def _prefix(self, machine, view, *namespaces):
+        folder = machine.host.folder
+        self.usr()
+        with self._lock:
             if not (folder / "container").exists():
                 self._prepare(machine.name, folder)
         mount = shlex.join([program("mount"), "-n", "-a", "-T", str(folder / f"{view}.fstab")])
-        # The inner shell stays as PID 1, so that the command gets signals as any process does.
-        chroot = shlex.join([program("chroot"), str(folder / view), "/usr/bin/sh", "-c", '"$@"; exit', "sh"])
-        namespaces = [program("unshare"), "--map-root-user", "--mount", "--net", "--pid", "--kill-child"]
-        return [*namespaces, program("sh"), "-c", f'{mount} && exec {chroot} "$@"', "sh"]
+        chroot = shlex.join([program("chroot"), str(folder / view)])
+        unshare = [program("unshare"), "--map-root-user", "--mount", "--pid", *namespaces, "--kill-child"]
+        return [*unshare, program("sh"), "-c", f'{mount} && exec {chroot} "$@"', "sh"]
 
     def _install_programs(self):
         programs = self._usr / "bin"
@@ -81,9 +102,8 @@ class Sandboxes:
         for name in COPIED.split():
             with contextlib.suppress(FileNotFoundError):
                 shutil.copy(program(name), programs / name)
-        for script in SCRIPTS.iterdir():
-            shutil.copyfile(script, programs / script.name)
-            (programs / script.name).chmod(0o755)
+        install_scripts(SCRIPTS, self._usr)
+        (self._usr / "etc").mkdir()
         links = {"bin/sh": "bash", "sbin": "bin", "local": "../var/usrlocal", "lib": "../lib", "lib64": "../lib64"}
         for name, target in {**links, **{f"bin/{name}": "host-call" for name in PROGRAMS}}.items():
             (self._usr / name).symlink_to(target)
@@ -105,7 +125,9 @@ class Sandboxes:
         def system(root):
             return [(host / part, root / part, "rbind") for part in SYSTEM]
 
+        (folder / "disk/usr/etc").mkdir(exist_ok=True)
         base = self._host_mounts(folder, host)
+        _write_fstab(folder / "host.fstab", base)
         _write_fstab(folder / "container.fstab", [*base, *system(container), (host, container / "rootfs", "rbind")])
         # One user is mapped, so core's lack of rights is a read-only disk, and sudo is a chroot to the writable one.
         writable = [(host / part, login / part, "bind") for part in ("tmp", "var/tmp", "var/home/core")]
@@ -113,14 +135,17 @@ class Sandboxes:
         _write_fstab(folder / "login.fstab", [*base, *as_core])
 
     def _host_mounts(self, folder, host):
+        units = self._usr / "systemd"  # where systemd's own client runs, it must not see this machine's units
         return [
             (folder / "disk", host, "bind"),
             _read_only(self._usr, host / "usr"),
+            _read_only(folder / "disk/usr/etc", host / "usr/etc"),
             *(
                 _read_only(Path("/", name).resolve(), host / name)
                 for name in ("lib", "lib64")
                 if Path("/", name).exists()
             ),
+            *([_read_only(units, host / "lib/systemd")] if units.exists() else []),
             _read_only(folder / "dev", host / "dev"),
             *(_read_only(Path("/dev", device), host / "dev" / device) for device in DEVICES),
             (self._spool, host / "dev/lab", "bind"),
