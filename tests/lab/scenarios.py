@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, NamedTuple
 
-from . import crds
+from . import crds, reactions
 from .cluster import DEFAULT_NODES
 from .kinds import MCO_NAMESPACE
 from .manifests import kubelet_config, machine_config, runtime_config
@@ -33,21 +33,26 @@ class Scenario(NamedTuple):
 
 
 def create(lab, *objects):
-    """One at a time, since the order decides who wins."""
+    """One at a time, since the order decides who wins. A real controller takes too long to fall quiet after each."""
     for obj in objects:
         lab.api.create(obj)
-        lab.settle()
+        if lab.upstream and obj["kind"] in ("KubeletConfig", "ContainerRuntimeConfig"):
+            reactions.await_verdict(lab, obj)
+        else:
+            lab.settle()
 
 
 def label_pool(lab, pool, labels):
+    """The real 4.6 waits a minute if it sees a KubeletConfig before the labels that it selects."""
     lab.api.patch("MachineConfigPool", pool, {"metadata": {"labels": labels}})
+    lab.wait_for(lambda: lab.cache.caught_up(("MachineConfigPool",)))
 
 
 def set_registry_sources(lab, sources):
     """As written before the API had its rule against both lists."""
     crds.refuse_both_registry_lists(lab.api, False)
     lab.api.patch("Image", "cluster", {"spec": {"registrySources": sources}})
-    crds.refuse_both_registry_lists(lab.api, lab.release.is_new)
+    crds.refuse_both_registry_lists(lab.api, lab.release.number >= (4, 19))
 
 
 def reserving(memory):
@@ -61,18 +66,19 @@ def both_registry_lists(lab):
 def selector_overwritten(lab):
     for pool in ("master", "worker"):
         label_pool(lab, pool, {"custom-type": pool})
-    lab.settle()  # The real 4.6 waits a minute if it sees the KubeletConfig before the labels.
     create(
         lab, kubelet_config("master-burst-qps", {"custom-type": "master"}, {"kubeAPIBurst": 7000, "kubeAPIQPS": 4000})
     )
+    reactions.await_generated(lab, "master", "master-burst-qps")
     selector = {"machineConfigPoolSelector": {"matchLabels": {"custom-type": "worker"}}}
     lab.api.patch("KubeletConfig", "master-burst-qps", {"spec": selector})
+    reactions.await_generated(lab, "worker", "master-burst-qps")
 
 
 def incident_a(lab):
     both_registry_lists(lab)
     selector_overwritten(lab)
-    lab.settle()
+    reactions.await_rendering(lab)
     lab.upgrade()
 
 
@@ -153,7 +159,6 @@ def generated_config_deleted(lab):
 
 def stale_finalizer(lab):
     selector_overwritten(lab)
-    lab.settle()
     create(lab, kubelet_config("master-qps", "master", {"kubeAPIBurst": 7000, "kubeAPIQPS": 4000}))
 
 
