@@ -117,5 +117,5 @@ PROGRAMS = {
     "oc": oc,
     "podman": podman,
     "getent": lambda call: f"{call.argv[-1]}:*:19000:0:99999:7:::",
-    **dict.fromkeys(("mount", "ostree", "update-ca-trust", "usermod"), lambda call: ""),
+    **dict.fromkeys(("mount", "nmstatectl", "ostree", "update-ca-trust", "usermod"), lambda call: ""),
 }

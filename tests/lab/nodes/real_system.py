@@ -54,6 +54,7 @@ class RealSystem:
 
     def run(self, machine, flags, env):
         machine.disk.locate("/run/secrets").mkdir(exist_ok=True)
+        machine.disk.link("/run/machine-config-daemon-bin", "/usr/bin")  # where it mounts its container's programs
         command = [BINARY, "start", "--root-mount=/", f"--node-name={machine.name}", *flags]
         env = {**env, "PATH": PATH, "HOME": HOME, "LAB_CALLER": "daemon"}
         return Run(machine, [*self._sandboxes.for_daemon(machine), *command], env)
