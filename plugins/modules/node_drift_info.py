@@ -74,9 +74,10 @@ nodes:
       type: str
     drift:
       description:
-        - Every difference, with C(kind), C(name), C(problem), C(expected), C(actual) and C(source).
-        - C(kind) is V(file), V(unit), V(dropin), V(enablement), V(kernel_argument), V(os_image), V(current_config) or
-          V(force_file).
+        - Every difference, with C(kind), C(name), C(problem), C(expected), C(actual), C(validated) and
+          C(source). C(validated) is false for a difference that the daemon does not mind.
+        - C(kind) is V(file), V(unit), V(dropin), V(enablement), V(kernel_argument), V(os_image), V(current_config),
+          V(force_file), or V(left_over) for a file of a config that the node no longer has.
       type: list
       elements: dict
 not_compared:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .._base.errors import InputError
+from .._kube.api import Api
 from .._kube.kinds import MACHINE_CONFIG
 from .._kube.objects import Json, dig_map, dig_text
 from .._mco.daemon.drift import (
@@ -21,6 +22,7 @@ from .._mco.daemon.drift import (
     wanted_paths,
 )
 from .._mco.daemon.host_state import BOOTSTRAP_FILE, CURRENT_CONFIG, FORCE_FILE, Found, HostState, Ostree, Pending
+from .._mco.daemon.leftovers import find_leftovers, paths_to_read
 from .._mco.ignition.files import decode_source
 from .._mco.machine_configs import MachineConfig
 from .._mco.nodes import Node
@@ -46,11 +48,13 @@ look() {
 """
 
 
-def read_host(host: Host, snapshot: Snapshot, configs: Iterable[MachineConfig] = ()) -> HostState:
-    """The host's state, with every path and unit that these configs name."""
+def read_host(
+    host: Host, snapshot: Snapshot, configs: Iterable[MachineConfig] = (), more: Iterable[str] = ()
+) -> HostState:
+    """The host's state, with every path and unit that these configs name, and `more` paths."""
     configs = list(configs)
     named = (path for config in configs for path in wanted_paths(snapshot, config))
-    paths = list(dict.fromkeys([FORCE_FILE, CURRENT_CONFIG, BOOTSTRAP_FILE, *named]))
+    paths = list(dict.fromkeys([FORCE_FILE, CURRENT_CONFIG, BOOTSTRAP_FILE, *named, *more]))
     units = list({unit.name for config in configs for unit in checked_units(snapshot, config)})
     script = [
         _FUNCTIONS,
@@ -72,23 +76,41 @@ def read_host(host: Host, snapshot: Snapshot, configs: Iterable[MachineConfig] =
 
 
 def inspect(
-    host: Host, snapshot: Snapshot, node: Node, against: MachineConfig | None = None, also: Sequence[MachineConfig] = ()
+    host: Host,
+    snapshot: Snapshot,
+    node: Node,
+    against: MachineConfig | None = None,
+    also: Sequence[MachineConfig] = (),
+    formers: Sequence[MachineConfig] = (),
 ) -> Inspection:
     """Compare the host with a config: by default the one that its daemon validates against.
 
-    The state covers the paths of the configs in `also` too.
+    The state covers the paths of the configs in `also` too. What the `formers` have left behind is looked for.
     """
+
+    def read(config: MachineConfig | None) -> HostState:
+        more = paths_to_read(snapshot, node, formers, config) if config else []
+        return read_host(host, snapshot, filter(None, [config, *also]), more)
+
     expected = against or snapshot.body_of(node.disk_config)
-    state = read_host(host, snapshot, filter(None, [expected, *also]))
+    state = read(expected)
     config = against or _validated_body(snapshot, node, state)
     if config is not expected:
-        state = read_host(host, snapshot, [config, *also])
+        state = read(config)
     if state.ostree is None and runs_coreos(node):
         raise HostError(f"rpm-ostree does not answer on {node.name}: see `systemctl status rpm-ostreed` there")
     differences = compare(snapshot, config, state)
     if not against and node.done and config.name != node.current:
         differences.append(Drift(RECORD, CURRENT_CONFIG, "belies the annotations", node.current, config.name))
-    return Inspection(node, config, state, differences)
+    leftovers = find_leftovers(snapshot, node, formers, config, state)
+    return Inspection(node, config, state, [*differences, *(item.as_drift for item in leftovers)], leftovers)
+
+
+def fetch_configs(api: Api, snapshot: Snapshot, names: Iterable[str]) -> dict[str, MachineConfig]:
+    """Those of the configs that exist, with their contents. A snapshot has only those of the configs in use."""
+    listed = [snapshot.machine_configs[name] for name in dict.fromkeys(names) if name in snapshot.machine_configs]
+    whole = (config if config.has_body else MachineConfig(api.get(config.ref.path) or {}) for config in listed)
+    return {config.name: config for config in whole if config.has_body}
 
 
 def _validated_body(snapshot: Snapshot, node: Node, state: HostState) -> MachineConfig:

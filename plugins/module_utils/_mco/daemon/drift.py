@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..._kube.objects import dig_text
@@ -12,16 +12,18 @@ from ..ignition.files import DEFAULT_MODE, Unit
 from ..machine_configs import MachineConfig
 from ..nodes import Node
 from ..releases import Behaviour
-from ..snapshot import Snapshot
+from ..snapshot import Snapshot, remembered
 from .host_state import ABSENT, CURRENT_CONFIG, FORCE_FILE, LINK, OTHER, REGULAR, Found, HostState
+from .messages import MessageKind, classify
 
 FILE, UNIT, DROPIN, ENABLEMENT = "file", "unit", "dropin", "enablement"
 KERNEL_ARGUMENT, OS_IMAGE, RECORD, FORCE = "kernel_argument", "os_image", "current_config", "force_file"
+LEFT_OVER = "left_over"
 ON_DISK = (FILE, UNIT, DROPIN)
 MASK_TARGET = "/dev/null"
 
 # From 4.13 the daemon keeps these current by itself, whatever the rendered config says.
-_DELIVERED_APART = (
+DELIVERED_APART = (
     "/etc/kubernetes/kubelet-ca.crt",
     "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem",
     "/etc/mco/internal-registry-pull-secret.json",
@@ -44,6 +46,8 @@ class Wanted(NamedTuple):
     optional: bool = False
     # As chown takes it; empty for root.
     owner: str = ""
+    # The daemon masks a unit that has no contents, but never looks at that link again.
+    validated: bool = True
 
 
 class Drift(NamedTuple):
@@ -53,10 +57,29 @@ class Drift(NamedTuple):
     problem: str
     expected: str = ""
     actual: str = ""
+    # Whether the daemon's own validation minds it.
+    validated: bool = True
 
     def __str__(self) -> str:
         values = f" ({self.actual}, not {self.expected})" if self.expected and self.actual else ""
         return f"{self.name}: {self.problem}{values}"
+
+
+class Leftover(NamedTuple):
+    """A file that the daemon wrote for a config which the node no longer has."""
+
+    path: str
+    config: str
+    # The daemon's records of that write.
+    records: tuple[str, ...] = ()
+    # Where it keeps the OS's own version, if the file replaced one.
+    original: str = ""
+    # The links that enable it, if it is a unit.
+    links: tuple[str, ...] = ()
+
+    @property
+    def as_drift(self) -> Drift:
+        return Drift(LEFT_OVER, self.path, f"left over from {self.config}", validated=False)
 
 
 class Inspection(NamedTuple):
@@ -66,27 +89,37 @@ class Inspection(NamedTuple):
     config: MachineConfig
     state: HostState
     drift: list[Drift]
+    leftovers: Sequence[Leftover] = ()
 
 
+@remembered
 def wanted_paths(snapshot: Snapshot, config: MachineConfig) -> dict[str, Wanted]:
     wanted = {
         path: Wanted(FILE, file.data, file.mode & 0o7777, owner=_owner(file.entry))
         for path, file in config.files.items()
-        if path not in _DELIVERED_APART or not snapshot.has(Behaviour.CERTIFICATES_DELIVERED_APART)
+        if path not in DELIVERED_APART or not snapshot.has(Behaviour.CERTIFICATES_DELIVERED_APART)
     }
     for unit in config.units.values():
         for name, text in unit.dropins.items():
             optional = text == "" and snapshot.has(Behaviour.EMPTY_DROPIN_MAY_BE_ABSENT)
             wanted[unit.dropin_path(name)] = Wanted(DROPIN, _encoded(text), optional=optional)
         if unit.masked or unit.contents != "":
-            wanted[unit.path] = Wanted(UNIT, _encoded(unit.contents), masked=unit.masked)
+            wanted[unit.path] = Wanted(UNIT, _encoded(unit.contents), masked=unit.masked, validated=unit.contents != "")
     return wanted
 
 
 def checked_units(snapshot: Snapshot, config: MachineConfig) -> list[Unit]:
     """The units whose enablement the daemon validates."""
-    units = config.units.values() if snapshot.has(Behaviour.UNIT_ENABLEMENT_VALIDATED) else ()
+    units = config.units.values() if _validates_enablement(snapshot) else ()
     return [unit for unit in units if unit.contents and not unit.masked and unit.enabled is not None]
+
+
+@remembered
+def _validates_enablement(snapshot: Snapshot) -> bool:
+    """The check came in z-streams that are known only roughly, so a daemon's own word counts too."""
+    said = (classify(node.reason) for node in snapshot.nodes.values() if node.degraded)
+    shown = any(message.kind == MessageKind.UNIT_STATE and "/" not in message.subject for message in said)
+    return shown or snapshot.has(Behaviour.UNIT_ENABLEMENT_VALIDATED)
 
 
 def validated_config(snapshot: Snapshot, node: Node, state: HostState) -> str:
@@ -97,7 +130,7 @@ def validated_config(snapshot: Snapshot, node: Node, state: HostState) -> str:
 
 
 def compare(snapshot: Snapshot, config: MachineConfig, state: HostState) -> list[Drift]:
-    drift = list(_os_drift(config, state))
+    drift = list(_os_drift(snapshot, config, state))
     for path, wanted in wanted_paths(snapshot, config).items():
         drift += path_drift(path, wanted, state.paths[path])
     for unit in checked_units(snapshot, config):
@@ -113,10 +146,18 @@ def compare(snapshot: Snapshot, config: MachineConfig, state: HostState) -> list
     return drift
 
 
+def written_for(snapshot: Snapshot, config: MachineConfig, found: Inspection) -> list[Drift]:
+    """The differences that are just what an update to this config writes. The state must cover its paths."""
+    wanted = wanted_paths(snapshot, config)
+    on_disk = [item for item in found.drift if item.kind in ON_DISK and item.name in wanted]
+    return [item for item in on_disk if not path_drift(item.name, wanted[item.name], found.state.paths[item.name])]
+
+
 def path_drift(path: str, wanted: Wanted, found: Found) -> list[Drift]:
     """How a path differs from what is wanted. No digest is told: that of a short secret could be guessed."""
     if wanted.masked:
-        return [] if (found.kind, found.content) == (LINK, MASK_TARGET) else [Drift(UNIT, path, "not masked")]
+        masked = (found.kind, found.content) == (LINK, MASK_TARGET)
+        return [] if masked else [Drift(UNIT, path, "not masked", validated=wanted.validated)]
     if found.kind == ABSENT:
         return [] if wanted.optional else [Drift(wanted.kind, path, "missing")]
     if found.kind != REGULAR:
@@ -136,7 +177,7 @@ def runs_coreos(node: Node) -> bool:
     return "CoreOS" in (dig_text(node.status, "nodeInfo", "osImage") or "CoreOS")
 
 
-def _os_drift(config: MachineConfig, state: HostState) -> Iterator[Drift]:
+def _os_drift(snapshot: Snapshot, config: MachineConfig, state: HostState) -> Iterator[Drift]:
     if state.ostree is None:
         return
     if config.os_image and config.os_image != state.ostree.image:
@@ -144,7 +185,9 @@ def _os_drift(config: MachineConfig, state: HostState) -> Iterator[Drift]:
     present = _words(state.kernel_arguments)
     for argument in dict.fromkeys(word for entry in config.kernel_arguments for word in _words(entry)):
         if argument not in present:
-            yield Drift(KERNEL_ARGUMENT, argument, "missing")
+            yield Drift(
+                KERNEL_ARGUMENT, argument, "missing", validated=snapshot.has(Behaviour.KERNEL_ARGUMENTS_VALIDATED)
+            )
 
 
 def _words(arguments: str) -> list[str]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..._base.enums import TextEnum
 from ..._base.redaction import scrub_text
+from .host_paths import is_read_only
 
 
 class MessageKind(TextEnum):
@@ -32,7 +34,12 @@ class MessageKind(TextEnum):
     NO_CONTROLLER_CONFIG = "no-controller-config"
     DISK_RECORD = "disk-record"
     RUNTIME_RELOAD = "runtime-reload"
+    SERVICE_FAILED = "service-failed"
+    # A write fails for what the config asks; or for the state of this node's disk.
     WRITE_FAILED = "write-failed"
+    DISK_FAULT = "disk-fault"
+    EXTENSIONS_MISSING = "extensions-missing"
+    NO_DISRUPTION_POLICY = "no-disruption-policy"
     UNIT_FAILED = "unit-failed"
     # What a pool or the ClusterOperator says.
     STALE_SOURCE = "stale-source"
@@ -57,6 +64,9 @@ DRIFT = (
 # A daemon cuts its reason at 2,000 characters; a pool joins those of all its nodes, and the first few are enough.
 _MOST_READ = 8000
 _NAME = r"[\w.-]*\w"
+# Where a daemon's error begins, alone or quoted. Some are Go's bare words, which mean something else inside another.
+_START = r'(?:^|due to: "?|is reporting: "|prepping update: )'
+_ERRNO = r'(?:[^\n]{0,600}: (?P<detail>[a-z/ -]+)(?="|$))?'
 
 # The first match wins. Outer messages quote inner ones, so the most specific come first.
 _CATALOGUE = (
@@ -77,6 +87,7 @@ _CATALOGUE = (
     (MessageKind.UNIT_STATE, r'unit "(?P<subject>[^"]+)" expected enabled'),
     (MessageKind.UNIT_STATE, r'(?:state validation|invalid unit masked setting)[^"\n]{0,60}"(?P<subject>[^"]+)"'),
     (MessageKind.KERNEL_ARGUMENTS, r"missing expected kernel arguments:? \[?(?P<detail>[^\]\n]*)"),
+    (MessageKind.OS_UPDATE, r"validating against \S+ error running rpm-ostree"),
     (MessageKind.VALIDATION, r"unexpected on-disk state"),
     (
         MessageKind.STALE_SOURCE,
@@ -100,20 +111,44 @@ _CATALOGUE = (
         MessageKind.UNIT_FAILED,
         r"error (?:en|dis)abling units?(?:.{0,60}?Unit (?:file )?(?P<subject>\S+) does not exist)?",
     ),
-    (MessageKind.WRITE_FAILED, r'failed to (?:create directory|write file|set file \w+ for file) "(?P<subject>[^"]+)"'),
+    (MessageKind.UNIT_FAILED, r"error trying to enable unit"),
+    (
+        MessageKind.WRITE_FAILED,
+        r"(?:failed to (?:create directory|write (?:file|systemd unit(?: dropin)?)|(?:set|retrieve) file \w+ for file)"
+        rf'|could not decode file) "(?P<subject>[^"]+)"{_ERRNO}',
+    ),
+    # The daemon writes /a/b as /a/.b<random digits>, and renames that.
+    (
+        MessageKind.WRITE_FAILED,
+        rf"{_START}(?:open|write|sync|close|chmod|chown|rename) (?P<folder>(?:/[^/:\n]{{1,255}}){{0,40}}?/)"
+        rf"\.(?P<subject>[^/\n]{{1,255}}?)\d{{1,40}}(?=: | /){_ERRNO}",
+    ),
+    (MessageKind.WRITE_FAILED, rf"{_START}stat (?P<subject>/[^\n]{{1,600}}?): (?P<detail>not a directory)"),
+    (MessageKind.RUNTIME_RELOAD, r"(?:reloading|restarting) crio(?:\.service)? (?:configuration|service) failed"),
+    (MessageKind.SERVICE_FAILED, r"(?:reloading|restarting) (?P<subject>\S+) (?:configuration|service) failed"),
+    (MessageKind.EXTENSIONS_MISSING, r"extension package verification failed"),
+    (MessageKind.NO_DISRUPTION_POLICY, r"NodeDisruptionPolicyStatus (?:was not ready|is not up to date)"),
     (
         MessageKind.OS_UPDATE,
         r"failed to update OS(?: to (?P<subject>\S+))?|failed to remove rollback|rpm-ostree|ostree-finalize",
     ),
     (MessageKind.OS_UPDATE, r"No packages in transaction|failed to run pivot|machine-config-daemon-host\.service"),
+    (MessageKind.OS_UPDATE, r"missing from the staged deployment|no staged deployment found"),
     (MessageKind.NO_CONTROLLER_CONFIG, r"could not get ControllerConfig"),
-    (MessageKind.DISK_RECORD, r"could not get on-disk config|error reading config from disk"),
-    (MessageKind.RUNTIME_RELOAD, r"reloading crio configuration failed"),
+    (MessageKind.DISK_RECORD, r"could not get on-disk config|(?:error reading|get current) config from disk"),
+    # What Go's JSON decoder says of a file that is empty, cut or garbled.
+    (
+        MessageKind.DISK_RECORD,
+        rf"""{_START}(?:(?:unexpected )?EOF(?:"|$)|invalid character '|json: cannot unmarshal)""",
+    ),
     (
         MessageKind.STALE_SOURCE,
         rf"controller version mismatch for (?!rendered-)(?P<subject>{_NAME}) expected (?P<detail>\w+)",
     ),
-    (MessageKind.POOL_PAUSED, rf"(?:pool (?P<subject>{_NAME}) )?is paused and cannot sync"),
+    (
+        MessageKind.POOL_PAUSED,
+        rf"(?:pool (?P<subject>{_NAME}) )?(?:is paused and cannot sync|was paused with no pending)",
+    ),
     (MessageKind.POOL_WAIT, rf"pool (?P<subject>{_NAME}) (?:is not ready|has not progressed)"),
     (MessageKind.POOL_WAIT, r"syncRequiredMachineConfigPools|(?:version|osImageURL) mismatch for"),
     (MessageKind.DAEMON_ROLLOUT, r"waitForDaemonsetRollout|daemonset machine-config-daemon is not ready"),
@@ -158,8 +193,14 @@ _REMOTE = re.compile(r"(?:dial|read|write) (?:tcp|udp)|https?://|OpenImage|GetBl
 # What any client of the API meets now and then, above all while a control-plane node reboots.
 _HICCUP = re.compile(
     r"the object has been modified|already exists|etcdserver:|connection refused|connection reset|i/o timeout"
-    r"|TLS handshake timeout|unable to handle the request|ControllerConfig has not completed|Ignoring controller config"
+    r"|TLS handshake timeout|unable to handle the request|ControllerConfig has not completed"
+    r"|[Ii]gnoring (?:controller config|OSImageStream)"
 )
+
+# Lines of a daemon's log.
+_UPDATE_STARTS = "Starting update from "
+_FAILURE = re.compile(r"Marking (?:Degraded|Unreconcilable) due to")
+_OS_TRY = re.compile(r"ailed to update OS to \S+ \(will retry\)")
 
 
 class Message(NamedTuple):
@@ -177,9 +218,18 @@ def classify(text: str) -> Message:
         found = re.search(pattern, plain, re.IGNORECASE)
         if found:
             parts = found.groupdict()
-            message = Message(kind, parts.get("subject") or "", parts.get("detail") or "")
+            subject = (parts.get("folder") or "") + (parts.get("subject") or "")
+            message = Message(kind, subject, parts.get("detail") or "")
+            if kind == MessageKind.WRITE_FAILED and _is_disk_fault(message):
+                return message._replace(kind=MessageKind.DISK_FAULT)
             return _with_cause(message, plain) if kind in (MessageKind.PULL, MessageKind.OS_UPDATE) else message
     return Message(MessageKind.UNKNOWN)
+
+
+def _is_disk_fault(message: Message) -> bool:
+    if message.detail in ("read-only file system", "operation not permitted"):
+        return not (message.subject.startswith("/") and is_read_only(message.subject))
+    return message.detail in ("no space left on device", "input/output error", "disk quota exceeded")
 
 
 def _with_cause(message: Message, text: str) -> Message:
@@ -194,6 +244,40 @@ def _with_cause(message: Message, text: str) -> Message:
         or (not cause and "OpenImage" in text)
     )
     return Message(MessageKind.PULL if pulling else MessageKind.OS_UPDATE, message.subject, cause)
+
+
+def is_outside_update(text: str) -> bool:
+    """Whether a failure of rpm-ostree is one at the daemon's start or in its validation."""
+    return bool(re.search(r"unexpected on-disk state|failed to remove rollback", text[:_MOST_READ]))
+
+
+def hides_its_cause(text: str) -> bool:
+    """Whether it is the failed OS update of those daemons that tell the cause only to their log."""
+    return bool(re.search(r"update OS to \S+ after retries(?:: timed out waiting for the condition)?$", text))
+
+
+def logged_failures(log: Sequence[str]) -> Iterator[Message]:
+    """The failures that a daemon has reported since it last started an update, the latest first."""
+    for line in reversed(log):
+        if _UPDATE_STARTS in line:
+            return
+        if _FAILURE.search(line):
+            yield classify(line)
+
+
+def logged_os_failure(log: Sequence[str]) -> Message | None:
+    """The latest try at an OS update that a daemon has logged as failed."""
+    return next((classify(line) for line in reversed(log) if _OS_TRY.search(line)), None)
+
+
+def logs_running_update(log: Sequence[str]) -> bool:
+    """Whether a daemon has gone on to an update since it last reported a failure."""
+    for line in reversed(log):
+        if _FAILURE.search(line):
+            return False
+        if _UPDATE_STARTS in line or "Writing file " in line or _OS_TRY.search(line):
+            return True
+    return False
 
 
 def is_hiccup(text: str) -> bool:

@@ -15,6 +15,7 @@ from ..snapshot import Snapshot, remembered
 from ..startup.fatal import fatal_faults
 from . import messages
 from .drain import uncordon_requested
+from .half_written import failed_write
 from .messages import Message, MessageKind, classify
 from .progress import changed_at, last_progress, making_progress, newest, older_than
 
@@ -23,7 +24,7 @@ _LOG_LINES_READ = 200
 
 
 def complaint(snapshot: Snapshot, node: Node) -> Message:
-    """What a degraded node's daemon says. Its log fills in only what the reason leaves out."""
+    """What stops a degraded node's daemon. Its log and its configs fill in only what the reason leaves out."""
     message = classify(node.reason)
     if node.state == UNRECONCILABLE and message.kind != MessageKind.UNRECONCILABLE:
         return Message(MessageKind.UNRECONCILABLE, detail=node.reason)
@@ -31,7 +32,16 @@ def complaint(snapshot: Snapshot, node: Node) -> Message:
         logged = map(classify, reversed(snapshot.logs.get(node.name, [])[-_LOG_LINES_READ:]))
         named = {*messages.DRIFT, MessageKind.OS_MISMATCH} - {MessageKind.VALIDATION}
         return next((line for line in logged if line.kind in named), message)
-    return message
+    if message.kind == MessageKind.OS_UPDATE and messages.hides_its_cause(node.reason):
+        return _logged_os_failure(snapshot, node, message.subject) or message
+    return (message.kind in messages.DRIFT and failed_write(snapshot, node)) or message
+
+
+def _logged_os_failure(snapshot: Snapshot, node: Node, image: str) -> Message | None:
+    """Only a few daemons' logs are read, so a node without one is taken to fail as the others on that image do."""
+    logs = [snapshot.logs[node.name]] if snapshot.logs.get(node.name) else list(snapshot.logs.values())
+    failures = (messages.logged_os_failure(log[-_LOG_LINES_READ:]) for log in logs)
+    return next((failure for failure in failures if failure and failure.subject in (image, "")), None)
 
 
 def complaints(snapshot: Snapshot, *wanted: str) -> list[tuple[Node, Message]]:

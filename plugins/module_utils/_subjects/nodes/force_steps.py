@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from ..._kube.objects import Json, Ref
 from ..._mco.daemon import messages
 from ..._mco.daemon.drift import runs_coreos
+from ..._mco.daemon.half_written import failed_write
 from ..._mco.daemon.host_state import CURRENT_CONFIG, FORCE_FILE
 from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
 from ..._mco.releases import Behaviour
+from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput
 from ..._planning.steps import Step
 from .guards import down_holds, kernel_argument_holds, pause_holds
@@ -48,10 +50,15 @@ class ForceUpdate(NodeStep):
         yield from kernel_argument_holds(snapshot, node)
         if not snapshot.has(Behaviour.FORCE_FILE_STARTS_UPDATE) and node.disk_config == pool.target:
             yield Hold("up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair")
-        if node.degraded and complaint(snapshot, node).kind not in (*messages.DRIFT, MessageKind.OS_MISMATCH):
+        if node.degraded and _stopped_by(snapshot, node) not in (*messages.DRIFT, MessageKind.OS_MISMATCH):
             yield Hold(f"the force file only skips the validation of the disk, and that is not what stops {node.name}")
         if not node.degraded and not (node.done and node.current == pool.target):
             yield Hold(f"{node.name} has an update ahead, which rewrites its files anyway")
+
+
+def _stopped_by(snapshot: Snapshot, node: Node) -> MessageKind:
+    """A half-written config stops the daemon at its validation, as drift does."""
+    return MessageKind.CONTENT if failed_write(snapshot, node) else complaint(snapshot, node).kind
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,16 @@ from collections.abc import Iterator, Sequence
 from ..._base.text import listing
 from ..._kube.objects import dig_text
 from ..._mco import topology
-from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested, workloads
+from ..._mco.daemon.drain import (
+    Blocker,
+    drain_blockers,
+    drain_requested,
+    is_drained_for_updates,
+    uncordon_requested,
+    workloads,
+)
 from ..._mco.daemon.messages import MessageKind
+from ..._mco.daemon.mid_update import MidUpdate, mid_update
 from ..._mco.daemon.node_states import complaint, has_no_slot, installing, is_stuck, slot_holders
 from ..._mco.daemon.progress import making_progress
 from ..._mco.machine_configs import MachineConfig
@@ -59,6 +67,12 @@ def down_holds(node: Node) -> Iterator[Hold]:
         yield Hold(f"{node.name} is NotReady, so no daemon would follow up: bring it back first, as revive_node can")
 
 
+def mid_update_holds(node: Node) -> Iterator[Hold]:
+    """The hold for a step that writes to the disk, or vouches for it."""
+    if how := mid_update(node):
+        yield Hold(f"{node.name} {how}, so its disk is the daemon's: let that end, or mend what makes it fail")
+
+
 def kernel_argument_holds(snapshot: Snapshot, node: Node) -> Iterator[Hold]:
     if node.degraded and complaint(snapshot, node).kind == MessageKind.KERNEL_ARGUMENTS:
         yield Hold(KERNEL_ARGUMENTS_BY_HAND)
@@ -98,7 +112,8 @@ def update_holds(given: PlanInput, node: Node, pool: Pool, destination: str) -> 
         yield bad
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
-    if node.applied_drain == f"drain-{destination}" and (not node.cordoned or workloads(snapshot, node)):
+    taken_for_drained = node.applied_drain == f"drain-{destination}" and is_drained_for_updates(snapshot, node)
+    if taken_for_drained and (not node.cordoned or workloads(snapshot, node)):
         yield Hold(
             f"the daemon takes {node.name} for drained, and would reboot it with its workloads running: run "
             f"`oc adm drain {shlex.quote(node.name)} --ignore-daemonsets --delete-emptydir-data` first"
@@ -122,6 +137,9 @@ def _capacity_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         yield Hold(f"pool {pool.name} may have no further node unavailable beside {listing(out)}")
     peers = [other for other in topology.control_plane(snapshot) if node.control_plane and other is not node]
     busy = [other.name for other in peers if making_progress(snapshot, other, given.options.stuck_after)]
+    if node.ready and mid_update(node) != MidUpdate.RETRYING_OS:
+        # Such a node reboots the moment that its pull succeeds.
+        busy += [other.name for other in peers if mid_update(other) == MidUpdate.RETRYING_OS]
     if busy:
         yield Hold(f"control-plane nodes go one at a time, and {listing(busy)} is being updated")
 

@@ -8,6 +8,8 @@ from dataclasses import replace
 from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._mco.daemon.drain import drain_blockers
+from ..._mco.daemon.half_written import failed_write
+from ..._mco.daemon.messages import classify
 from ..._mco.daemon.node_states import complaint, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.releases import Behaviour
@@ -78,7 +80,8 @@ def _cure(given: PlanInput, node: Node, rules: set[str]) -> NodeStep | None:
         return Reannotate(node.ref, CURRENT) if node.current in missing else Reannotate(node.ref)
     if NODE_OS_MISMATCH in rules:
         return os_repair_of(snapshot, node)
-    if NODE_CONFIG_DRIFT in rules:
+    # A daemon that reports its own half-written config as drift goes nowhere until the files are back.
+    if NODE_CONFIG_DRIFT in rules or (NODE_STRANDED in rules and failed_write(snapshot, node)):
         # On a bad config the drift is someone's rescue, and restoring the file would undo it.
         forced = given.options.drift_repair == "force" or is_bad(given, node.disk_config)
         return ForceUpdate(node.ref) if forced else restoration_of(snapshot, node)
@@ -95,7 +98,8 @@ def restoration_of(snapshot: Snapshot, node: Node) -> RestoreFiles:
 
     The node then goes on to its desired config, so an outdated one is corrected first.
     """
-    pool, said = snapshot.pool_of(node), complaint(snapshot, node)
+    pool = snapshot.pool_of(node)
+    said = classify(node.reason) if failed_write(snapshot, node) else complaint(snapshot, node)
     astray = pool is not None and node.desired not in (node.disk_config, pool.target)
     if not node.degraded:
         return RestoreFiles(node.ref, retarget=astray)

@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..._base.text import digest_of
+from ..._base.text import digest_of, listing
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from ..._kube.objects import Json, Ref
-from ..._mco.nodes import DEGRADED, DONE, Node
+from ..._mco.daemon.drift import wanted_paths
+from ..._mco.daemon.leftovers import candidates
+from ..._mco.nodes import DEGRADED, DONE, UNRECONCILABLE, Node
 from ..._mco.pools import Pool
 from ..._mco.releases import Behaviour
 from ..._mco.render.forecast import nodes_to_update
@@ -24,6 +26,7 @@ from .guards import (
     down_holds,
     is_bad,
     kernel_argument_holds,
+    mid_update_holds,
     node_holds,
     pause_holds,
     reboot_notes,
@@ -92,8 +95,25 @@ class NodeStep(Step):
             nodes=(node.name,),
             reboots=tuple(dict.fromkeys([*([node.name] if updates else []), *released])),
             holds=distinct(holds),
-            notes=tuple(reboot_notes(node) if updates else ()),
+            notes=(
+                *(reboot_notes(node) if updates else ()),
+                *(_leftover_notes(snapshot, node) if self.retargets else ()),
+            ),
         )
+
+
+def may_be_left(snapshot: Snapshot, node: Node) -> list[str]:
+    """The files that the node's desired config may leave behind, once the node is pointed at its pool's target."""
+    held, abandoned = snapshot.body_of(node.current), snapshot.body_of(node.desired)
+    if not held or not abandoned or not node.ready or node.state == UNRECONCILABLE:
+        return []
+    return sorted(candidates(snapshot, node, abandoned, held))
+
+
+def _leftover_notes(snapshot: Snapshot, node: Node) -> list[str]:
+    paths = may_be_left(snapshot, node)
+    note = f"what {node.desired} has left on {node.name} is backed up and removed, given host access: {listing(paths)}"
+    return [note] if paths else []
 
 
 @dataclass(frozen=True)
@@ -127,6 +147,11 @@ class Reannotate(NodeStep):
         yield from pause_holds(pool)
         if self.rewrite != DESIRED:
             yield from down_holds(node)
+        if self.rewrite != DESIRED and node.degraded:
+            yield from mid_update_holds(node)
+
+    def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
+        return _putting_back(self.ref, notes, snapshot)
 
 
 @dataclass(frozen=True)
@@ -152,7 +177,8 @@ class RestoreFiles(NodeStep):
     def describe(self) -> str:
         what = "back up and restore each file and unit that differs from its rendered config"
         named = f", such as {self.path}" if self.path else ""
-        return f"on {self.ref}: {f'{POINT}; ' if self.retarget else ''}{what}{named}; remove any force file"
+        removal = "remove any force file, and what a former config left"
+        return f"on {self.ref}: {f'{POINT}; ' if self.retarget else ''}{what}{named}; {removal}"
 
     def updates(self, snapshot: Snapshot, node: Node, pool: Pool) -> bool:
         return node.disk_config != (pool.target if self.retarget else node.desired)
@@ -160,15 +186,20 @@ class RestoreFiles(NodeStep):
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         yield from pause_holds(pool)
         yield from down_holds(node)
+        yield from mid_update_holds(node)
         yield from kernel_argument_holds(given.snapshot, node)
         if is_bad(given, node.disk_config):
             yield Hold(f"restoring {node.disk_config} would break {node.name} again: recover_nodes moves it on")
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
-        node = snapshot.nodes.get(self.ref.name)
-        if not notes.get("backup") or node is None or not rests_on(snapshot, node, notes["config"]):
-            return None
-        return [PutBackFiles(self.ref, notes["run"], digest_of(notes["backup"]), sorted(notes["backup"]))]
+        return _putting_back(self.ref, notes, snapshot)
+
+
+def _putting_back(ref: Ref, notes: Json, snapshot: Snapshot) -> list[Step] | None:
+    node = snapshot.nodes.get(ref.name)
+    if not notes.get("backup") or node is None or not rests_on(snapshot, node, notes["config"]):
+        return None
+    return [PutBackFiles(ref, notes["run"], digest_of(notes["backup"]), sorted(notes["backup"]))]
 
 
 def rests_on(snapshot: Snapshot, node: Node, config: str) -> bool:
@@ -180,7 +211,7 @@ def rests_on(snapshot: Snapshot, node: Node, config: str) -> bool:
 
 @dataclass(frozen=True)
 class PutBackFiles(Step):
-    """Undoes RestoreFiles. The bodies stay in that run's journal."""
+    """Undoes a restore, or a removal of leftovers. The bodies stay in that run's journal."""
 
     op = "put_back_node_files"
     ref: Ref
@@ -196,10 +227,18 @@ class PutBackFiles(Step):
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
         """The snapshot after the step, as the daemon will report it."""
-        raw = snapshot.objects[self.ref].raw
-        for key, value in (("state", DEGRADED), ("reason", f'content mismatch for file "{self.paths[0]}"')):
-            raw = with_value(raw, ["metadata", "annotations", MCO_PREFIX + key], value)
-        return snapshot.changed([raw])
+        node = snapshot.nodes[self.ref.name]
+        config = snapshot.body_of(node.current)
+        minded = [path for path in self.paths if not config or path in wanted_paths(snapshot, config)]
+        return snapshot.changed([reporting(node, f'content mismatch for file "{minded[0]}"')] if minded else [])
+
+
+def reporting(node: Node, reason: str) -> Json:
+    """The node, once its daemon has reported this."""
+    raw = node.raw
+    for key, value in (("state", DEGRADED), ("reason", reason)):
+        raw = with_value(raw, ["metadata", "annotations", MCO_PREFIX + key], value)
+    return raw
 
 
 @dataclass(frozen=True)

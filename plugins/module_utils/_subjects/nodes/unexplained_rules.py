@@ -23,7 +23,8 @@ from ..._diagnosis.node_findings import (
 )
 from ..._diagnosis.rule import Cause, Rule, key_is
 from ..._kube.objects import Ref
-from ..._mco.daemon.messages import MessageKind, quote
+from ..._mco.daemon.half_written import failed_write, holds_subject
+from ..._mco.daemon.messages import Message, MessageKind, quote
 from ..._mco.daemon.node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
 from ..._mco.nodes import Node
 from ..._mco.render.rendering import sources_of
@@ -59,7 +60,29 @@ _KNOWN: dict[str, tuple[str, str]] = {
     ),
     MessageKind.WRITE_FAILED: ("a file of the new config cannot be written", _REVERT),
     MessageKind.UNIT_FAILED: ("a unit of the new config cannot be enabled", _REVERT),
+    MessageKind.SERVICE_FAILED: (
+        "a service that a node disruption policy names fails with the new config",
+        "Correct the MachineConfig behind it, or the policy in MachineConfiguration/cluster.",
+    ),
+    MessageKind.DISK_FAULT: (
+        "its disk refuses a write",
+        "On the node, look for a full or read-only filesystem, and with `lsattr` for an immutable file.",
+    ),
+    MessageKind.EXTENSIONS_MISSING: (
+        "packages of its extensions are not installed",
+        "On the node, read `rpm-ostree status -v`, and `journalctl -b -1 -u ostree-finalize-staged`.",
+    ),
+    MessageKind.NO_DISRUPTION_POLICY: (
+        "the operator has not published the node disruption policies",
+        "Look at the status of MachineConfiguration/cluster, and at the machine-config-operator's log.",
+    ),
 }
+_CONFIG_AT_FAULT = (
+    MessageKind.WRITE_FAILED,
+    MessageKind.UNIT_FAILED,
+    MessageKind.RUNTIME_RELOAD,
+    MessageKind.SERVICE_FAILED,
+)
 
 
 def node_degraded(explained: Collection[MessageKind], snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -98,17 +121,29 @@ def _key(snapshot: Snapshot, node: Node) -> str:
 
 def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     fault, remedy = _KNOWN.get(key, (quote(nodes[0].reason, most=120) or "no reason is given", ""))
-    config_at_fault = key in (MessageKind.WRITE_FAILED, MessageKind.UNIT_FAILED, MessageKind.RUNTIME_RELOAD)
+    config_at_fault = key in _CONFIG_AT_FAULT
+    culprits = list(dict.fromkeys(ref for node in nodes if config_at_fault for ref in _authors(snapshot, node)))
+    if culprits and remedy == _REVERT:
+        remedy = f"Correct or delete {listing(culprits)}; the role recover_nodes then frees the node."
+    half = next(((node, said) for node in nodes if (said := failed_write(snapshot, node))), None)
     return node_finding(
         snapshot,
         NODE_DEGRADED,
         key,
         nodes,
-        culprits=_authors(snapshot, nodes[0]) if config_at_fault else (),
+        culprits=culprits,
+        evidence=[_half_written(*half)] if half else [],
         summary=f"{names_that(nodes, 'is', 'are')} Degraded: {fault}",
         do_not=NO_FORGED_STATE,
         advice=f"{remedy} Read the daemon's log: {daemon_log(snapshot, nodes[0])}.".lstrip(),
         bad_configs=tuple(sorted({node.desired for node in nodes if node.failing and config_at_fault})),
+    )
+
+
+def _half_written(node: Node, said: Message) -> str:
+    return (
+        f"the daemon fails at {quote(said.subject)} of {node.desired}, and rolls nothing back: the difference that "
+        f"{node.name} reports is its own write, not drift"
     )
 
 
@@ -118,11 +153,7 @@ def _authors(snapshot: Snapshot, node: Node) -> list[Ref]:
     sources = (
         [config for config in sources_of(snapshot, pool) if not config.controller_hash] if pool and subject else []
     )
-    return [
-        config.ref
-        for config in sources
-        if subject in config.units or any(f"{path}/".startswith(f"{subject}/") for path in config.files)
-    ]
+    return [config.ref for config in sources if holds_subject(config, subject)]
 
 
 def _silence(node: Node) -> str:

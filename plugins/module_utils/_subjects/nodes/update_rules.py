@@ -75,11 +75,29 @@ def node_os_update_failed(snapshot: Snapshot, options: Options) -> Iterator[Find
             summary=f"rpm-ostree fails to update {names(nodes)}" + (": the disk is full" if full else ""),
             evidence=[f"the last staged OS was not finalized: {quote(unfinalized)}" if unfinalized else ""],
             do_not="edit the node's annotations: that only turns the error into an OS mismatch",
-            advice=(
-                "On the node, read `rpm-ostree status -v` and `journalctl -u rpm-ostreed` from the first failure on. "
-                "Look for layered or overridden packages and for a full /boot. The daemon retries by itself."
-            ),
+            advice=f"{_os_advice(snapshot, nodes[0])} The daemon retries by itself.",
         )
+
+
+def _os_advice(snapshot: Snapshot, node: Node) -> str:
+    if _may_be_a_pull(snapshot, node):
+        return (
+            f"Only the daemon's log has the cause: {daemon_log(snapshot, node)}. Most often the image cannot be "
+            "pulled: check the proxy, DNS, the pull secret, the CA and the mirrors."
+        )
+    return (
+        "On the node, read `rpm-ostree status -v` and `journalctl -u rpm-ostreed` from the first failure on. "
+        "Look for layered or overridden packages and for a full /boot."
+    )
+
+
+def _may_be_a_pull(snapshot: Snapshot, node: Node) -> bool:
+    logged = messages.logged_os_failure(snapshot.logs.get(node.name, []))
+    return messages.hides_its_cause(node.reason) and not logged
+
+
+def _cause_is_untold(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
+    return any(_may_be_a_pull(snapshot, snapshot.nodes[name]) for name in symptom.names(kinds.NODE.name))
 
 
 def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -162,7 +180,13 @@ RULES = (
         explains=[MessageKind.PULL],
         traits=[Trait.CLEARS_ON_RETRY],
     ),
-    node_rule(NODE_OS_UPDATE_FAILED, node_os_update_failed, explains=[MessageKind.OS_UPDATE]),
+    node_rule(
+        NODE_OS_UPDATE_FAILED,
+        node_os_update_failed,
+        [Cause(DAEMON_PROXY_STALE, _cause_is_untold), Cause(REGISTRY_POLICY_BLOCKS_RELEASE, _cause_is_untold)],
+        explains=[MessageKind.OS_UPDATE],
+        traits=[Trait.CLEARS_ON_RETRY],
+    ),
     node_rule(
         NODE_UNRECONCILABLE,
         node_unreconcilable,

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..._base.text import listing
 from ..._kube.objects import Json, KubeObject, dig_list
+from ..._mco.daemon.mid_update import GRACE_MINUTES, MidUpdate, mid_update, reason_after_kill
 from ..._mco.daemon.progress import making_progress
 from ..._mco.generators.proxy import (
     CONTAINERS,
@@ -18,11 +19,14 @@ from ..._mco.generators.proxy import (
     differing,
     masked,
 )
+from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
 from ..._mco.render.forecast import nodes_to_update
 from ..._mco.snapshot import DAEMON, Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Patch, Step
 from ..nodes.guards import is_bad
+from ..nodes.steps import reporting
 from .rules import DAEMON_PROXY_STALE
 
 ROLE = "clean_daemon_env"
@@ -45,6 +49,13 @@ class SetDaemonProxy(Patch):
     def diff(self) -> tuple[Any, Any] | None:
         return masked(container_proxy(self.before)), masked(container_proxy(self.after))
 
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        """With what the daemons that it kills will report, so that the plan goes on to their repairs."""
+        daemon_set = snapshot.daemon_set
+        restarts = daemon_set is not None and dig_list(daemon_set.raw, *CONTAINERS) != self.after
+        harmed = [reporting(node, reason) for node, reason in _harmed_by_restart(snapshot)] if restarts else []
+        return super().apply(snapshot).changed(harmed)
+
 
 @dataclass(frozen=True)
 class DaemonsRolledOut(Check):
@@ -64,7 +75,12 @@ class DaemonsRolledOut(Check):
         if wanted > 0 and not daemon_set.observed:
             return ["the DaemonSet controller has not seen the change yet"]
         restarted = min(status.get("updatedNumberScheduled", 0), status.get("numberReady", 0))
-        return [f"{restarted} of {wanted} are restarted and ready"] if restarted < wanted else []
+        if restarted >= wanted:
+            return []
+        deleted = {pod.spec.get("nodeName") for pod in snapshot.mco_pods(DAEMON) if pod.deleting}
+        busy = [node.name for node in snapshot.nodes.values() if node.name in deleted and mid_update(node)]
+        why = f"the one on {listing(busy)} is in mid-update, and is killed after {GRACE_MINUTES} minutes"
+        return [f"{restarted} of {wanted} are restarted and ready", *([why] if busy else [])]
 
 
 def plan_daemon_env(given: PlanInput) -> Iterator[Repair]:
@@ -87,7 +103,10 @@ def plan_daemon_env(given: PlanInput) -> Iterator[Repair]:
         pools=tuple(snapshot.pools),
         reboots=_released(snapshot),
         holds=tuple(daemon_restart_holds(given)) + tuple(_operator_holds(snapshot)),
-        notes=("a restarted daemon acts on any drift or leftover force file on its node; node_drift_info finds both",),
+        notes=(
+            *_restart_costs(snapshot),
+            "a restarted daemon acts on any drift or leftover force file on its node; node_drift_info finds both",
+        ),
     )
 
 
@@ -98,7 +117,10 @@ def guard_undo(given: PlanInput, steps: Sequence[Step]) -> Iterator[Hold]:
 
 
 def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:
-    """The holds for restarting every daemon. A daemon killed in mid-update rolls nothing back."""
+    """The holds for restarting every daemon. A daemon killed in mid-update rolls nothing back.
+
+    An update that moves is waited for. One that fails or has stalled may never end, so the plan tells its cost instead.
+    """
     snapshot = given.snapshot
     moving = [node for node in snapshot.nodes.values() if making_progress(snapshot, node, given.options.stuck_after)]
     busy = [node.name for node in moving if node.ready or not is_bad(given, node.desired)]
@@ -106,6 +128,27 @@ def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:
         yield Hold(
             f"it restarts every daemon, and an update is under way on {listing(busy)}: run again when that is done"
         )
+
+
+def _restart_costs(snapshot: Snapshot) -> Iterator[str]:
+    busy = [node.name for node in snapshot.nodes.values() if mid_update(node)]
+    if busy:
+        yield (
+            f"the daemon on {listing(busy)} is in mid-update, so it can ignore the restart until it is killed "
+            f"{GRACE_MINUTES} minutes later: allow up to {GRACE_MINUTES * len(busy)} minutes in mco_timeout"
+        )
+    if harmed := [node.name for node, reason in _harmed_by_restart(snapshot)]:
+        fault = "the wrong OS" if snapshot.has(Behaviour.RECORD_WRITTEN_BEFORE_OS) else "drift"
+        yield (
+            f"a killed daemon rolls nothing back, so {listing(harmed)} will then report {fault}: recover_nodes mends "
+            "that with host access, and with no reboot beyond that of the update"
+        )
+
+
+def _harmed_by_restart(snapshot: Snapshot) -> list[tuple[Node, str]]:
+    """The nodes whose daemon will be killed with the new files on the disk, and what the next one reports."""
+    pulling = (node for node in snapshot.nodes.values() if mid_update(node) == MidUpdate.RETRYING_OS)
+    return [(node, reason) for node in pulling if (reason := reason_after_kill(snapshot, node))]
 
 
 def _operator_holds(snapshot: Snapshot) -> Iterator[Hold]:

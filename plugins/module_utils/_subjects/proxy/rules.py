@@ -12,6 +12,8 @@ from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
+from ..._mco.daemon.messages import MessageKind, PullCause
+from ..._mco.daemon.node_states import complaints
 from ..._mco.generators.proxy import cluster_proxy, controller_proxy, daemon_proxy, differing, masked
 from ..._mco.ignition.files import UNIT_FOLDER
 from ..._mco.machine_configs import MachineConfig
@@ -34,7 +36,7 @@ def _daemon_proxy_stale(snapshot: Snapshot, options: Options) -> Iterator[Findin
     names = differing(snapshot, has, wanted)
     if not names:
         return
-    failing = [node for node in snapshot.nodes.values() if node.degraded and "proxyconnect" in node.reason]
+    failing = [node for node, said in complaints(snapshot, MessageKind.PULL) if said.detail == PullCause.PROXY]
     state = "differ from the cluster's proxy" if wanted else "are set, but the cluster has no proxy"
     yield Finding(
         DAEMON_PROXY_STALE,

@@ -14,20 +14,19 @@ from ...._engine.journal import StepEntry
 from ...._engine.run import Held, Run
 from ...._engine.writes import compare_and_swap, replace_values
 from ...._hosts.host import Host, daemon_pod
-from ...._hosts.probe import inspect
+from ...._hosts.probe import fetch_configs, inspect
 from ...._hosts.shell import HostError
 from ...._kube import kinds
 from ...._kube.kinds import MCO_PREFIX
 from ...._kube.objects import Json, KubeObject, Ref
-from ...._mco.daemon import drift
 from ...._mco.daemon.drain import drain_blockers
-from ...._mco.daemon.drift import Drift, Inspection
+from ...._mco.daemon.drift import Inspection
 from ...._mco.daemon.host_state import BOOTSTRAP_FILE
+from ...._mco.daemon.leftovers import former_configs
 from ...._mco.daemon.messages import quote
 from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
 from ...._mco.pools import Pool
-from ...._mco.releases import Behaviour
 from ...._mco.snapshot import Snapshot
 from ...._planning.repair import Hold, PlanInput
 from ...._planning.steps import with_value
@@ -92,7 +91,7 @@ class NodeContext:
 
         A resumed step is judged without its own write, which makes the node look as if it were being updated.
         """
-        return plan_input_now(self.run, self.snapshot.changed([_annotated(self.node, self._before)]))
+        return plan_input_now(self.run, self.snapshot.changed([annotated(self.node, self._before)]))
 
     @property
     def pool(self) -> Pool:
@@ -144,10 +143,20 @@ class NodeContext:
         if holds:
             raise Held(*holds)
 
-    def inspect(self, against: MachineConfig | None = None, also: Sequence[MachineConfig] = ()) -> Inspection:
+    @cached_property
+    def formers(self) -> list[MachineConfig]:
+        """The configs that may have left files on the node."""
+        return list(fetch_configs(self.run.api, self.snapshot, former_configs(self.snapshot, self.node)).values())
+
+    def inspect(
+        self,
+        against: MachineConfig | None = None,
+        also: Sequence[MachineConfig] = (),
+        formers: Sequence[MachineConfig] = (),
+    ) -> Inspection:
         """Read the host before the first write, and hold the step on one that no step may touch."""
         with before_any_write():
-            found = inspect(self.host, self.snapshot, self.node, against, also)
+            found = inspect(self.host, self.snapshot, self.node, against, also, formers)
         if found.state.has(BOOTSTRAP_FILE):
             raise held(f"the daemon of {self.node.name} is still in bootstrap mode: correct what it was installed with")
         if found.state.about_to_reboot:
@@ -156,11 +165,6 @@ class NodeContext:
                 "reboot as soon as it can: find out what stopped that, or reboot the node by hand"
             )
         return found
-
-    def fatal_to_daemon(self, differences: Sequence[Drift]) -> list[Drift]:
-        """The differences that fail the daemon's own validation."""
-        arguments_count = self.snapshot.has(Behaviour.KERNEL_ARGUMENTS_VALIDATED)
-        return [item for item in differences if item.kind != drift.KERNEL_ARGUMENT or arguments_count]
 
     def annotate(self, entry: StepEntry, values: dict[str, str]) -> None:
         """Writes annotations to the node.
@@ -175,7 +179,7 @@ class NodeContext:
             if _guarded_state(node) != _guarded_state(self.node):
                 raise Conflict(f"{self.ref} has moved on since it was read")
             self.run.begin(entry, annotations={key: node.mco_annotation(key) for key in values})
-            replace_values(self.run, self.ref, node.raw, _annotated(node, values), *map(_path_of, values))
+            replace_values(self.run, self.ref, node.raw, annotated(node, values), *map(_path_of, values))
             return True
 
         if compare_and_swap(self.run, self.ref, attempt):
@@ -218,7 +222,7 @@ def _path_of(annotation: str) -> list[str]:
     return ["metadata", "annotations", MCO_PREFIX + annotation]
 
 
-def _annotated(node: Node, values: dict[str, str]) -> Json:
+def annotated(node: Node, values: dict[str, str]) -> Json:
     raw = node.raw
     for key, value in values.items():
         raw = with_value(raw, _path_of(key), value)

@@ -3,45 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ...._base.errors import Refusal
 from ...._base.text import digest_of, listing
 from ...._engine.journal import StepEntry
 from ...._engine.run import Held, Performers, Run
 from ...._hosts import edits
+from ...._hosts.host import daemon_pod
 from ...._hosts.probe import read_host
 from ...._hosts.shell import HostError, line
 from ...._kube.objects import Json
 from ...._mco.daemon import drift
 from ...._mco.daemon.drift import Inspection
-from ...._mco.daemon.host_state import FORCE_FILE, OTHER, HostState
-from ...._mco.daemon.messages import MessageKind, classify
+from ...._mco.daemon.half_written import failed_write
+from ...._mco.daemon.host_paths import original_copy
+from ...._mco.daemon.host_state import FORCE_FILE
+from ...._mco.daemon.messages import MessageKind, classify, logs_running_update, quote
+from ...._mco.daemon.mid_update import mid_update
 from ...._mco.nodes import Node
-from ...._mco.snapshot import Snapshot
+from ...._mco.snapshot import DAEMON, Snapshot
 from ...._planning.repair import Cost, Stage, changed_since
-from ..disk_rules import NODE_CONFIG_DRIFT
 from ..guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
-from ..latent_drift import latent_key
+from ..latent_drift import is_ignored
 from ..steps import PutBackFiles, RestoreFiles, rests_on
+from .backups import backup_of
 from .context import NodeContext, Stopwatch, at_rest, before_any_write, held, phase_of
+from .leftovers import clearing
 
-_MOST_BACKUP_BYTES = 16 * 1024 * 1024
 _RESTORABLE = (*drift.ON_DISK, drift.ENABLEMENT)
 _BEYOND_FILES = {
     drift.OS_IMAGE: "it has booted another OS image, which repair_node_os puts right",
     drift.KERNEL_ARGUMENT: KERNEL_ARGUMENTS_BY_HAND,
     drift.RECORD: "the daemon's record on its disk is damaged or names another config: see node_drift_info",
 }
-
-
-def backup_of(context: NodeContext, state: HostState, paths: Sequence[str]) -> dict[str, Json]:
-    for path in paths:
-        if state.paths[path].kind == OTHER:
-            raise held(f"{path} on {context.node.name} is a folder or a device: move it away by hand")
-    if sum(state.paths[path].size for path in paths) > _MOST_BACKUP_BYTES:
-        raise held(f"{listing(paths)} on {context.node.name}: too large to back up; move what does not belong away")
-    with before_any_write():
-        return edits.back_up(context.host, paths)
 
 
 def contents_for(wanted: Mapping[str, drift.Wanted], paths: Sequence[str], keep_empty: bool = False) -> dict[str, Json]:
@@ -58,25 +53,32 @@ def _restore(step: RestoreFiles, entry: StepEntry, run: Run) -> None:
         _await_daemon(context, entry, None)
         return
     context.admit(step)
-    found = context.inspect()
+    found = context.inspect(formers=context.formers)
     destination = context.pool.target if step.retarget else context.node.desired
+    _require_no_update(context, found, destination)
     _admit_disk(context, found, destination)
     contents = _contents(context, found)
     _spare_ignored(context, contents)
+    # First, as the daemon goes on once the last difference that it minds is gone.
+    cleared = clearing(context, found)
+    left = [item.path for item in found.leftovers if item.path in cleared]
     switches = [item for item in found.drift if item.kind == drift.ENABLEMENT]
-    backup = backup_of(context, found.state, list(contents))
-    script = edits.write_files(contents) + "".join(
+    backup = backup_of(context, found.state, [*cleared, *contents])
+    script = edits.write_files({**cleared, **contents}) + "".join(
         line("systemctl", "enable" if item.expected == "enabled" else "disable", "--", item.name) for item in switches
     )
     restored = [*contents, *(item.name for item in switches), *([FORCE_FILE] if found.state.has(FORCE_FILE) else [])]
-    if restored:
+    if restored or left:
         notes = {"run": run.journal.id, "config": found.config.name, "boot_id": found.state.boot_id}
         run.begin(entry, backup=backup, restored=restored, **notes)
     if step.retarget:
         context.annotate(entry, {"desiredConfig": destination})
-    if restored:
+    if restored or left:
         context.host.run_once(edits.in_boot(found.state.boot_id) + edits.unforce() + script)
-        run.wrote(step.ref, f"restore {listing(restored)} on {step.ref} from {found.config.name}", context.node.uid)
+        if left:
+            run.wrote(step.ref, f"remove the leftover {listing(left)} from {step.ref}", context.node.uid)
+        if restored:
+            run.wrote(step.ref, f"restore {listing(restored)} on {step.ref} from {found.config.name}", context.node.uid)
         if destination == found.config.name:
             run.show("services that have read the drifted files keep what they read until they are restarted")
     if restored or context.node.degraded:
@@ -86,7 +88,8 @@ def _restore(step: RestoreFiles, entry: StepEntry, run: Run) -> None:
 def _has_moved_on(context: NodeContext, entry: StepEntry) -> bool:
     node = context.node
     heading_on = node.desired != entry.notes.get("config")
-    return node.boot_id != entry.notes.get("boot_id") or node.updating or (heading_on and _was_written(context, entry))
+    under_way = node.boot_id != entry.notes.get("boot_id") or node.updating or bool(mid_update(node))
+    return under_way or (heading_on and _was_written(context, entry))
 
 
 def _was_written(context: NodeContext, entry: StepEntry) -> bool:
@@ -96,12 +99,32 @@ def _was_written(context: NodeContext, entry: StepEntry) -> bool:
         return edits.back_up(context.host, backup) != backup
 
 
+def _require_no_update(context: NodeContext, found: Inspection, destination: str) -> None:
+    """Holds the step where the differences are the daemon's own writes, though its reason does not show that.
+
+    A reason stands until the update that followed it has ended.
+    """
+    node, snapshot = context.node, context.snapshot
+    desired, pod = snapshot.body_of(node.desired), daemon_pod(snapshot, node)
+    if not desired or desired.name == found.config.name or not drift.written_for(snapshot, desired, found):
+        return
+    log = context.run.api.log_tail(pod.ref.path, DAEMON) if pod else []
+    if logs_running_update(log) or (found.state.ostree and found.state.ostree.busy):
+        raise held(f"the daemon of {node.name} is writing {desired.name}, whatever its reason says: let that end")
+    failure = failed_write(replace(snapshot, logs={node.name: log}), node)
+    if failure and destination == desired.name:
+        raise held(
+            f"its cause comes first: {node.name} has half of {desired.name}, which fails at {quote(failure.subject)}. "
+            "Correct or delete the MachineConfig that has it"
+        )
+
+
 def _admit_disk(context: NodeContext, found: Inspection, destination: str) -> None:
     """The guards that need the host: the disk may hold another config than the annotations say."""
     name, config = context.node.name, found.config.name
-    for item in context.fatal_to_daemon(found.drift):
+    for item in found.drift:
         # The daemon does not mind a stale record while its journal names the config.
-        if item.kind in _BEYOND_FILES and not (item.kind == drift.RECORD and found.state.pending):
+        if item.validated and item.kind in _BEYOND_FILES and not (item.kind == drift.RECORD and found.state.pending):
             raise held(f"restoring files cannot cure {name}: {_BEYOND_FILES[item.kind]}")
     if is_bad(context.given._replace(snapshot=context.snapshot.changed([found.config.raw])), config):
         raise held(f"the disk of {name} holds {config}, which would break it again: force_validate_node moves it on")
@@ -111,12 +134,7 @@ def _admit_disk(context: NodeContext, found: Inspection, destination: str) -> No
 
 
 def _spare_ignored(context: NodeContext, paths: Iterable[str]) -> None:
-    ignore = context.run.options.ignore
-    kept = [
-        path
-        for path in paths
-        if f"{NODE_CONFIG_DRIFT}:{path}" in ignore or f"{NODE_CONFIG_DRIFT}:{latent_key(path)}" in ignore
-    ]
+    kept = [path for path in paths if is_ignored(context.run.options, path)]
     if kept:
         raise held(f"it would overwrite {listing(kept)} on {context.node.name}, whose drift is ignored", "mco_ignore")
 
@@ -198,17 +216,24 @@ def _require_stayed(context: NodeContext, snapshot: Snapshot, node: Node, found:
 
 def _put_back(step: PutBackFiles, entry: StepEntry, run: Run) -> None:
     if not run.options.undo_unsafe:
-        raise held("it brings the drift back, and the node degrades", "mco_undo_unsafe")
+        raise held("it brings the drift back, and the node may degrade", "mco_undo_unsafe")
     context, notes = NodeContext(run, step.ref, entry), _notes_of(run, step)
     config = context.snapshot.body_of(notes["config"])
     if config is None or not rests_on(context.snapshot, context.node, config.name):
         run.show(f"{step.ref} has moved on from {notes['config']}, so its drifted files are not put back")
         return
     with before_any_write():
-        state = read_host(context.host, context.snapshot, [config])
+        state = read_host(context.host, context.snapshot, [config], notes["backup"])
     wanted = drift.wanted_paths(context.snapshot, config)
     due = {path: copy for path, copy in notes["backup"].items() if not edits.is_there(copy, state.paths[path])}
-    edited = [path for path in due if drift.path_drift(path, wanted[path], state.paths[path])]
+
+    def is_as_left(path: str) -> bool:
+        if path in wanted:
+            return not drift.path_drift(path, wanted[path], state.paths[path])
+        # A leftover was removed, or gave way to the OS's version.
+        return edits.is_there(notes["backup"].get(original_copy(path), edits.as_content(None)), state.paths[path])
+
+    edited = [path for path in due if not is_as_left(path)]
     if edited:
         raise Held(changed_since(f"{listing(edited)} on {step.ref} has been changed since"))
     if due:

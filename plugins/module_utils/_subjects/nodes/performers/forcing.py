@@ -18,8 +18,9 @@ from ...._mco.nodes import Node
 from ...._mco.snapshot import Snapshot
 from ..force_steps import ForceUpdate, RemoveForceFile
 from ..guards import pause_holds, target_holds
+from .backups import backup_of
 from .context import NodeContext, Stopwatch, at_rest, phase_of, restart_daemon
-from .files import backup_of
+from .leftovers import clearing
 from .preparation import prepare
 
 # The daemon repeats these until it takes the force file, and its state goes on saying so during the update.
@@ -47,17 +48,18 @@ def _set_off(context: NodeContext, step: ForceUpdate, entry: StepEntry) -> bool:
     """Writes the force file, once every guard is passed. False where the node turns out to need nothing."""
     run, node = context.run, context.node
     context.admit(step)
-    found = context.inspect(also=[context.target])
+    found = context.inspect(also=[context.target], formers=context.formers)
     preparation = prepare(step, context, found)
     if preparation is None:
         return False
     pod = context.require_daemon() if node.ready else None
-    backup = backup_of(context, found.state, list(preparation.contents))
+    contents = {**clearing(context, found), **preparation.contents}
+    backup = backup_of(context, found.state, list(contents))
     notes = {"boot_id": found.state.boot_id, "target": context.pool.target, "pod": pod.uid if pod else ""}
     run.begin(entry, backup=backup, degraded=node.degraded, **notes)
     # The target first: a daemon that finds the file applies whatever it is told to at that moment.
     context.annotate(entry, {"desiredConfig": context.pool.target})
-    script = edits.write_files(preparation.contents) + edits.force(run.journal.id, preparation.then)
+    script = edits.write_files(contents) + edits.force(run.journal.id, preparation.then)
     # A script that fails half-way has changed the host too.
     run.writes += 1
     try:
@@ -65,6 +67,8 @@ def _set_off(context: NodeContext, step: ForceUpdate, entry: StepEntry) -> bool:
     except CommandFailed as error:
         raise context.stopped(f"{error}. Its desiredConfig is now {context.pool.target}") from None
     written = f"write {listing(preparation.contents)} and " if preparation.contents else ""
+    if cleared := [item.path for item in found.leftovers if item.path in contents]:
+        written = f"remove the leftover {listing(cleared)}; {written}"
     run.wrote(step.ref, f"{written}create {FORCE_FILE} on {step.ref}", node.uid)
     if pod and step.restart_daemon:
         restart_daemon(run, pod)
@@ -171,7 +175,7 @@ def _verify(context: NodeContext, entry: StepEntry) -> None:
             found = inspect(host, snapshot, node).drift if node.done else []
         except HostError:
             return False
-        problems.extend(map(str, context.fatal_to_daemon(found)))
+        problems.extend(str(item) for item in found if item.validated)
         return True
 
     context.wait(f"host access to verify {context.node.name}", compared, context.run.options.settle_timeout)

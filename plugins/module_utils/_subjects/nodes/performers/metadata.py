@@ -10,13 +10,15 @@ from ...._engine.writes import compare_and_swap, replace_values
 from ...._kube.objects import Json
 from ...._mco.daemon.host_state import FORCE_FILE
 from ...._mco.daemon.messages import MessageKind, classify
+from ...._mco.daemon.mid_update import MidUpdate, mid_update
 from ...._mco.machine_configs import MachineConfig
 from ...._mco.nodes import Node
 from ...._mco.releases import Behaviour
 from ...._mco.snapshot import Snapshot
 from ...._planning.steps import with_value
-from ..steps import CURRENT, DESIRED, Reannotate, Uncordon
+from ..steps import CURRENT, DESIRED, Reannotate, Uncordon, may_be_left
 from .context import NodeContext, Stopwatch, at_rest, held, restart_daemon
+from .leftovers import sweep
 
 _UNSCHEDULABLE = ["spec", "unschedulable"]
 
@@ -30,9 +32,25 @@ def _reannotate(step: Reannotate, entry: StepEntry, run: Run) -> None:
             _require_record(context)
         elif step.rewrite != DESIRED:
             _require_clean_disk(context, context.target)
+        if step.rewrite == DESIRED and may_be_left(context.snapshot, context.node):
+            _sweep_first(context, entry)
         context.annotate(entry, values)
-    if context.node.ready:
-        _await_daemon(context)
+    if not context.node.ready:
+        return
+    snapshot = _await_daemon(context)
+    node = context.node_in(snapshot)
+    # A retry may have written the files again before the daemon saw its new instruction.
+    if "abandoned" in entry.notes and at_rest(node):
+        sweep(context, entry, snapshot, node, entry.notes["abandoned"])
+
+
+def _sweep_first(context: NodeContext, entry: StepEntry) -> None:
+    """Removes the files of the abandoned config before any reboot can put them to use."""
+    run, node = context.run, context.node
+    run.begin(entry, abandoned=node.desired, run=run.journal.id, config=context.pool.target)
+    # A failing OS update takes its files back by itself.
+    if mid_update(node) != MidUpdate.RETRYING_OS:
+        sweep(context, entry, context.snapshot, node, node.desired)
 
 
 def _require_record(context: NodeContext) -> None:
@@ -63,7 +81,7 @@ def _require_clean_disk(context: NodeContext, config: MachineConfig) -> None:
         )
 
 
-def _await_daemon(context: NodeContext) -> None:
+def _await_daemon(context: NodeContext) -> Snapshot:
     """Waits until the node is done, or has another complaint, which is then the next repair's."""
     options, watch, first = (
         context.run.options,
@@ -79,7 +97,7 @@ def _await_daemon(context: NodeContext) -> None:
         unmoved = node.boot_id == context.node.boot_id and watch.past(options.settle_timeout)
         return classify(node.reason) != first or not context.node.degraded or (may_persist and unmoved)
 
-    context.wait(f"{context.node.name} to reach {context.pool.target}", reached, options.timeout)
+    return context.wait(f"{context.node.name} to reach {context.pool.target}", reached, options.timeout)
 
 
 def _uncordon(step: Uncordon, entry: StepEntry, run: Run) -> None:

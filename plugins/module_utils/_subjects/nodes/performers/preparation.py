@@ -73,7 +73,7 @@ def _packages(config: MachineConfig) -> tuple[str, set[str]]:
 
 
 def _rewrite_files(context: NodeContext, found: Inspection) -> Preparation | None:
-    kinds = {item.kind for item in context.fatal_to_daemon(found.drift)}
+    kinds = {item.kind for item in found.drift if item.validated or item.kind in drift.ON_DISK}
     if drift.OS_IMAGE in kinds:
         raise held(f"{context.node.name} has booted another OS image, which repair_node_os puts right")
     if drift.KERNEL_ARGUMENT in kinds:
