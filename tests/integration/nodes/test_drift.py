@@ -30,7 +30,11 @@ def drift_of(lab, name, **options):
 
 @pytest.fixture(scope="module")
 def bench(lab):
-    return Bench(lab, "4.20")
+    bench = Bench(lab, "4.20")
+    # A z-stream whose daemon validates the enablement of units, as the lab's does.
+    lab.upgrade("4.20.16")
+    lab.settle()
+    return bench
 
 
 @pytest.fixture

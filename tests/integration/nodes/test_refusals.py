@@ -54,7 +54,7 @@ def test_small_clusters_are_not_rebooted_and_hosted_ones_not_touched(drifted, to
         drifted.api.patch_status("Infrastructure", "cluster", {"status": {"controlPlaneTopology": value}})
 
     declare(topology)
-    refused("recover_nodes", drifted, why, drift_repair="force", **WORKER)
+    refused("recover_nodes", drifted, why, drift_repair="force", **MASTER)
     declare("HighlyAvailable")
 
 

@@ -155,9 +155,7 @@ class Disk:
         """
         self.ever_managed |= new.paths
         for path, file in new.files.items():
-            # With no old render this is Ignition's install, which keeps no originals.
-            if old.name:
-                self._keep_original(path)
+            self._keep_original(path)
             try:
                 self.write(path, file.content, file.mode)
             except OSError as error:

@@ -9,8 +9,8 @@ from ..._kube import kinds
 from ..._kube.objects import KubeObject, dig_list, dig_text
 from ..._kube.selectors import is_empty, selects
 from ..nodes import Node
-from ..releases import Behaviour
 from ..snapshot import Snapshot
+from ..topology import drains_nodes
 
 
 class Blocker(NamedTuple):
@@ -29,16 +29,9 @@ def uncordon_requested(node: Node) -> bool:
     return node.desired_drain.startswith("uncordon-") and node.desired_drain != node.applied_drain
 
 
-def is_drained_for_updates(snapshot: Snapshot, node: Node) -> bool:
-    """False for every node of a cluster with a single control-plane node, its workers included."""
-    stated = dig_text(snapshot.infrastructure.status, "controlPlaneTopology") if snapshot.infrastructure else ""
-    single = (node.mco_annotation("controlPlaneTopology") or stated) == "SingleReplica"
-    return not (single and snapshot.has(Behaviour.SINGLE_NODE_SKIPS_DRAIN))
-
-
 def drain_blockers(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Blocker]:
     """The pods on these nodes that cannot be evicted, as far as the snapshot has pods and budgets."""
-    names = {node.name for node in nodes if is_drained_for_updates(snapshot, node)}
+    names = {node.name for node in nodes} if drains_nodes(snapshot) else set()
     budgets: dict[str, list[KubeObject]] = {}
     for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
         budgets.setdefault(budget.ref.namespace, []).append(budget)

@@ -12,7 +12,6 @@ from ..._mco.daemon.drain import (
     Blocker,
     drain_blockers,
     drain_requested,
-    is_drained_for_updates,
     uncordon_requested,
     workloads,
 )
@@ -24,8 +23,8 @@ from ..._mco.machine_configs import MachineConfig
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
 from ..._mco.render.forecast import nodes_to_update
+from ..._mco.render.reconciling import unreconcilable_reason
 from ..._mco.render.rendering import render_lag, sources_of
-from ..._mco.render.validation import unreconcilable_reason
 from ..._mco.snapshot import Snapshot, remembered
 from ..._planning.gate import objection, target_hold
 from ..._planning.repair import Hold, PlanInput
@@ -112,7 +111,7 @@ def update_holds(given: PlanInput, node: Node, pool: Pool, destination: str) -> 
         yield bad
     if refusal:
         yield Hold(f"the daemon would refuse to go from {node.disk_config} to {destination}: {refusal}")
-    taken_for_drained = node.applied_drain == f"drain-{destination}" and is_drained_for_updates(snapshot, node)
+    taken_for_drained = node.applied_drain == f"drain-{destination}" and topology.drains_nodes(snapshot)
     if taken_for_drained and (not node.cordoned or workloads(snapshot, node)):
         yield Hold(
             f"the daemon takes {node.name} for drained, and would reboot it with its workloads running: run "
@@ -123,7 +122,7 @@ def update_holds(given: PlanInput, node: Node, pool: Pool, destination: str) -> 
 
 @remembered
 def _refusal(snapshot: Snapshot, old: MachineConfig, new: MachineConfig) -> str:
-    return unreconcilable_reason(old, new, snapshot.release)
+    return unreconcilable_reason(snapshot, old, new)
 
 
 def _capacity_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:

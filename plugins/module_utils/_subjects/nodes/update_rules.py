@@ -17,8 +17,8 @@ from ..._mco.daemon.node_states import complaint, complaints
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
 from ..._mco.render.config_diff import Change, Content
+from ..._mco.render.reconciling import unreconcilable_changes
 from ..._mco.render.rendering import sources_of
-from ..._mco.render.validation import unreconcilable_changes
 from ..._mco.snapshot import Snapshot
 from ..proxy.rules import DAEMON_PROXY_STALE
 from ..registries.rules import REGISTRY_POLICY_BLOCKS_RELEASE
@@ -150,7 +150,7 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
 def _refused_change(snapshot: Snapshot, node: Node) -> tuple[list[Ref], str]:
     """The objects behind the change that the daemon refuses, and the reason if the configs show one."""
     old, new, pool = snapshot.body_of(node.current), snapshot.body_of(node.desired), snapshot.pool_of(node)
-    refused = unreconcilable_changes(old, new, snapshot.release) if old and new else []
+    refused = unreconcilable_changes(snapshot, old, new) if old and new else []
     if not pool or pool.target != node.desired:
         return [], refused[0][1] if refused else ""
     if not refused:
