@@ -120,7 +120,7 @@ def test_the_booted_image_in_each_spelling(origin):
         ("4.5.1", ["/etc/kubernetes/kubelet-ca.crt", "/etc/systemd/system/a.service.d/empty.conf"]),
         ("4.12.1", ["/etc/kubernetes/kubelet-ca.crt"]),
         ("4.13.1", []),
-        ("4.18.1", ["a.service"]),
+        ("4.18.36", ["a.service"]),
     ],
 )
 def test_only_what_that_release_minds_is_drift(version, names):
