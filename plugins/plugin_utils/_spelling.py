@@ -28,6 +28,9 @@ _GROUP = "mco_clusters"
 _ROLES_OWN = ("result", "order", "waves")
 # A role's name of this length is one slip from ordinary words.
 _SHORT_NAME = 4
+_ASSIGNMENT = re.compile(r"\w[\w-]*=")
+# This option of ssh takes the next word, which looks like an assignment.
+_OPEN_SSH_OPTION = re.compile(r"\w+_ssh_args=-\w*o")
 
 
 def check_names(variables: Mapping[str, Any], spec: Json) -> list[str]:
@@ -87,14 +90,15 @@ def _role_advice(name: str, role: Role, known: Mapping[str, str]) -> str:
 
 
 def check_extra_vars(arguments: Iterable[str], role: Role | None = None) -> None:
-    """Ansible splits `-e "a=b, c"` at the space, and drops the words that have no `=`."""
+    """Ansible splits `-e "a=b, c"` at the space. It drops words without `=`, and makes variables of the others."""
     ours = re.compile(f"(mco|{role.name})[_-]", re.IGNORECASE) if role else _OURS
     for argument in arguments:
         if argument.startswith(("@", "{", "[")):
             continue
         assignments: list[list[str]] = []
         for word in filter(None, map(str.strip, split_args(argument))):
-            if "=" in word[1:] or ours.match(word) or not assignments:
+            is_ssh_setting = assignments and _OPEN_SSH_OPTION.fullmatch(assignments[-1][-1])
+            if (_ASSIGNMENT.match(word) and not is_ssh_setting) or ours.match(word) or not assignments:
                 assignments.append([])
             assignments[-1].append(word)
         for first, *dropped in assignments:

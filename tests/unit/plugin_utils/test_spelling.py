@@ -49,6 +49,9 @@ def test_real_names_results_and_artifacts_are_quiet():
         ("mco_nodes= worker-0", "mco_nodes=worker-0?"),
         ("mco_allow_repairs false", "mco_allow_repairs=VALUE"),
         ("mco_pools = worker", "mco_pools=VALUE"),
+        ("mco_ssh_args=-o ProxyJump=hunter2", "cuts mco_ssh_args short"),
+        ("mco_ssh_args=-oPort=22 -oProxyJump=hunter2", "cuts mco_ssh_args short"),
+        ("mco_manifests=a.yaml env/role=worker.yaml", "mco_manifests=a.yaml,env/role=worker.yaml?"),
         ("mco_password=first hunter2", "cuts mco_password short"),
     ],
 )
@@ -61,6 +64,11 @@ def test_a_value_cut_short_at_a_space_is_refused(argument, said):
 def test_whole_values_and_other_peoples_variables_pass():
     whole = ["mco_pools='a, b'  mco_only=", '{"mco_pools": "a, b"}', "@my vars.yml", "mco_pools={{ a | join(',') }}"]
     assert check_extra_vars([*whole, "", "mco_pools=a\nmco_nodes=b", "mco_pools=a note=two words"]) is None
+
+
+@pytest.mark.parametrize("start", ["mco_ssh_args='-o Port=22'", "mco_ssh_args=-oPort=22", "mco_ssh_args=-v", "a=-o"])
+def test_a_variable_may_follow_whole_ssh_arguments(start):
+    assert check_extra_vars([f"{start} team=a mco_pools=b"]) is None
 
 
 def test_the_groups_name_is_never_suggested_and_never_taken_for_a_limit():
