@@ -9,6 +9,7 @@ from .._diagnosis.findings import Diagnosis, Finding, Status
 from .._kube.objects import Json, Ref
 from .._mco.nodes import Node
 from .._mco.pools import Pool
+from .._mco.releases import NEWEST_KNOWN, is_beyond_tables
 from .._mco.snapshot import Snapshot
 from .._planning.plan import Plan
 from .._planning.repair import Repair, Stage
@@ -44,8 +45,20 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
         "findings": [finding_json(finding) for finding in diagnosis.findings],
         "plan": plan_json(plan),
         "skipped": [{"rule": rule, "why": why} for rule, why in diagnosis.skipped],
+        "notes": notes_on(snapshot),
     }
     return dict(report)
+
+
+def notes_on(snapshot: Snapshot) -> list[str]:
+    """What limits all that is said of this cluster."""
+    if not is_beyond_tables(snapshot.release):
+        return []
+    newest = ".".join(map(str, NEWEST_KNOWN))
+    return [
+        f"this release is newer than {newest}, the newest that unstick.mco knows, and is taken to behave like it: "
+        "findings and predicted reboots may be wrong, so upgrade the collection"
+    ]
 
 
 def unknown_report(cluster: str, error: str, live: bool, server: str = "") -> Json:

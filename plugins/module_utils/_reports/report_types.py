@@ -188,6 +188,7 @@ class _ReportKeys(TypedDict):
 
 class Report(_ReportKeys, total=False):
     server: str
+    notes: list[str]
     drift_checked: bool
     run: RunJson
     impact: list[ImpactJson]

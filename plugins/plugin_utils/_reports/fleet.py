@@ -21,7 +21,7 @@ from .chains import chains_of
 from .fleet_types import CauseJson, FleetReport, RepairOutcome, Summary
 from .screen import labelled
 from .tables import is_quiet, one_line, table
-from .wording import server_of
+from .wording import fleet_notes, server_of
 
 WORST_FIRST = (Status.STUCK, Status.UNKNOWN, Status.AT_RISK, Status.PROGRESSING, Status.HEALTHY)
 _MOST_LISTED = 40
@@ -107,6 +107,7 @@ def fleet_screen(fleet: FleetReport) -> str:
     lines += [
         labelled("UNKNOWN", f"{item['cluster']}: {one_line(item['error'], 160)}") for item in clusters if item["error"]
     ]
+    lines += [labelled("NOTE", note) for note in fleet_notes(clusters)]
     for label, outcome in (
         ("REPAIRED", RepairOutcome.REPAIRED),
         ("ROLLING", RepairOutcome.ROLLING_OUT),

@@ -38,6 +38,7 @@ def render_markdown(fleet: FleetReport, title: str) -> str:
         f"# Machine Config Operator: {_text(title)}",
         f"{tally(fleet).capitalize()}, as of {fleet['generated_at']}.",
         _table(("Cluster", "Status", "Version", "Nodes updated", "Plan", "Server"), overview),
+        "\n".join(_item("Note", note) for note in wording.fleet_notes(clusters) if len(clusters) > 1),
         *(block for cause in fleet["causes"] for block in _cause(cause, fleet)),
         *(
             block

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.enums import TextEnum
 from ...module_utils._base.text import count, listing, short
@@ -44,13 +44,20 @@ def server_of(cluster: Report) -> str:
 
 
 def notes_of(cluster: Report) -> Iterator[tuple[str, str]]:
-    """The findings that are only worth knowing, with the advice of those that have a held repair."""
+    """The report's notes, and the findings that are only worth knowing, with the advice of those with a held repair."""
+    yield from (("Note", note) for note in cluster.get("notes", ()))
     held = held_findings(cluster)
     for item in cluster["findings"]:
         if item["severity"] == Severity.INFO and not item["ignored"]:
             yield "Note", item["summary"]
             if item["id"] in held and item["advice"]:
                 yield "Advice", item["advice"]
+
+
+def fleet_notes(clusters: Sequence[Summary]) -> Iterator[str]:
+    """Each note once, after the names of its clusters."""
+    for note in dict.fromkeys(note for item in clusters for note in item.get("notes", ())):
+        yield f"{listing((item['cluster'] for item in clusters if note in item.get('notes', ())), 8)}: {note}"
 
 
 def node_cells(node: NodeJson) -> tuple[str, ...]:

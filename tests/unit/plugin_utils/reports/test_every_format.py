@@ -4,12 +4,20 @@ import html
 
 import pytest
 
+from plugins.module_utils._mco.releases import NEWEST_KNOWN
+from plugins.module_utils._mco.render.manifests import manifest
+from plugins.module_utils._planning.plan import Plan
+from plugins.module_utils._reports.preflight import preflight_report
 from plugins.plugin_utils._reports.fleet import fleet_screen
 from plugins.plugin_utils._reports.markdown import render_markdown
 from plugins.plugin_utils._reports.next_command import Invocation
 from plugins.plugin_utils._reports.page import render_page
+from plugins.plugin_utils._reports.preflight import preflight_screen
 from plugins.plugin_utils._reports.screen import render_screen
+from tests.unit.builders import cluster_version
+from tests.unit.mco.render.clusters import settled, with_file
 from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, fleet_of, report_of
+from tests.unit.subjects.preflight.test_preflight import judge
 
 SERVER = "https://api.prod.example.com:6443"
 FORMATS = {
@@ -35,3 +43,18 @@ def test_advice_is_shown_beside_a_held_repair(name, severity):
     (repair,), (finding,) = report["plan"]["repairs"], report["findings"]
     finding.update(advice="Mend it at its source.", severity=severity)
     assert repair["held"] and "Mend it at its source." in FORMATS[name](report)
+
+
+@pytest.mark.parametrize(
+    "render",
+    [*FORMATS.values(), lambda report: fleet_screen(fleet_of(report)), lambda report: preflight_of(report["version"])],
+)
+@pytest.mark.parametrize(("minors_ahead", "noted"), [(0, False), (1, True)])
+def test_a_release_newer_than_the_newest_known_is_noted(render, minors_ahead, noted):
+    report = report_of("prod", cluster_version(f"{NEWEST_KNOWN[0]}.{NEWEST_KNOWN[1] + minors_ahead}.1"))
+    assert (report["status"], "the newest that unstick.mco knows" in render(report)) == ("healthy", noted)
+
+
+def preflight_of(version):
+    verdict = judge(settled(version), with_file("50-x"))
+    return preflight_screen(preflight_report("prod", verdict, Plan(), [manifest(with_file("50-x"), "x")]), Invocation())
