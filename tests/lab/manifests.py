@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+
 from .controller import ignition
 from .kinds import MCO_GROUP
 from .objects import BUILT_IN, REQUIRED_FOR_UPGRADE, ROLE, new
@@ -41,6 +43,20 @@ def machine_config(name, role, files=None, **spec):
     """`files` maps each path to its text."""
     config = ignition.config("3.1.0", [ignition.file(path, text) for path, text in (files or {}).items()])
     return new("MachineConfig", name, labels={ROLE: role}, spec={"config": config, **spec})
+
+
+def image_policy(name, scopes, namespace=None):
+    """A ClusterImagePolicy, or with a namespace an ImagePolicy. The controller copies the key, and never parses it."""
+    key = base64.b64encode(f"-----BEGIN PUBLIC KEY-----\n{name:A<64}\n-----END PUBLIC KEY-----".encode()).decode()
+    root = {"policyType": "PublicKey", "publicKey": {"keyData": key}}
+    kind = "ImagePolicy" if namespace else "ClusterImagePolicy"
+    return new(kind, name, namespace, spec={"scopes": scopes, "policy": {"rootOfTrust": root}})
+
+
+def digest_mirrors(name, mirrors):
+    """`mirrors` maps each source to its mirror."""
+    rules = [{"source": source, "mirrors": [mirror]} for source, mirror in mirrors.items()]
+    return new("ImageDigestMirrorSet", name, spec={"imageDigestMirrors": rules})
 
 
 def _selecting(pools):

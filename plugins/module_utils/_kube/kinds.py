@@ -79,6 +79,8 @@ LEASE = Kind("Lease", "coordination.k8s.io", "leases", namespaced=True)
 
 MIRROR_KINDS = (DIGEST_MIRROR_SET, TAG_MIRROR_SET, CONTENT_SOURCE_POLICY)
 POLICY_KINDS = (CLUSTER_IMAGE_POLICY, IMAGE_POLICY)
+# What the controller makes the registries configs of.
+REGISTRY_KINDS = (IMAGE, *MIRROR_KINDS, *POLICY_KINDS)
 # The roles of release 1.0.0 may not read these. A refusal costs the checks that need them, and no more.
 OPTIONAL_KINDS = (API_SERVER, OS_IMAGE_STREAM, *POLICY_KINDS, CREDENTIAL_PROVIDER_CONFIG)
 

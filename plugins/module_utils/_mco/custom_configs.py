@@ -28,12 +28,12 @@ class CustomConfig(KubeObject):
 
     @property
     def outcome(self) -> Condition | None:
-        """The last condition. Only that one counts, and only its type: a Failure has the status "False"."""
+        """The last condition, the only one that counts. Success and Failure tell by type, and Accepted by status."""
         return self.conditions[-1] if self.conditions else None
 
     @property
     def failed(self) -> bool:
-        return self.outcome is not None and self.outcome.type == "Failure"
+        return self.outcome is not None and (self.outcome.type == "Failure" or self._accepted == "False")
 
     @property
     def over_limit(self) -> bool:
@@ -42,7 +42,11 @@ class CustomConfig(KubeObject):
 
     @property
     def succeeded(self) -> bool:
-        return self.outcome is not None and self.outcome.type == "Success"
+        return self.outcome is not None and (self.outcome.type == "Success" or self._accepted == "True")
+
+    @property
+    def _accepted(self) -> str:
+        return self.outcome.status if self.outcome and self.outcome.type == "Accepted" else ""
 
     def selects(self, pool: KubeObject) -> bool:
         return selects(self.selector, pool.labels)

@@ -53,6 +53,7 @@ _KUBELET = "pkg/controller/kubelet-config/helpers.go"
 _KUBELET_SYNC = "pkg/controller/kubelet-config/kubelet_config_controller.go"
 _KUBELET_TEMPLATE = "templates/worker/01-worker-kubelet/_base/files/kubelet.yaml"
 _RUNTIME = "pkg/controller/container-runtime-config/helpers.go"
+_RUNTIME_SYNC = "pkg/controller/container-runtime-config/container_runtime_config_controller.go"
 _DAEMON = "pkg/daemon/daemon.go"
 _UPDATE = "pkg/daemon/update.go"
 _FEATURES = "vendor/github.com/openshift/api/features/features.go"
@@ -135,6 +136,13 @@ class Behaviour(Enum):
     IGNITION_KERNEL_ARGUMENTS_MOVED = Span((4, 13), f"4.13 {_COMMON} ExtractIgnitionKargsFor4_13", until=(4, 14))
     # So a custom pool's own configs beat those that it inherits. Before, the name alone sets the order.
     WORKER_CONFIGS_MERGED_FIRST = Span((4, 15), f"4.15 {_COMMON} MergeMachineConfigs")
+    # An OSImageStream, where there is one, names each pool's OS. The templates no longer state it.
+    OS_IMAGE_STREAMS = Span((4, 21), f"4.21 {_COMMON} MergeMachineConfigs: imageStream")
+    CUSTOM_POOLS_INHERIT_STREAM = Span((4, 22), f"4.22 {_RENDER} getOSImageStreamNameForPool")
+    STREAM_EXCLUDES_OS_OVERRIDE = Span((4, 22), f"4.22 {_RENDER} generateRenderedMachineConfig: OSImageStream")
+    # The operator no longer fills in the ControllerConfig's image, so an upgraded cluster keeps an old one there.
+    OS_IMAGE_STREAMS_BY_DEFAULT = Span((4, 23), "5.0 pkg/operator/sync.go syncRenderConfig")
+    RUNC_REFUSED_ON_RHEL_10 = Span((4, 23), f"5.0 {_RENDER} validateNoRuncOnRHEL10FromOSImageStream")
 
     # The node and drain controllers.
     PAUSED_POOL_IS_NOT_UPDATING = Span((4, 7), "4.7 pkg/controller/node/status.go calculateStatus")
@@ -197,8 +205,18 @@ class Behaviour(Enum):
     CONTENT_SOURCE_POLICY_CAN_CONFLICT = Span((4, 15), f"4.15 {_RUNTIME} validateRegistriesConfScopes")
     # Each source and mirror must be a repository's name. A source may also be a wildcard.
     MIRROR_NAMES_CHECKED = Span((4, 16), f"4.16 {_RUNTIME} sourceRegex")
+    # Up to 4.19 both kinds of image policy are behind a feature gate.
+    CLUSTER_IMAGE_POLICIES = Span((4, 16), f"4.16 {_RUNTIME} validateClusterImagePolicyWithAllowedBlockedRegistries")
+    NAMESPACED_IMAGE_POLICIES = Span((4, 18), f"4.18 {_RUNTIME} updateNamespacedPolicyJSONs")
+    IMAGE_POLICIES_BY_DEFAULT = Span((4, 20), "4.20 pkg/operator/status.go ConflictingClusterImagePolicy")
+    # Before, a policy's scope that takes in the release image is passed over.
+    POLICY_MAY_COVER_RELEASE = Span((4, 17), f"4.16 {_RUNTIME_SYNC} getValidScopePolicies: payloadScopes")
+    # The release brings the ClusterImagePolicy `openshift`, for its own repository.
+    RELEASE_BRINGS_IMAGE_POLICY = Span((4, 21), "4.20 pkg/controller/container-runtime-config/admin_ack.go sigstore")
 
     # The operator, and other components.
+    # An admission policy denies every update of a pool that selects the configs of no built-in role.
+    POOL_SELECTOR_ENFORCED = Span((4, 18), "4.18 pkg/operator/sync.go custom-machine-config-pool-selector")
     # Before, it never removes a variable from the DaemonSet. It reached 4.8 and 4.9 in late z-streams.
     UNWANTED_DAEMON_VARIABLES_REMOVED = Span((4, 8), "4.8 lib/resourcemerge/core.go ensureContainer")
     # Before, the MCO's templates run etcd, and nothing counts its members.

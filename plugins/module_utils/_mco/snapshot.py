@@ -213,13 +213,14 @@ class Snapshot:
         return members
 
     def _choose_pool(self, matching: list[Pool]) -> Pool | None:
-        custom = [pool for pool in matching if pool.custom]
-        built_in = {pool.name: pool for pool in matching if not pool.custom}
+        # Here the controller counts arbiter among the custom pools.
+        built_in = {pool.name: pool for pool in matching if pool.name in ("master", "worker")}
+        custom = [pool for pool in matching if pool.name not in built_in]
         if len(custom) > 1:
             return None
         if "master" in built_in:
             return built_in["master"] if not custom or self.has(Behaviour.MASTER_BEATS_CUSTOM_POOL) else None
-        return custom[0] if custom else built_in.get("arbiter") or built_in.get("worker")
+        return custom[0] if custom else built_in.get("worker")
 
 
 def remembered(question: _Question) -> _Question:

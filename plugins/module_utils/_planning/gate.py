@@ -43,7 +43,7 @@ def rollout_hold(snapshot: Snapshot, judge: Judge, pool: Pool) -> Hold | None:
     """The hold for letting this pool's nodes move: to its target, or to the one that the controller renders next."""
     if pool.paused and not pool.paused_by_run:
         return None
-    for state in (snapshot, _caught_up(snapshot)):
+    for state in (snapshot, caught_up(snapshot)):
         same = state.pools[pool.name]
         hold = nodes_to_update(state, same) and (target_hold(state, judge, same) or _unjudged(state, judge, same))
         if hold:
@@ -59,7 +59,7 @@ def unpause_hold(snapshot: Snapshot, judge: Judge, pool: Pool, earlier_target: s
     under_way = pool.target == earlier_target or any(
         node.desired == pool.target != node.current for node in snapshot.nodes_of(pool)
     )
-    unchanged = under_way and _caught_up(snapshot).pools[pool.name].target == pool.target
+    unchanged = under_way and caught_up(snapshot).pools[pool.name].target == pool.target
     if unchanged and not is_fatal(snapshot, pool.target) and not _unjudged(snapshot, judge, pool):
         return None
     return rollout_hold(snapshot, judge, pool)
@@ -81,12 +81,13 @@ def without_unhandled_inputs(snapshot: Snapshot) -> Snapshot:
         return snapshot
     unhandled = [owner.ref for owner in all_owners(snapshot) if is_pending(snapshot, owner) and not owner.deleting]
     if registries_lag(snapshot) and not generator_error(snapshot):
-        unhandled += [item.ref for kind in (kinds.IMAGE, *kinds.MIRROR_KINDS) for item in snapshot.all(kind)]
+        unhandled += [item.ref for kind in kinds.REGISTRY_KINDS for item in snapshot.all(kind)]
     return snapshot.changed(remove=unhandled) if unhandled else snapshot
 
 
 @remembered
-def _caught_up(snapshot: Snapshot) -> Snapshot:
+def caught_up(snapshot: Snapshot) -> Snapshot:
+    """The cluster once the controller has acted on all that is written."""
     return forecast(without_unhandled_inputs(snapshot), snapshot)
 
 

@@ -13,9 +13,9 @@ from .._mco.ignition.files import File, Unit
 from .._mco.machine_configs import MachineConfig
 from .._mco.pools import Pool
 from .._mco.render.config_diff import FILE, KERNEL_ARGUMENT, RESPELLED, SECTION, UNIT, USER, Change, diff_configs
+from .._mco.render.reconciling import unreconcilable_reason
 from .._mco.render.render_errors import Writers
 from .._mco.render.rendering import sources_of
-from .._mco.render.validation import unreconcilable_reason
 from .._mco.snapshot import Snapshot
 
 _HARMLESS = (
@@ -51,7 +51,7 @@ def describe_difference(snapshot: Snapshot, old: str, new: str, pool: Pool | Non
         "action": cost.action,
         "why": cost.why,
         "assumed": not cost.certain,
-        "unreconcilable": unreconcilable_reason(configs[0], configs[1], snapshot.release),
+        "unreconcilable": unreconcilable_reason(snapshot, configs[0], configs[1]),
         "sources_added": sorted(after - before),
         "sources_removed": sorted(before - after),
         "changes": [_describe(snapshot, change, writers, asked) for change in diff.changes] if diff else [],

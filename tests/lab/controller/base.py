@@ -44,6 +44,11 @@ class SubController:
     def controller_config(self):
         return self.cache.get("ControllerConfig", CONTROLLER)
 
+    @property
+    def streams(self):
+        """Only a cluster with the feature has this object."""
+        return self.cache.get("OSImageStream", "cluster")
+
     def write_config(self, name, role, config, owner=None, stamped=True, **spec):
         """Create or overwrite a generated MachineConfig, whoever owns it now."""
         blank = {"fips": False, "kernelArguments": None, "kernelType": "", "osImageURL": ""}

@@ -11,6 +11,7 @@ MIRROR_KINDS = {
     "ImageDigestMirrorSet": ("imageDigestMirrors", "digest-only"),
     "ImageTagMirrorSet": ("imageTagMirrors", "tag-only"),
 }
+POLICY_KINDS = ("ClusterImagePolicy", "ImagePolicy")
 
 
 class Registries(SubController):
@@ -21,7 +22,7 @@ class Registries(SubController):
         self.enqueue(self.KEY, pace=0)
 
     def notice(self, kind, old, new):
-        if kind == "Image" or (kind in MIRROR_KINDS and spec_changed(old, new)):
+        if kind == "Image" or (kind in (*MIRROR_KINDS, *POLICY_KINDS) and spec_changed(old, new)):
             self.enqueue(self.KEY)
 
     def sync(self, name):
@@ -37,10 +38,18 @@ class Registries(SubController):
     def _files(self, image):
         sources = dig(image, "spec", "registrySources", default={})
         try:
-            files = registry_files.files(sources, list(dict.fromkeys(self._mirrors())), self.release)
+            files = registry_files.files(
+                sources, list(dict.fromkeys(self._mirrors())), list(self._signed()), self.release
+            )
         except ValueError as error:
             raise SyncError(f"could not Create/Update MachineConfig: {error}") from error
         return [ignition.generated_file(self.release, path, text) for path, text in files.items()]
+
+    def _signed(self):
+        for policy in (obj for kind in POLICY_KINDS if self.release.is_new for obj in self.cache.list(kind)):
+            key = dig(policy, "spec", "policy", "rootOfTrust", "publicKey", "keyData")
+            for scope in dig(policy, "spec", "scopes", default=[]):
+                yield registry_files.Signed(scope, policy["metadata"].get("namespace"), key)
 
     def _mirrors(self):
         for kind in MIRROR_KINDS if self.release.is_new else ["ImageContentSourcePolicy"]:

@@ -33,6 +33,10 @@ def _controller_of(config):
     return next((owner for owner in owners_of(config) if owner.get("controller")), None)
 
 
+def _stream_of(pool):
+    return dig(pool, "spec", "osImageStream", "name")
+
+
 class Renderer(SubController):
     subject, source, pace = "machineconfigpool", "render_controller.go", 1
 
@@ -43,6 +47,8 @@ class Renderer(SubController):
     def notice(self, kind, old, new):
         if kind == "MachineConfigPool" and new:
             self.enqueue(name_of(new))
+        if kind == "OSImageStream" or (kind == "MachineConfigPool" and _stream_of(old) != _stream_of(new)):
+            self.start()
         if kind != "MachineConfig":
             return
         if new and _controller_of(old) not in (None, _controller_of(new)):
@@ -114,13 +120,30 @@ class Renderer(SubController):
             )
         return ignition.problem(spec["config"], self.release)
 
+    def _os_image(self, pool):
+        if not self.streams:
+            return self.controller_config["spec"]["baseOSContainerImage" if self.release.is_new else "osImageURL"]
+        parent = None if name_of(pool) in ("master", "arbiter") else self.cache.get("MachineConfigPool", "worker")
+        name = _stream_of(pool) or _stream_of(parent) or dig(self.streams, "status", "defaultStream")
+        for stream in dig(self.streams, "status", "availableStreams", default=[]):
+            if stream["name"] == name:
+                return stream["osImage"]
+        raise SyncError(
+            f'could not get OSImageStreamSet for pool {name_of(pool)}: osimagestreams.{MCO_GROUP} "{name}" not found'
+        )
+
     def _render(self, pool, sources):
         specs = [config.get("spec", {}) for config in sources]
         config = functools.reduce(ignition.merge, (spec.get("config") or {} for spec in specs), {})
-        settings = self.controller_config["spec"]
-        os_images = [settings["baseOSContainerImage" if self.release.is_new else "osImageURL"]]
+        os_images = [self._os_image(pool)]
         if self.release.is_new:
-            os_images += [spec["osImageURL"] for spec in specs if spec.get("osImageURL")]
+            stated = [dig(config, "spec", "osImageURL") for config in sources if not generated_by(config)]
+            os_images += filter(None, stated)
+        if os_images[-1] != os_images[0] and self.streams and _stream_of(pool):
+            raise SyncError(
+                "could not generate rendered MachineConfig: cannot override MachineConfig osImageURL "
+                "and set MachineConfigPool spec.osImageStream.name simultaneously"
+            )
         kernels = [
             "default",
             *(spec["kernelType"] for spec in specs if spec.get("kernelType") not in (None, "", "default")),

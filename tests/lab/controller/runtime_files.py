@@ -15,8 +15,9 @@ DROP_IN_KEYS = {
 UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 
 
-def storage_conf(size=""):
-    return f'[storage]\n  driver = "overlay"\n  [storage.options]\n    size = "{size}"\n'
+def storage_conf(size="", **stores):
+    listed = "".join(f"    {key} = {json.dumps(paths)}\n" for key, paths in stores.items() if paths)
+    return f'[storage]\n  driver = "overlay"\n  [storage.options]\n{listed}    size = "{size}"\n'
 
 
 def drop_in(setting, key, value):
@@ -42,7 +43,14 @@ def files(spec, release):
     settings["logSizeMax"] = _bytes(settings.get("logSizeMax", 0))
     if not release.is_new:
         settings.pop("defaultRuntime", None)
-    result = {STORAGE_CONF: storage_conf(settings["overlaySize"])} if _bytes(settings.get("overlaySize", 0)) else {}
+    images, layers, artifacts = (
+        [store["path"] for store in settings.get(f"additional{what}Stores") or []]
+        for what in ("Image", "Layer", "Artifact")
+    )
+    size = settings["overlaySize"] if _bytes(settings.get("overlaySize", 0)) else ""
+    stores = {"additionalimagestores": images, "additionallayerstores": [f"{path}:ref" for path in layers]}
+    result = {STORAGE_CONF: storage_conf(size, **stores)} if size or images or layers else {}
+    result.update(drop_in("additionalArtifactStores", "additional_artifact_stores", artifacts) if artifacts else {})
     for setting, key in DROP_IN_KEYS.items():
         if settings.get(setting) or (release.is_new and setting == "pidsLimit" and setting in settings):
             result.update(drop_in(setting, key, settings[setting]))

@@ -11,14 +11,14 @@ from ..release import Release
 from .base import SyncError
 from .drain import Drains
 from .generators import KubeletConfigs, RuntimeConfigs
-from .registries import MIRROR_KINDS, Registries
+from .registries import MIRROR_KINDS, POLICY_KINDS, Registries
 from .render import Renderer
 from .rollout import Rollout
 from .templates import Defaults, Templates
 
 WATCHED = (
     *("MachineConfigPool", "MachineConfig", "KubeletConfig", "ContainerRuntimeConfig", "ControllerConfig"),
-    *("Image", "Node", "Pod", "Secret", *MIRROR_KINDS),
+    *("Image", "Node", "Pod", "Secret", "OSImageStream", *MIRROR_KINDS, *POLICY_KINDS),
 )
 DELAY = 0.2  # stands for the five seconds that the real controller waits after an event
 LONGEST_BACKOFF = 3.0

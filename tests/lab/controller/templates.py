@@ -42,14 +42,16 @@ class Templates(SubController):
     def notice(self, kind, old, new):
         edited = kind == "MachineConfig" and any(owner["kind"] == "ControllerConfig" for owner in owners_of(old))
         pull_secret = kind == "Secret" and name_of(new or old) == "pull-secret"
-        if edited or pull_secret or (kind == "ControllerConfig" and spec_changed(old, new)):
+        if edited or pull_secret or (kind in ("ControllerConfig", "OSImageStream") and spec_changed(old, new)):
             self.enqueue(CONTROLLER)
 
     def sync(self, name):
         owner = self.controller_config
         if not owner:
             return
-        os_image = owner["spec"]["baseOSContainerImage" if self.release.is_new else "osImageURL"]
+        os_image = (
+            "" if self.streams else owner["spec"]["baseOSContainerImage" if self.release.is_new else "osImageURL"]
+        )
         for role in ("master", "worker"):
             for pattern, (files, units) in self._contents(owner["spec"].get("proxy")).items():
                 config = ignition.config(self.release.ignition_version, files, units)

@@ -68,7 +68,7 @@ def feeds(source: Pool, consumer: Pool) -> bool:
 def refusal(snapshot: Snapshot, owner: CustomConfig) -> str:
     """Why the controller would fail this owner, or ""."""
     pools = pools_of(snapshot, owner)
-    invalid = invalid_reason(snapshot, owner.subject, stated(owner.settings))
+    invalid = invalid_reason(snapshot, owner.subject, stated(owner.settings), [pool.name for pool in pools])
     if invalid:
         return invalid
     if not pools:

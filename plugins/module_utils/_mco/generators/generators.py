@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 from ..machine_configs import KUBELET, RUNTIME, MachineConfig
@@ -28,7 +29,9 @@ GENERATORS: dict[str, Generator] = {KUBELET: kubelet_files, RUNTIME: runtime_fil
 SECTIONS = {KUBELET: kubelet_checks.SECTION, RUNTIME: runtime_files.SECTION}
 
 
-def invalid_reason(snapshot: Snapshot, subject: str, settings: Settings) -> str:
-    """Why the controller would refuse these settings, or ""."""
-    check = kubelet_checks.invalid_reason if subject == KUBELET else runtime_files.invalid_reason
-    return check(snapshot, settings)
+def invalid_reason(snapshot: Snapshot, subject: str, settings: Settings, pools: Iterable[str]) -> str:
+    """Why the controller would refuse these settings for these pools, or ""."""
+    if subject != KUBELET:
+        return runtime_files.invalid_reason(snapshot, settings)
+    by_pool = (kubelet_files.pool_refusal(snapshot, pool, settings) for pool in pools)
+    return kubelet_checks.invalid_reason(snapshot, settings) or next(filter(None, by_pool), "")

@@ -1,26 +1,24 @@
-"""What the controller generates from the Image config and the mirror sets."""
+"""What the controller generates from the Image config, the mirror sets and the image policies."""
 
 from __future__ import annotations
 
-from typing import Callable
-
 from ..._base.text import listing
 from ..._kube import kinds
-from ..._kube.objects import Json, dig_list, dig_map
+from ..._kube.objects import Json, dig_list, dig_map, dig_text
 from ..ignition.files import DEFAULT_MODE, encode_source
 from ..machine_configs import REGISTRIES, ROLE_LABEL, MachineConfig, parse_generated_name
 from ..releases import Behaviour
 from ..render.controller_build import is_outdated, running_build
 from ..snapshot import Snapshot
 from ..startup.crio_startup import crio_faults
+from .image_policies import is_policy_file, namespace_of, policy_clashes, signed_scopes
 from .mirror_sets import BadMirror, bad_mirrors, mirrored
+from .policy_files import policy_agrees, policy_texts, sigstore_agrees, sigstore_scopes
 from .registry_files import (
-    ACCEPT,
     POLICY_JSON,
     REGISTRIES_CONF,
-    REJECT,
     SEARCH_CONF,
-    Policy,
+    SIGSTORE_YAML,
     RegistriesConf,
     Registry,
     covers,
@@ -29,21 +27,22 @@ from .registry_files import (
     parse_conf,
     parse_policy,
     write_conf,
-    write_policy,
 )
 from .registry_sources import (
     ALLOWED,
     BLOCKED,
     INSECURE,
     SEARCH,
+    applied_lists,
     entries,
     has_both_lists,
-    has_open_mirror,
-    release_repository,
+    is_release_entry,
+    repeated_release_blocks,
     sources_in,
 )
 
 _DEFAULT_SEARCH = ("registry.access.redhat.com", "docker.io")
+_USUAL_FILES = (REGISTRIES_CONF, POLICY_JSON, SEARCH_CONF)
 _HASH = kinds.MCO_PREFIX + "generated-by-controller-version"
 
 
@@ -52,9 +51,10 @@ def generator_error(snapshot: Snapshot) -> str:
     sources = sources_in(snapshot)
     for name, entry in refused_entries(snapshot):
         return f'invalid entry for {name.removesuffix("Registries")} registries "{entry}"'
-    if has_both_lists(sources):
+    if has_both_lists(sources) or repeated_release_blocks(snapshot, sources):
         return "only one of AllowedRegistries or BlockedRegistries may be specified"
-    return next((f"{listing(bad.refs)}: {bad.fault}" for bad in refused_mirrors(snapshot)), "")
+    mirrors = [f"{listing(bad.refs)}: {bad.fault}" for bad in refused_mirrors(snapshot)]
+    return next(iter([*mirrors, *map(str, policy_clashes(snapshot, sources))]), "")
 
 
 def refused_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
@@ -82,7 +82,7 @@ def generated_registries(snapshot: Snapshot) -> list[MachineConfig]:
 
 
 def registries_lag(snapshot: Snapshot) -> list[str]:
-    """Why the generated configs do not yet say what the Image config and the mirror sets do."""
+    """Why the generated configs do not yet say what the controller's inputs do."""
     configs = generated_registries(snapshot)
     if snapshot.image and not configs:
         return ["no registries config has been generated yet"]
@@ -90,7 +90,8 @@ def registries_lag(snapshot: Snapshot) -> list[str]:
         f"{config.name} is still the earlier controller's" for config in configs if is_outdated(snapshot, config)
     ]
     for config in configs:
-        behind = [path for path, agrees in _AGREES.items() if not agrees(snapshot, config.text_of(path) or "")]
+        paths = dict.fromkeys((*_USUAL_FILES, *policy_texts(snapshot), *filter(_is_generated, config.files)))
+        behind = [path for path in paths if not _agrees(snapshot, path, config.text_of(path) or "")]
         reasons += [f"{path} in {config.name} does not match Image/cluster yet" for path in behind]
     return reasons
 
@@ -98,14 +99,14 @@ def registries_lag(snapshot: Snapshot) -> list[str]:
 def policy_in_force(snapshot: Snapshot) -> bool:
     """Whether the allow-list or block-list has already been turned into a policy for the nodes."""
     texts = [config.text_of(POLICY_JSON) or "" for config in generated_registries(snapshot)]
-    return bool(texts) and all(_policy_agrees(snapshot, text) for text in texts)
+    return bool(texts) and all(policy_agrees(snapshot, text) for text in texts)
 
 
 def regenerate_registries(before: Snapshot, after: Snapshot) -> Snapshot:
     """`after`, with the registries configs that the controller would then write."""
     deleted = [config for config in generated_registries(before) if config.name not in after.machine_configs]
-    same_inputs = (sources_in(before), mirrored(before)) == (sources_in(after), mirrored(after))
-    if same_inputs or generator_error(after) or not after.image:
+    old, new = ((sources_in(state), mirrored(state), signed_scopes(state)) for state in (before, after))
+    if old == new or generator_error(after) or not after.image:
         return after
     configs = [*generated_registries(after), *deleted] or [
         _blank(name) for name in ("master", "worker") if name in after.pools
@@ -121,56 +122,57 @@ def _blank(pool: str) -> MachineConfig:
 
 def _regenerated(before: Snapshot, after: Snapshot, config: MachineConfig) -> Json:
     ignition = dig_map(config.spec, "config")
-    files = [file for file in dig_list(ignition, "storage", "files") if file.get("path") not in _AGREES]
+    files = [file for file in dig_list(ignition, "storage", "files") if not _is_generated(dig_text(file, "path"))]
     earlier = _predicted_files(before)
     for path, text in _predicted_files(after).items():
         unchanged = (
-            earlier.get(path) == text and path in config.files and _AGREES[path](after, config.text_of(path) or "")
+            earlier.get(path) == text and path in config.files and _agrees(after, path, config.text_of(path) or "")
         )
-        files.append(config.files[path].entry if unchanged else _file_entry(after, path, text))
+        files.append(config.files[path].entry if unchanged else _file_entry(before, after, path, text))
     annotations = {**config.annotations, _HASH: running_build(after) or config.controller_hash}
     spec = {**config.spec, "config": {**ignition, "storage": {"files": files}}}
     return {**config.raw, "metadata": {**config.metadata, "annotations": annotations}, "spec": spec}
 
 
-def _file_entry(snapshot: Snapshot, path: str, text: str) -> Json:
+def _file_entry(before: Snapshot, after: Snapshot, path: str, text: str) -> Json:
     """The file's Ignition entry. Where a rendered config says the same, the controller will spell it so again."""
 
     def meaning(text: str) -> object:
-        return parse_policy(text) if path == POLICY_JSON else (parse_conf(text), crio_faults(path, text.encode()))
+        if is_policy_file(path):
+            return parse_policy(text), _agrees(after, path, text)
+        return sigstore_scopes(text) if path == SIGSTORE_YAML else (parse_conf(text), crio_faults(path, text.encode()))
 
-    wanted = meaning(text)
-    for config in snapshot.machine_configs.values():
+    wanted, comparable = meaning(text), not (is_policy_file(path) and _requirements_changed(before, after))
+    for config in after.machine_configs.values() if comparable else ():
         if config.rendered and path in config.files and meaning(config.text_of(path) or "") == wanted:
             return config.files[path].entry
     return {"path": path, "mode": DEFAULT_MODE, "overwrite": True, "contents": {"source": encode_source(text.encode())}}
 
 
+def _requirements_changed(before: Snapshot, after: Snapshot) -> bool:
+    """Whether a scope that stays signed asks for something else, which is more than is read from a file."""
+
+    def required(snapshot: Snapshot, name: str) -> list[Json]:
+        return [scope.requirement for scope in signed_scopes(snapshot) if scope.name == name]
+
+    kept = {scope.name for scope in signed_scopes(before)} & {scope.name for scope in signed_scopes(after)}
+    return any(required(before, name) != required(after, name) for name in kept)
+
+
 def _predicted_files(snapshot: Snapshot) -> dict[str, str]:
     """The texts that the controller would write, by path. A file that it has nothing to say in is the templates'."""
-    registries, policy, search = _wanted_registries(snapshot), _wanted_policy(snapshot), _wanted_search(snapshot)
+    registries, search = _wanted_registries(snapshot), _wanted_search(snapshot)
     texts = {
         REGISTRIES_CONF: write_conf(RegistriesConf(_DEFAULT_SEARCH, registries)) if registries else "",
-        POLICY_JSON: write_policy(policy) if policy.scopes else "",
+        **policy_texts(snapshot),
         SEARCH_CONF: write_conf(RegistriesConf(search, ())) if search else "",
     }
     return {path: text for path, text in texts.items() if text}
 
 
-def _blocked(snapshot: Snapshot) -> list[str]:
-    """The block-list as the controller applies it: it skips an entry that would block the release image."""
-    listed, release = entries(sources_in(snapshot), BLOCKED), release_repository(snapshot)
-    if not snapshot.has(Behaviour.MIRRORED_RELEASE_MAY_BE_BLOCKED):
-        return [entry for entry in listed if not release or entry != release.partition("/")[0]]
-    return [
-        entry
-        for entry in listed
-        if not release or not covers(entry, release) or has_open_mirror(snapshot, release, listed)
-    ]
-
-
 def _wanted_registries(snapshot: Snapshot) -> tuple[Registry, ...]:
-    insecure, blocked = entries(sources_in(snapshot), INSECURE), _blocked(snapshot)
+    sources = sources_in(snapshot)
+    insecure, blocked = entries(sources, INSECURE), applied_lists(snapshot, sources).blocked
     known = {registry.scope: registry for registry in mirrored(snapshot)}
     listed = (*blocked, *insecure) if snapshot.has(Behaviour.BLOCKED_REGISTRIES_LISTED_FIRST) else (*insecure, *blocked)
     scopes = dict.fromkeys([*known, *listed])
@@ -183,25 +185,8 @@ def _wanted_registries(snapshot: Snapshot) -> tuple[Registry, ...]:
     )
 
 
-def _wanted_policy(snapshot: Snapshot) -> Policy:
-    allowed = entries(sources_in(snapshot), ALLOWED)
-    return (
-        Policy(REJECT, dict.fromkeys(allowed, ACCEPT))
-        if allowed
-        else Policy(ACCEPT, dict.fromkeys(_blocked(snapshot), REJECT))
-    )
-
-
 def _wanted_search(snapshot: Snapshot) -> tuple[str, ...]:
     return tuple(entries(sources_in(snapshot), SEARCH)) if snapshot.has(Behaviour.SEARCH_REGISTRIES) else ()
-
-
-def _is_release_entry(snapshot: Snapshot, scope: str) -> bool:
-    """Whether a block covers both this scope and the release image. Releases differ there, so no check relies on it."""
-    release = release_repository(snapshot)
-    return bool(scope and release) and any(
-        covers(entry, release) and covers(entry, scope) for entry in entries(sources_in(snapshot), BLOCKED)
-    )
 
 
 def _conf_agrees(snapshot: Snapshot, text: str) -> bool:
@@ -217,31 +202,23 @@ def _conf_agrees(snapshot: Snapshot, text: str) -> bool:
         if has.mirrors and not mirrors_known:
             continue
         inherits_mirrors = any(other.mirrors and covers(other.scope, scope) for other in wanted.values())
-        if (has.blocked != wants.blocked and not _is_release_entry(snapshot, scope)) or (
+        if (has.blocked != wants.blocked and not is_release_entry(snapshot, scope)) or (
             has.mirrors and not inherits_mirrors
         ):
             return False
     return True
 
 
-def _policy_agrees(snapshot: Snapshot, text: str) -> bool:
-    found, wanted = parse_policy(text) or Policy(ACCEPT, {}), _wanted_policy(snapshot)
-    # Scopes of any other type come from image signature policies.
-    plain = {scope for scope, verdict in found.scopes.items() if verdict in (ACCEPT, REJECT)}
-    differing = (set(wanted.scopes) - set(found.scopes)) | {
-        scope for scope in plain if found.scopes[scope] != wanted.scopes.get(scope)
-    }
-    if differing:
-        return all(_is_release_entry(snapshot, scope) for scope in differing)
-    return found.default == wanted.default
+def _is_generated(path: str) -> bool:
+    return path in (*_USUAL_FILES, SIGSTORE_YAML) or is_policy_file(path)
 
 
-def _search_agrees(snapshot: Snapshot, text: str) -> bool:
-    return parse_conf(text).search == _wanted_search(snapshot)
-
-
-_AGREES: dict[str, Callable[[Snapshot, str], bool]] = {
-    REGISTRIES_CONF: _conf_agrees,
-    POLICY_JSON: _policy_agrees,
-    SEARCH_CONF: _search_agrees,
-}
+def _agrees(snapshot: Snapshot, path: str, text: str) -> bool:
+    """Whether the text, which is empty for an absent file, says what the controller's inputs do."""
+    if path == REGISTRIES_CONF:
+        return _conf_agrees(snapshot, text)
+    if path == SEARCH_CONF:
+        return parse_conf(text).search == _wanted_search(snapshot)
+    if path == SIGSTORE_YAML:
+        return sigstore_agrees(snapshot, text)
+    return policy_agrees(snapshot, text, namespace_of(path))

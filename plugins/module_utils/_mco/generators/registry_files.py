@@ -13,7 +13,9 @@ from ..startup.go_toml import TomlError, field, read_toml, toml_value
 REGISTRIES_CONF = "/etc/containers/registries.conf"
 POLICY_JSON = "/etc/containers/policy.json"
 SEARCH_CONF = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf"
-ACCEPT, REJECT = "insecureAcceptAnything", "reject"
+NAMESPACE_POLICIES = "/etc/crio/policies"
+SIGSTORE_YAML = "/etc/containers/registries.d/sigstore-registries.yaml"
+ACCEPT, REJECT, SIGNED = "insecureAcceptAnything", "reject", "sigstoreSigned"
 NO_LOCATION = "a registry with no location"
 DOMAIN = r"[A-Za-z0-9]+(?:(?:-+|\.)[A-Za-z0-9]+)*"
 HOST = re.compile(rf"{DOMAIN}(?::[0-9]+)?/*")
@@ -127,14 +129,10 @@ def parse_policy(text: str) -> Policy | None:
     except (ValueError, RecursionError):
         return None
     scopes = dig_map(policy, "transports", "docker")
-    return Policy(_first_type(policy, "default"), {scope: _first_type(scopes, scope) for scope in scopes})
+    return Policy(_verdict(policy, "default"), {scope: _verdict(scopes, scope) for scope in scopes})
 
 
-def _first_type(holder: Json, key: str) -> str:
-    return next((dig_text(requirement, "type") for requirement in dig_list(holder, key)), "")
-
-
-def write_policy(policy: Policy) -> str:
-    scopes = {scope: [{"type": verdict}] for scope, verdict in sorted(policy.scopes.items())}
-    transports = {"atomic": scopes, "docker": scopes, "docker-daemon": {"": [{"type": ACCEPT}]}}
-    return json.dumps({"default": [{"type": policy.default}], "transports": transports})
+def _verdict(holder: Json, key: str) -> str:
+    """The type of the requirement that decides. All must be met, so accepting anything decides only alone."""
+    types = [dig_text(requirement, "type") for requirement in dig_list(holder, key)]
+    return next((name for name in types if name != ACCEPT), ACCEPT if types else "")

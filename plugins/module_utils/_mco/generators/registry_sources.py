@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..._kube.objects import Json, dig_list, dig_map, dig_text
+from ..os_images import base_image, is_overridden, stream_is_unread
+from ..releases import Behaviour
 from ..snapshot import Snapshot
 from .mirror_sets import mirrored
-from .registry_files import covers, fault_of, search_fault_of
+from .registry_files import Mirror, covers, fault_of, search_fault_of
 
 ALLOWED, BLOCKED, INSECURE = "allowedRegistries", "blockedRegistries", "insecureRegistries"
 SEARCH = "containerRuntimeSearchRegistries"
@@ -26,6 +28,19 @@ class BadEntry(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.list_name}[{self.position}] {self.fault}"
+
+
+class AppliedLists(NamedTuple):
+    # In registries.conf.
+    blocked: list[str]
+    # In policy.json. The controller itself allows the release image where a block covers it.
+    rejected: list[str]
+    allowed: list[str]
+
+    @property
+    def allow_only(self) -> bool:
+        """Whether all that is not allowed is rejected."""
+        return bool(self.allowed) and not self.rejected
 
 
 def sources_in(snapshot: Snapshot) -> Json:
@@ -67,27 +82,61 @@ def release_repository(snapshot: Snapshot) -> str:
     return _repository(dig_text(version.status, "desired", "image")) if version else ""
 
 
+def applied_lists(snapshot: Snapshot, sources: Json) -> AppliedLists:
+    """The lists as the controller applies them. It blocks the release image only if that has an open mirror."""
+    listed, allowed, release = entries(sources, BLOCKED), entries(sources, ALLOWED), release_repository(snapshot)
+    if not snapshot.has(Behaviour.MIRRORED_RELEASE_MAY_BE_BLOCKED):
+        blocked = [entry for entry in listed if not release or entry != release.partition("/")[0]]
+        return AppliedLists(blocked, blocked, allowed)
+    covering = [entry for entry in listed if release and covers(entry, release)]
+    if covering and _has_open_mirror(snapshot, release, listed):
+        rejected = [entry for entry in listed if entry != release]
+        return AppliedLists(listed, rejected, [*(release for entry in covering), *allowed])
+    blocked = [entry for entry in listed if entry not in covering]
+    return AppliedLists(blocked, blocked, allowed)
+
+
+def repeated_release_blocks(snapshot: Snapshot, sources: Json) -> list[str]:
+    """The entries that block the mirrored release image, where the controller refuses them for being several."""
+    lists, release = applied_lists(snapshot, sources), release_repository(snapshot)
+    refused = lists.rejected and len(lists.allowed) > 1 and not entries(sources, ALLOWED)
+    return [entry for entry in lists.blocked if covers(entry, release)] if refused else []
+
+
+def is_release_entry(snapshot: Snapshot, scope: str) -> bool:
+    """Whether a block covers both this scope and the release image. Releases differ there, so no check relies on it."""
+    release = release_repository(snapshot)
+    return bool(scope and release) and any(
+        covers(entry, release) and covers(entry, scope) for entry in entries(sources_in(snapshot), BLOCKED)
+    )
+
+
 def shut_out(snapshot: Snapshot, sources: Json) -> dict[str, str]:
     """What the cluster needs and these lists deny, as {what it is: repository}."""
-    allowed, blocked = entries(sources, ALLOWED), entries(sources, BLOCKED)
-    if allowed:
-        return {
-            what: name
-            for what, name in _needed_repositories(snapshot).items()
-            if not any(covers(entry, name) for entry in allowed)
-        }
-    denied = {
-        what: name
-        for what, name in _needed_repositories(snapshot).items()
-        if any(covers(entry, name) for entry in blocked)
-    }
-    return {what: name for what, name in denied.items() if not has_open_mirror(snapshot, name, blocked)}
+    needed, blocked, lists = _needed_repositories(snapshot), entries(sources, BLOCKED), applied_lists(snapshot, sources)
+    if allowed := entries(sources, ALLOWED):
+        return {what: name for what, name in needed.items() if not any(covers(entry, name) for entry in allowed)}
+    if lists.allow_only:
+        others = {what: name for what, name in needed.items() if name not in lists.allowed}
+        return others or {"every other image": "any other repository"}
+    denied = {what: name for what, name in needed.items() if any(covers(entry, name) for entry in blocked)}
+    return {what: name for what, name in denied.items() if not _has_open_mirror(snapshot, name, blocked)}
 
 
-def has_open_mirror(snapshot: Snapshot, repository: str, blocked: Sequence[str]) -> bool:
-    """Whether the repository has a mirror that is not blocked, as is meant to be in a disconnected cluster."""
-    mirrors = (mirror for source in mirrored(snapshot) if covers(source.scope, repository) for mirror in source.mirrors)
-    return any(not any(covers(entry, mirror.location) for entry in blocked) for mirror in mirrors)
+def mirrors_of(snapshot: Snapshot, repository: str) -> list[Mirror]:
+    """Where else a repository is looked for. Only the narrowest source that covers it counts."""
+    covering = [source for source in mirrored(snapshot) if covers(source.scope, repository)]
+    source = max(covering, key=lambda source: len(source.scope), default=None)
+    if source is None:
+        return []
+    prefix = repository.partition("/")[0] if source.scope.startswith("*.") else source.scope
+    return [mirror._replace(location=mirror.location + repository[len(prefix) :]) for mirror in source.mirrors]
+
+
+def _has_open_mirror(snapshot: Snapshot, repository: str, blocked: Sequence[str]) -> bool:
+    """Whether a pull by digest has a mirror that is not blocked, as is meant to be in a disconnected cluster."""
+    mirrors = [mirror.location for mirror in mirrors_of(snapshot, repository) if mirror.by_digest]
+    return any(not any(covers(entry, location) for entry in blocked) for location in mirrors)
 
 
 def entries_to_allow(repositories: Sequence[str]) -> list[str]:
@@ -96,10 +145,11 @@ def entries_to_allow(repositories: Sequence[str]) -> list[str]:
 
 
 def _needed_repositories(snapshot: Snapshot) -> dict[str, str]:
-    spec = snapshot.controller_config.spec if snapshot.controller_config else {}
+    targets = filter(None, (snapshot.body_of(pool.target) for pool in snapshot.pools.values()))
+    running = (target.os_image for target in targets if stream_is_unread(snapshot, None) and not is_overridden(target))
     needed = {
         "the release image": release_repository(snapshot),
-        "the OS image": _repository(dig_text(spec, "baseOSContainerImage") or dig_text(spec, "osImageURL")),
+        "the OS image": _repository(base_image(snapshot) or next(running, "")),
         # Absent where the internal registry has been removed.
         "the internal registry": dig_text(snapshot.image.status, "internalRegistryHostname") if snapshot.image else "",
     }

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
+from ..._kube.objects import dig_text
 from ..machine_configs import MachineConfig
 from ..releases import Behaviour
 from ..snapshot import Snapshot
@@ -22,13 +24,20 @@ SETTINGS = {
     "logSizeMax": "log_size_max",
     "defaultRuntime": "default_runtime",
     "overlaySize": "size",
+    "additionalImageStores": "additionalimagestores",
+    "additionalLayerStores": "additionallayerstores",
+    "additionalArtifactStores": "additional_artifact_stores",
 }
+_IN_STORAGE_CONF = ("overlaySize", "additionalImageStores", "additionalLayerStores")
+# Lists of {path: ...}, each with what the controller appends to a path.
+_STORES = {"additionalImageStores": "", "additionalLayerStores": ":ref", "additionalArtifactStores": ""}
+_STORE_PATH = re.compile(r"(?!.*//)/[a-zA-Z0-9/._-]+")
 _LOG_LEVELS = ("fatal", "panic", "error", "warn", "info", "debug", "trace")
 
 
 def file_of(snapshot: Snapshot, key: Key) -> str:
     """The file that carries a setting. Up to 4.4 CRI-O's settings share one."""
-    if key[-1] == "overlaySize":
+    if key[-1] in _IN_STORAGE_CONF:
         return STORAGE_CONF
     return _DROPIN + key[-1] if snapshot.has(Behaviour.CRIO_DROPINS) else CRIO_CONF
 
@@ -53,9 +62,29 @@ def write(snapshot: Snapshot, pool: str, settings: Settings) -> dict[str, str]:
         if key[-1] in SETTINGS:
             path = file_of(snapshot, key)
             header = "[storage.options]\n" if path == STORAGE_CONF else "[crio]\n  [crio.runtime]\n"
-            written = int(quantity(value) or 0) if key[-1] == "logSizeMax" else value
+            written = _as_written(key[-1], value)
             files[path] = f"{files.get(path, header)}    {SETTINGS[key[-1]]} = {toml_value(written)}\n"
     return files
+
+
+def _as_written(name: str, value: Any) -> Any:
+    if name in _STORES and isinstance(value, list):
+        return [dig_text(store, "path") + _STORES[name] for store in value]
+    return int(quantity(value) or 0) if name == "logSizeMax" else value
+
+
+def _as_stated(name: str, value: Any) -> Any:
+    """The inverse. None for what is no value of this setting."""
+    if name in _STORES:
+        paths = value if isinstance(value, list) else []
+        return [{"path": str(path).removesuffix(_STORES[name])} for path in paths] or None
+    if not isinstance(value, (str, int)) or value == "":
+        return None
+    return str(value) if name == "logSizeMax" else value
+
+
+def _are_stores(value: Any) -> bool:
+    return isinstance(value, list) and all(_STORE_PATH.fullmatch(dig_text(store, "path")) for store in value)
 
 
 def meaning(path: str, text: str) -> object:
@@ -80,6 +109,7 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
         "overlaySize": lambda value: (quantity(value) or 0) >= 0,
         "logLevel": lambda value: value in _LOG_LEVELS,
         "defaultRuntime": lambda value: value in ("runc", "crun"),
+        **dict.fromkeys(_STORES, _are_stores),
     }
     wrong = [key for key, value in sorted(settings.items()) if key[-1] in valid and not valid[key[-1]](value)]
     return f"invalid {wrong[0][-1]} {shown(settings[wrong[0]])}" if wrong else ""
@@ -92,12 +122,10 @@ def _read_file(path: str, text: str) -> Settings:
         return {}
     if path == STORAGE_CONF:
         options = field(field(document, "storage"), "options")
-        values = {"overlaySize": field(options, "size") or field(field(options, "overlay"), "size")}
+        values = {name: field(options, SETTINGS[name]) for name in _IN_STORAGE_CONF}
+        values["overlaySize"] = values["overlaySize"] or field(field(options, "overlay"), "size")
     else:
         runtime = field(field(document, "crio"), "runtime")
-        values = {name: field(runtime, toml_name) for name, toml_name in SETTINGS.items() if name != "overlaySize"}
-    return {
-        (SECTION, name): str(value) if name == "logSizeMax" else value
-        for name, value in values.items()
-        if isinstance(value, (str, int)) and value != ""
-    }
+        values = {name: field(runtime, SETTINGS[name]) for name in SETTINGS if name not in _IN_STORAGE_CONF}
+    found = {(SECTION, name): _as_stated(name, value) for name, value in values.items()}
+    return {key: value for key, value in found.items() if value is not None}

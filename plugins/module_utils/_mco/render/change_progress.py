@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._kube.kinds import IMAGE, MIRROR_KINDS, PROXY, Kind
+from ..._kube.kinds import PROXY, REGISTRY_KINDS, Kind
 from ..._kube.objects import KubeObject, dig_map
 from ..custom_configs import CustomConfig
 from ..generators.generation import feeds, frozen_by, generation_lag
@@ -80,7 +80,7 @@ def refusals(snapshot: Snapshot, pools: Sequence[Pool], change: Sequence[Manifes
         ours = owner.ref in refs if change else any(_reaches(snapshot, owner, pool) for pool in pools)
         if owner.outcome and owner.failed and not is_pending(snapshot, owner) and (ours or owner.ref in frozen):
             reasons.append(f"{owner.ref} has failed: {owner.outcome.message}")
-    if _involves(change, IMAGE, *MIRROR_KINDS) and generator_error(snapshot):
+    if _involves(change, *REGISTRY_KINDS) and generator_error(snapshot):
         reasons.append(f"the controller refuses the registry settings: {generator_error(snapshot)}")
     for item in map(snapshot.objects.get, sorted(refs)):
         if isinstance(item, MachineConfig) and not any(pool.consumes(item) for pool in snapshot.pools.values()):
@@ -91,8 +91,8 @@ def refusals(snapshot: Snapshot, pools: Sequence[Pool], change: Sequence[Manifes
 def not_rendered(snapshot: Snapshot, pool: Pool, change: Sequence[Manifest]) -> list[str]:
     """Why the pool's target does not hold everything that is applied."""
     reasons = proxy_lag(snapshot) if _involves(change, PROXY) else []
-    reasons += registries_lag(snapshot) if _involves(change, IMAGE, *MIRROR_KINDS) else []
-    reasons += [*_template_lag(snapshot), *_deletion_lag(snapshot, pool)]
+    reasons += registries_lag(snapshot) if _involves(change, *REGISTRY_KINDS) else []
+    reasons += [*template_lag(snapshot), *_deletion_lag(snapshot, pool)]
     reasons += [*generation_lag(snapshot, pool), *render_lag(snapshot, pool)]
     return [*reasons, f"pool {pool.name} is RenderDegraded"] if stated_render_error(pool) else reasons
 
@@ -106,7 +106,7 @@ def _deletion_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     return [f"the config of {owner.ref} is not deleted yet" for owner in owners if owner and owner.deleting]
 
 
-def _template_lag(snapshot: Snapshot) -> list[str]:
+def template_lag(snapshot: Snapshot) -> list[str]:
     controller = snapshot.controller_config
     if not controller or "observedGeneration" not in controller.status:
         return []

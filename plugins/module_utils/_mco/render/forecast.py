@@ -15,11 +15,12 @@ from ..generators.registries import regenerate_registries
 from ..ignition.merge import entries
 from ..machine_configs import MachineConfig
 from ..nodes import Node
+from ..os_images import is_overridden, overrides_image, stream_is_unread, stream_of
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from .config_diff import FILE, RESPELLED, UNPREDICTABLE, diff_configs
-from .controller_build import running_build
+from .controller_build import is_outdated, running_build
 from .render_errors import render_error
 from .rendering import merge_sources, missing_inputs, sources_of, unrendered
 
@@ -64,7 +65,7 @@ def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
     sources = sources_of(after, pool)
     known = before.pools.get(pool.name)
     doubt = proxy_doubt(before, after)
-    same_sources = known is not None and not doubt and _specs(sources_of(before, known)) == _specs(sources)
+    same_sources = known is not None and not doubt and _inputs(before, known) == _inputs(after, pool)
     if frozen_by(after, pool) or (same_sources and missing_inputs(after, pool)):
         return []
     error = render_error(before, after, pool)
@@ -72,12 +73,23 @@ def _render(before: Snapshot, after: Snapshot, pool: Pool) -> list[Json]:
         return _if_changed(pool, _with_render_error(after, pool, error))
     if same_sources and pool.target in after.machine_configs and not unrendered(after, pool).changes:
         return _if_changed(pool, _retargeted(after, pool, pool.target, sources))
-    rendered = _rendered_config(after, pool, sources, doubt)
+    rendered = _rendered_config(after, pool, sources, doubt or _os_doubt(before, after, pool))
     return [rendered.raw, _retargeted(after, pool, rendered.name, sources)]
 
 
-def _specs(sources: list[MachineConfig]) -> list[tuple[str, Json]]:
-    return [(source.name, source.spec) for source in sources]
+def _inputs(snapshot: Snapshot, pool: Pool) -> object:
+    return stream_of(snapshot, pool), [(source.name, source.spec) for source in sources_of(snapshot, pool)]
+
+
+def _os_doubt(before: Snapshot, after: Snapshot, pool: Pool) -> str:
+    """Why the pool's OS image may change, where its stream was not read. Otherwise it is taken to stay."""
+    if not stream_is_unread(after, pool) or any(overrides_image(after, item) for item in sources_of(after, pool)):
+        return ""
+    target, known = after.machine_configs.get(pool.target), before.pools.get(pool.name)
+    stays = target and not is_outdated(after, target) and not is_overridden(target)
+    if stays and stream_of(before, known) == stream_of(after, pool):
+        return ""
+    return f"the OS image of pool {pool.name} is not known: {after.why_incomplete(kinds.OS_IMAGE_STREAM)}"
 
 
 def _if_changed(pool: Pool, raw: Json) -> list[Json]:
@@ -85,7 +97,7 @@ def _if_changed(pool: Pool, raw: Json) -> list[Json]:
 
 
 def _rendered_config(snapshot: Snapshot, pool: Pool, sources: list[MachineConfig], doubt: str) -> MachineConfig:
-    merged = merge_sources(snapshot, sources)
+    merged = merge_sources(snapshot, sources, pool)
     doubts = [*missing_inputs(snapshot, pool), *filter(None, [doubt])]
     writers = {path: source for source in sources for path in source.files}
     generated = {path for path, source in writers.items() if source.controller_hash or source.generated}
@@ -119,7 +131,9 @@ def _spelled_as(model: MachineConfig, merged: MachineConfig, paths: set[str]) ->
 
 
 def _predicted(snapshot: Snapshot, pool: Pool, spec: Json, doubt: str) -> MachineConfig:
-    digest = hashlib.sha256(json.dumps(spec, sort_keys=True, default=str).encode()).hexdigest()
+    digest = hashlib.sha256(
+        json.dumps([spec, doubt] if doubt else spec, sort_keys=True, default=str).encode()
+    ).hexdigest()
     annotations = {PREDICTED: "true", BUILD_ANNOTATION: running_build(snapshot), UNPREDICTABLE: doubt}
     metadata = {
         "name": f"rendered-{pool.name}-predicted{digest[:12]}",
@@ -141,7 +155,9 @@ def _retargeted(snapshot: Snapshot, pool: Pool, target: str, sources: list[Machi
         configuration = {"name": target, "source": listed}
         raw = {**raw, "spec": {**pool.spec, "configuration": configuration}}
         arrived = all(node.done and node.current == target for node in snapshot.nodes_of(pool))
-        if arrived:
+        # An empty pool arrives at once, but a plan's later repairs still need to know what it had before an upgrade.
+        earlier = None if snapshot.nodes_of(pool) else snapshot.machine_configs.get(pool.current)
+        if arrived and not (earlier and is_outdated(snapshot, earlier)):
             raw["status"] = {**pool.status, "configuration": configuration}
         updating = not arrived and not (pool.paused and snapshot.has(Behaviour.PAUSED_POOL_IS_NOT_UPDATING))
         raw = _with_conditions(snapshot, raw, Updated=arrived, Updating=updating)

@@ -20,13 +20,21 @@ from .rendering import is_template
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 # Their manifests describe the whole object, whereas those of the other kinds are often patches.
-_WHOLE = (kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS)
+_WHOLE = (kinds.MACHINE_CONFIG, kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, *kinds.MIRROR_KINDS, *kinds.POLICY_KINDS)
 _SINGLETONS = (kinds.IMAGE, kinds.PROXY, kinds.MACHINE_CONFIGURATION)
 JUDGED = (*_WHOLE, *_SINGLETONS, kinds.POOL, kinds.NODE)
 
 # Other operators, or parts of the MCO that are not modelled, turn these into MachineConfigs.
 _REACHING_NODES = {
-    "config.openshift.io": ("APIServer", "FeatureGate", "Node", "ClusterImagePolicy", "ImagePolicy", "Infrastructure"),
+    "config.openshift.io": (
+        "APIServer",
+        "FeatureGate",
+        "Node",
+        "ClusterImagePolicy",
+        "ImagePolicy",
+        "Infrastructure",
+        "CRIOCredentialProviderConfig",
+    ),
     "performance.openshift.io": ("PerformanceProfile",),
     "tuned.openshift.io": ("Tuned",),
     "kataconfiguration.openshift.io": ("KataConfig",),
@@ -47,7 +55,7 @@ class Manifest(NamedTuple):
         kind = self.kind
         ref = KubeObject(self.raw).ref
         # The API server ignores the namespace that kustomize or Helm put on a cluster-wide object.
-        return ref._replace(namespace="") if kind else ref
+        return ref._replace(namespace="") if kind and not kind.namespaced else ref
 
     @property
     def kind(self) -> Kind | None:
@@ -90,7 +98,7 @@ def _problems(found: Manifest) -> Iterable[str]:
     raw = found.raw
     if not found.ref.name:
         yield "metadata.name is missing"
-    if found.kind and raw["apiVersion"] != found.kind.api_version:
+    if found.kind and all(raw["apiVersion"] != kind.api_version for kind in found.kind.variants):
         yield f"write `apiVersion: {found.kind.api_version}`"
     if found.kind in _SINGLETONS and (found.ref.name != "cluster" or found.delete):
         yield "the cluster has exactly one, named `cluster`"
@@ -109,6 +117,11 @@ def why_not_judged(snapshot: Snapshot, item: Manifest) -> str:
     if not item.kind:
         reach = "can change the nodes' config in ways that are not modelled"
         return f"{item.ref.kind} {reach if item.may_reach_nodes else 'is not a kind that is judged'}"
+    if item.kind in kinds.POLICY_KINDS and not (item.kind in snapshot.complete and snapshot.image):
+        unread = kinds.IMAGE if item.kind in snapshot.complete else item.kind
+        return f"it is judged only with Image/cluster and all of its kind: {snapshot.why_incomplete(unread)}"
+    if item.kind.namespaced and not item.ref.namespace:
+        return "it names no namespace"
     existing = snapshot.objects.get(item.ref)
     if isinstance(existing, MachineConfig) and is_template(existing):
         return "the controller owns this MachineConfig, and puts it back as it was"
@@ -174,6 +187,7 @@ def _created(snapshot: Snapshot, item: Manifest) -> Json:
     metadata = {
         **stated["metadata"],
         "name": item.ref.name,
+        **({"namespace": item.ref.namespace} if item.ref.namespace else {}),
         "uid": f"new-{item.ref.kind}-{item.ref.name}",
         "generation": 1,
         "creationTimestamp": snapshot.now.isoformat(timespec="seconds"),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..._kube.objects import Json, dig_list, dig_map
 from ..machine_configs import MachineConfig
 from ..nodes import UNRECONCILABLE
+from ..os_images import stream_faults
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot
@@ -89,6 +90,7 @@ def render_faults(snapshot: Snapshot, pool: Pool, touched: Iterable[str] = ()) -
     written = [source for source in suspects if not (source.generated and source.controller_hash)]
     faults = [Fault(invalid_reason(source, snapshot.release), source.name) for source in written]
     faults = [fault for fault in faults if fault.reason]
+    faults += [Fault(*fault) for fault in stream_faults(snapshot, pool, sources)]
     unchanged = not suspects and len(sources) == len(proven)
     if faults or unchanged or missing_inputs(snapshot, pool):
         return faults

@@ -9,6 +9,7 @@ from ..._kube import kinds
 from ..._kube.objects import dig_list, dig_text
 from ..ignition.merge import append_all, merge_all, spec_version
 from ..machine_configs import ROLE_LABEL, MachineConfig
+from ..os_images import base_image, overrides_image, stream_is_unread
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
@@ -33,8 +34,8 @@ def is_template(config: MachineConfig) -> bool:
     return any(owner.get("kind") == kinds.CONTROLLER_CONFIG.name for owner in config.owners)
 
 
-def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> MachineConfig:
-    """The config that the controller would render from these, without a name."""
+def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig], pool: Pool | None = None) -> MachineConfig:
+    """The config that the controller would render from these, without a name. The pool decides only the OS image."""
     configs = [source.spec.get("config") for source in sources]
     given_spec3 = any(spec_version(config).startswith("3.") for config in configs)
     spec3 = given_spec3 or snapshot.has(Behaviour.WRITES_IGNITION_SPEC_3)
@@ -44,7 +45,7 @@ def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> Machi
         merged.pop("kernelArguments", None)
     spec = {
         "config": merged,
-        "osImageURL": _os_image(snapshot, sources),
+        "osImageURL": _os_image(snapshot, sources, pool),
         "kernelArguments": _kernel_arguments(snapshot, sources),
         "kernelType": next((name for name in reversed(kernel_types) if name not in ("", "default")), "default"),
         "extensions": [name for source in sources for name in dig_list(source.spec, "extensions")],
@@ -53,15 +54,12 @@ def merge_sources(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> Machi
     return MachineConfig({"apiVersion": kinds.MACHINE_CONFIG.api_version, "kind": "MachineConfig", "spec": spec})
 
 
-def _os_image(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> str:
-    """The ControllerConfig's image, which the templates repeat. From 4.12 any source may override it."""
-    stated = [source.os_image for source in sources if source.os_image]
-    if stated and snapshot.has(Behaviour.SOURCE_MAY_OVERRIDE_OS_IMAGE):
-        return stated[-1]
-    spec = snapshot.controller_config.spec if snapshot.controller_config else {}
-    base = dig_text(spec, "baseOSContainerImage") if snapshot.has(Behaviour.BASE_OS_CONTAINER_IMAGE) else ""
-    default = base or dig_text(spec, "osImageURL")
-    return default or next((source.os_image for source in sources if is_template(source)), "")
+def _os_image(snapshot: Snapshot, sources: Sequence[MachineConfig], pool: Pool | None) -> str:
+    """The image that the last source states, or else the pool's own. The templates of earlier releases repeat that."""
+    stated = [source.os_image for source in sources if overrides_image(snapshot, source)]
+    if stated or stream_is_unread(snapshot, pool):
+        return stated[-1] if stated else ""
+    return base_image(snapshot, pool) or next((source.os_image for source in sources if is_template(source)), "")
 
 
 def _kernel_arguments(snapshot: Snapshot, sources: Sequence[MachineConfig]) -> list[str]:
@@ -90,7 +88,7 @@ def unrendered(snapshot: Snapshot, pool: Pool) -> ConfigDiff:
     target, missing = snapshot.body_of(pool.target), missing_inputs(snapshot, pool)
     if missing or not target:
         return ConfigDiff(unknown=tuple(missing or [f"the contents of {pool.target} are not at hand"]))
-    merged = merge_sources(snapshot, sources_of(snapshot, pool))
+    merged = merge_sources(snapshot, sources_of(snapshot, pool), pool)
     diff = diff_configs(target, merged)
     return ConfigDiff(tuple(change for change in diff.changes if _is_lag(change)), diff.unknown)
 
@@ -111,7 +109,7 @@ def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     if pool.target not in snapshot.machine_configs and kinds.MACHINE_CONFIG in snapshot.complete:
         return [f"{pool.target} does not exist"]
     diff = unrendered(snapshot, pool)
-    reasons = [] if missing_inputs(snapshot, pool) else _source_list_lag(snapshot, pool)
+    reasons = [] if missing_inputs(snapshot, pool) else source_list_lag(snapshot, pool)
     if diff.changes:
         reasons.append(f"{pool.target} differs from its sources in {listing(diff.changes)}")
     if diff.unknown:
@@ -119,7 +117,7 @@ def render_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     return reasons
 
 
-def _source_list_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
+def source_list_lag(snapshot: Snapshot, pool: Pool) -> list[str]:
     """How the pool's list of sources is behind. The oldest controllers refresh it only together with the name."""
     if not pool.target_sources or not snapshot.has(Behaviour.SOURCE_LIST_KEPT_CURRENT):
         return []

@@ -157,13 +157,13 @@ class _Consolidation:
             disputes = "; ".join(disagreement(key, values) for key, values in merged.undecided.items())
             reason = f"pool {pool.name}: {disputes}; and the nodes do not all run one of these"
             self.holds.append(Hold(reason, OVERRIDES, suggestions(given, pool.name, merged.undecided)))
-        elif invalid := self._invalid(merged.settings):
+        elif invalid := self._invalid(pool, merged.settings):
             reason = f"pool {pool.name}: the merge would be invalid: {invalid}. An override of null drops a setting"
             self.holds.append(Hold(reason, OVERRIDES))
         return merged.settings
 
-    def _invalid(self, settings: Settings) -> str:
-        refused = invalid_reason(self.snapshot, self.subject, settings)
+    def _invalid(self, pool: Pool, settings: Settings) -> str:
+        refused = invalid_reason(self.snapshot, self.subject, settings, [pool.name])
         return refused or (kubelet_checks.unworkable_reason(settings) if self.subject == KUBELET else "")
 
     def _choose_owner(self, share: _Share, settings: Settings) -> None:

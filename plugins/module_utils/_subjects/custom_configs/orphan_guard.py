@@ -25,13 +25,15 @@ def review_orphans(start: Snapshot, end: Snapshot, options: Options) -> Guard | 
 def _orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, result: Snapshot) -> Iterator[Hold]:
     """The holds for a repair that would lose a deleted orphan's settings.
 
-    Such an orphan is past saving once a node updates, or once the finalizer that marks it is removed.
+    Such an orphan is past saving once a node updates, a pool without nodes gets a new target, or the finalizer
+    that marks it is removed.
     """
     for orphan in unsaved:
         name = orphan.config.name
         nodes = {node.name for pool in consumers(start, orphan.pool) for node in start.nodes_of(pool)}
         marked = any(item.config.name == name for item in all_orphans(result, orphan.subject))
-        if not _is_saved(result, orphan) and not (marked and nodes.isdisjoint(repair.reboots)):
+        emptied = not start.nodes_of(orphan.pool) and result.pools[orphan.pool.name].target != orphan.pool.target
+        if not _is_saved(result, orphan) and (emptied or not marked or not nodes.isdisjoint(repair.reboots)):
             reason = f"it would cost pool {orphan.pool.name} the settings of {name}: fix_generated_configs first"
             yield Hold(reason, "mco_orphans")
 

@@ -109,7 +109,7 @@ def plan_rewrites(given: PlanInput) -> Iterator[Repair]:
                 yield _for_cause(snapshot, config, finding)
         elif isinstance(owner, CustomConfig) and not manager_of(owner):
             by_owner.setdefault(owner, []).append(finding)
-        elif owner or (config and _is_the_controllers(config)):
+        elif owner or (config and _is_the_controllers(snapshot, config)):
             for_restart.append(finding)
     for owner, findings in by_owner.items():
         yield _resync(snapshot, owner, findings)
@@ -117,9 +117,11 @@ def plan_rewrites(given: PlanInput) -> Iterator[Repair]:
         yield _restart(snapshot, for_restart)
 
 
-def _is_the_controllers(config: MachineConfig) -> bool:
+def _is_the_controllers(snapshot: Snapshot, config: MachineConfig) -> bool:
     """Whether a restart would refresh the config. A user's copy of a generated one carries the annotation too."""
-    return bool(config.generated or is_template(config) or _DEFAULT_KUBELET.fullmatch(config.name))
+    provider = snapshot.get(kinds.CREDENTIAL_PROVIDER_CONFIG, "cluster")
+    provided = provider and any(owner.get("uid") == provider.uid for owner in config.owners)
+    return bool(config.generated or provided or is_template(config) or _DEFAULT_KUBELET.fullmatch(config.name))
 
 
 def _configs_of(findings: list[Finding]) -> list[str]:

@@ -234,7 +234,7 @@ def _in_no_pool(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _rivals(snapshot: Snapshot, node: Node) -> list[Pool]:
     """The pools that clash over the node. Every pool beats worker, so only the others can."""
-    pools = [pool for pool in snapshot.pools_selecting(node) if pool.custom or pool.name == "master"]
+    pools = [pool for pool in snapshot.pools_selecting(node) if pool.name != "worker"]
     return pools if len(pools) > 1 else []
 
 

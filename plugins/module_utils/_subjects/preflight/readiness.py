@@ -14,6 +14,7 @@ from ..._mco.topology import drains_nodes
 from ..drains.rules import NODE_DRAIN_BLOCKED
 from ..operator.status_rules import OPERATOR_DEGRADED
 from ..pools.rules import POOL_PAUSED
+from ..registries.rules import coming_policy_conflicts
 
 
 def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
@@ -21,6 +22,7 @@ def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fi
     raised = [_raised(finding) for finding in findings]
     known = {ref for finding in findings for ref in finding.objects}
     raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
+    raised += coming_policy_conflicts(snapshot)
     if all(finding.severity == Severity.INFO for finding in raised):
         raised += _not_upgradeable(snapshot)
     return raised

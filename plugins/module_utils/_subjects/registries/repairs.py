@@ -9,7 +9,9 @@ from ..._base.options import Options
 from ..._base.text import listing
 from ..._kube import kinds
 from ..._kube.objects import Json, KubeObject
+from ..._mco.generators.image_policies import policy_clashes, why_clashes_unknown
 from ..._mco.generators.registries import generator_error, policy_in_force, registries_lag
+from ..._mco.generators.registry_files import covers
 from ..._mco.generators.registry_sources import (
     ALLOWED,
     BLOCKED,
@@ -26,10 +28,15 @@ from ..._mco.generators.registry_sources import (
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Patch
-from .rules import REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE, REGISTRY_SOURCES_CONFLICT
+from .rules import (
+    IMAGE_POLICY_CONFLICT,
+    REGISTRY_ENTRY_INVALID,
+    REGISTRY_POLICY_BLOCKS_RELEASE,
+    REGISTRY_SOURCES_CONFLICT,
+)
 
 ROLE = "clean_registry_sources"
-RULES = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE)
+RULES = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID, REGISTRY_POLICY_BLOCKS_RELEASE, IMAGE_POLICY_CONFLICT)
 _LIST_OF = {"allowed": ALLOWED, "blocked": BLOCKED}
 
 
@@ -93,12 +100,14 @@ def _with_write(repair: Repair, snapshot: Snapshot, image: KubeObject, wanted: J
         if entry in options.registry_allow and entry not in entries(sources, ALLOWED)
     ]
     notes += [f"{ALLOWED} gains {listing(added)}"] if added else []
+    if unknown := why_clashes_unknown(snapshot, wanted):
+        notes.append(f"an image policy that was not read could make the controller refuse the result: {unknown[0]}")
     holds = tuple(_lockout_holds(snapshot, wanted, options))
     if wanted == sources:
-        return replace(repair, holds=holds)
+        return replace(repair, holds=holds or (Hold("Image/cluster has to be corrected by hand, as the finding says"),))
     step = Patch.of(image, ["spec", "registrySources"], wanted)
     refusal = generator_error(step.apply(snapshot))
-    if refusal:
+    if refusal and refusal not in map(str, policy_clashes(snapshot, wanted)):
         holds += (
             Hold(f"the controller would still refuse the settings ({refusal}), and that is left out of this run"),
         )
@@ -141,11 +150,16 @@ def _lockout_holds(snapshot: Snapshot, wanted: Json, options: Options) -> Iterat
     denied = shut_out(snapshot, wanted)
     # What is shut out today does not hold up the repair of something else.
     denied_today = {} if first_time or wanted == sources else shut_out(snapshot, sources)
-    if not denied.keys() - denied_today.keys():
+    denied = denied if denied.keys() - denied_today.keys() else {}
+    clashes = policy_clashes(snapshot, wanted)
+    if not denied and not clashes:
         return
-    what = listing(f"{what} ({where})" for what, where in denied.items())
+    signed = [f"a scope of {item.scope.policy or 'an image policy'} ({item.scope.name})" for item in clashes]
+    what = listing([*(f"{what} ({where})" for what, where in denied.items()), *signed])
     if entries(wanted, ALLOWED):
         needed = [*options.registry_allow, *entries_to_allow(list(denied.values()))]
+        scopes = {item.scope.name for item in clashes}
+        needed += sorted(scope for scope in scopes if not any(covers(entry, scope) for entry in needed))
         yield Hold(f"{ALLOWED} would shut out {what}", "mco_registry_allow", (needed,))
     else:
         yield Hold(f"{BLOCKED} would shut out {what}: take those entries out of Image/cluster by hand")

@@ -1,4 +1,4 @@
-"""Rules on the registry lists of the cluster's Image config, and on the mirror sets."""
+"""Rules on the registry lists of the cluster's Image config, on the mirror sets and on the image policies."""
 
 from __future__ import annotations
 
@@ -14,16 +14,21 @@ from ..._diagnosis.rule import Rule
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.daemon.progress import oldest
+from ..._mco.generators.image_policies import PolicyClash, clashes_of_next_release, policy_clashes, why_clashes_unknown
 from ..._mco.generators.mirror_sets import BadMirror, bad_mirrors
 from ..._mco.generators.registries import generated_registries, refused_entries, refused_mirrors
 from ..._mco.generators.registry_files import REGISTRIES_CONF, SEARCH_CONF, fault_of
 from ..._mco.generators.registry_sources import (
     ALLOWED,
     BLOCKED,
+    applied_lists,
     bad_entries,
     entries,
     entries_to_allow,
     has_both_lists,
+    is_release_entry,
+    release_repository,
+    repeated_release_blocks,
     shut_out,
     sources_in,
 )
@@ -36,6 +41,7 @@ from ..._mco.startup.fatal_causes import Case, fatal_cases, from_registry_settin
 REGISTRY_SOURCES_CONFLICT = "registry_sources_conflict"
 REGISTRY_ENTRY_INVALID = "registry_entry_invalid"
 REGISTRY_POLICY_BLOCKS_RELEASE = "registry_policy_blocks_release"
+IMAGE_POLICY_CONFLICT = "image_policy_conflict"
 
 _IMAGE = (Ref(kinds.IMAGE.name, "cluster"),)
 
@@ -76,6 +82,17 @@ def _entries_invalid(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         )
         refused = bool(refused_entries(snapshot))
         yield _with_effect(snapshot, stated, {entry.value for entry in bad}, refused)
+    if repeated := repeated_release_blocks(snapshot, sources_in(snapshot)):
+        stated = Finding(
+            REGISTRY_ENTRY_INVALID,
+            "release-blocks",
+            Severity.WARNING,
+            _IMAGE,
+            summary=f"Image/cluster: {BLOCKED} covers the mirrored release image more than once",
+            advice="Keep only the widest of these entries: it blocks all that the others do.",
+            evidence=(f"{release_repository(snapshot)} is covered by {listing(repeated)}",),
+        )
+        yield _with_effect(snapshot, stated, set(), True)
     yield from _mirrors_invalid(snapshot)
 
 
@@ -142,6 +159,12 @@ def _release_shut_out(snapshot: Snapshot, options: Options) -> Iterator[Finding]
             ALLOWED,
             f"Allow them: run remediate with mco_registry_allow={','.join(entries_to_allow(list(denied.values())))}.",
         )
+    elif applied_lists(snapshot, sources).allow_only:
+        name, advice = (
+            BLOCKED,
+            f"With {release_repository(snapshot)} as its only entry, the controller rejects every other image. "
+            "Take it out, and set mirrorSourcePolicy: NeverContactSource in the mirror set.",
+        )
     else:
         name, advice = BLOCKED, "Take the entries that cover them out of blockedRegistries, or set up a mirror."
     yield Finding(
@@ -157,6 +180,52 @@ def _release_shut_out(snapshot: Snapshot, options: Options) -> Iterator[Finding]
         ),
         impact="images that are not on a node yet cannot be pulled, so the next upgrade or new node fails",
         faults=frozenset(denied),
+        pools=tuple(snapshot.pools),
+    )
+
+
+def _policy_conflict(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
+    sources = sources_in(snapshot)
+    # While both lists are set neither is applied, and the repair of that looks at what survives.
+    clashes = [] if has_both_lists(sources) else policy_clashes(snapshot, sources)
+    if clashes:
+        stale = _stale_configs(snapshot)
+        severity = Severity.CRITICAL if stale else Severity.WARNING
+        summary = f"Image/cluster: {clashes[0]}, so the controller refuses all registry settings"
+        yield replace(_clash_finding(snapshot, clashes, "cluster", severity, summary), impact=_refusal_impact(stale))
+
+
+def coming_policy_conflicts(snapshot: Snapshot) -> Iterator[Finding]:
+    """For upgrade readiness. It is only a note, since an upgrade within the minor release is not concerned."""
+    if clashes := clashes_of_next_release(snapshot, sources_in(snapshot)):
+        summary = f"an upgrade to the next minor release would stop: it brings an image policy, and {clashes[0]}"
+        yield _clash_finding(snapshot, clashes, "next-release", Severity.INFO, summary)
+
+
+def _clash_finding(
+    snapshot: Snapshot, clashes: list[PolicyClash], key: str, severity: Severity, summary: str
+) -> Finding:
+    sources = sources_in(snapshot)
+    name, scopes = ALLOWED if entries(sources, ALLOWED) else BLOCKED, sorted({item.scope.name for item in clashes})
+    if name == ALLOWED:
+        advice = f"Allow the scopes: run remediate with mco_registry_allow={','.join(scopes)}."
+    else:
+        blocking = [item.blocked_by for item in clashes if item.blocked_by]
+        blocking = blocking or [entry for entry in entries(sources, BLOCKED) if is_release_entry(snapshot, entry)]
+        advice = (
+            f"Take {listing(dict.fromkeys(blocking))} out of {BLOCKED}. "
+            "To keep nodes away from a mirrored source, set mirrorSourcePolicy: NeverContactSource in its mirror set."
+        )
+    return Finding(
+        IMAGE_POLICY_CONFLICT,
+        key,
+        severity,
+        (*_IMAGE, *dict.fromkeys(item.scope.policy for item in clashes if item.scope.policy)),
+        summary=summary,
+        advice=advice,
+        evidence=(f"{name}: {listing(entries(sources, name))}", *map(str, clashes[1:5])),
+        do_not="delete the policy to get past this: its images would no longer need a signature",
+        faults=frozenset(scopes),
         pools=tuple(snapshot.pools),
     )
 
@@ -221,6 +290,14 @@ RULES = (
         needs=[kinds.IMAGE, kinds.CLUSTER_VERSION],
         advice_for_author="Change the list so that it lets these in.",
     ),
+    Rule(
+        IMAGE_POLICY_CONFLICT,
+        _policy_conflict,
+        needs=[kinds.IMAGE],
+        gaps=[lambda snapshot, options: why_clashes_unknown(snapshot, sources_in(snapshot))],
+        traits=[Trait.HOLDS_BACK_CHANGES],
+        advice_for_author="Keep each scope of a policy inside allowedRegistries and outside blockedRegistries.",
+    ),
 )
 # With one of these the controller may write no registries config at all.
-IMAGE_FAULTS = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID)
+IMAGE_FAULTS = (REGISTRY_SOURCES_CONFLICT, REGISTRY_ENTRY_INVALID, IMAGE_POLICY_CONFLICT)

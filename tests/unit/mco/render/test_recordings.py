@@ -3,6 +3,7 @@
 import pytest
 
 from plugins.module_utils._mco.render.change_progress import not_rendered
+from plugins.module_utils._mco.render.explanation import unexplained_changes
 from plugins.module_utils._mco.render.forecast import forecast
 from plugins.module_utils._mco.render.rendering import render_lag
 from plugins.module_utils._mco.render.validation import invalid_reason
@@ -54,6 +55,7 @@ def names(table, state):
 @pytest.mark.parametrize("state", states())
 def test_exactly_the_pools_that_are_behind_lag_and_a_forecast_changes_no_other(state):
     cluster = load(state)
+    assert not any(unexplained_changes(cluster, pool) for pool in cluster.pools.values())
     lagging = {name for name, pool in cluster.pools.items() if render_lag(cluster, pool)}
     assert lagging == names(BLOCKED, state) | names(BEHIND, state)
     result = forecast(cluster, cluster)

@@ -216,10 +216,12 @@ def test_an_orphan_that_the_upgrade_has_swept_is_saved_while_the_nodes_run_it():
     assert problems(rolled_out(after(swept))) == ["finalizer_stale:KubeletConfig/burst"]
 
 
+@pytest.mark.parametrize("gone", [0, 3])
 @pytest.mark.parametrize("rule", ["registry_sources_conflict", "finalizer_stale"])
-def test_no_other_repair_costs_a_swept_orphan_its_settings(rule):
+def test_no_other_repair_costs_a_swept_orphan_its_settings(rule, gone):
     lists = {"allowedRegistries": ["quay.io"], "blockedRegistries": ["docker.io"]}
     cluster = rewritten(swept_by_an_upgrade(), kinds.IMAGE, "cluster", ["spec", "registrySources"], lists)
+    cluster = cluster.changed(remove=[cluster.nodes[f"master-{number}"].ref for number in range(gone)])
     plan = partial(plan_of, cluster, PLANNERS, registry_keep="blocked")
     (alone,) = plan(only=(rule,)).repairs
     assert [hold.variable for hold in alone.holds] == ["mco_orphans"]
