@@ -17,6 +17,7 @@ from .budget import RebootBudget, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
 from .gate import release_holds, unpause_hold, without_unhandled_inputs
 from .kit import Guard, RepairKit, Review
+from .preconditions import precondition_holds
 from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
 
@@ -197,6 +198,7 @@ class _Draft:
         if repair.resumes and repair.resumes.asks_itself and self.options.allow_repairs:
             return
         yield from self._standing_causes(repair, siblings)
+        yield from precondition_holds(self.start, repair)
         yield from filter(None, map(self.barred.get, released))
         yield from release_holds(self.snapshot, self.judge, repair)
         if self.ask_consent:

@@ -33,6 +33,10 @@ class HoldCode(Enum):
     BAD_TARGET = auto()
     # Someone changed what an undo would overwrite. That is a refusal, and fails the run.
     CHANGED_SINCE = auto()
+    # The model of the controller does not account for the target of the hold's pool.
+    UNEXPLAINED_RENDERING = auto()
+    # The API server denies every update of the hold's pool.
+    CANNOT_PAUSE = auto()
 
 
 class Hold(NamedTuple):
