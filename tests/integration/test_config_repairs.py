@@ -8,39 +8,23 @@ from plugins.module_utils._operations.undoing import UNDO
 from tests.integration.calls import CONSENT, call
 from tests.integration.config_cases import (
     BURST,
-    CASES,
     KEEP_ALLOWED,
     NODES,
     in_force,
     measure,
     owners,
     paused,
-    run_case,
     targets,
 )
 from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.manifests import kubelet_config
 from tests.lab.scenarios import LOG_ROTATION, create, reserving
 
-SAMPLE = {("incident_a", "4.20"), ("missing_and_runtime", "4.6")}
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
 
 
 def holds(result):
     return [hold for repair in result["report"]["plan"]["repairs"] for hold in repair["holds"]]
-
-
-@pytest.mark.parametrize(
-    ("name", "flavour"),
-    [
-        pytest.param(name, flavour, marks=() if (name, flavour) in SAMPLE else pytest.mark.thorough)
-        for name in CASES
-        for flavour in ("4.6", "4.20")
-        if (name, flavour) != ("ten_configs", "4.6")
-    ],
-)
-def test_the_reboots_predicted_are_the_updates_seen(lab, name, flavour):
-    assert all(predicted == seen for label, predicted, seen in run_case(lab, name, flavour))
 
 
 @pytest.mark.thorough

@@ -68,6 +68,7 @@ def test_a_controller_that_never_answers_leaves_the_pools_paused_until_it_does(l
     stalled = call(REMEDIATE, lab, settle_timeout=1, max_reboots=1)
     lab.controller.frozen = False
     assert "worker paused" in stalled["msg"] and f"mco_run_id={stalled['run_id']}" in stalled["msg"]
+    assert "If worker is unpaused: its nodes could get a half-way config" in stalled["msg"]
     assert (paused(lab), updates(lab)) == ({"worker"}, {})
     assert call(REMEDIATE, lab, max_reboots=1)["run_id"] == stalled["run_id"]
     assert (updates(lab), leftovers(lab)) == ({"worker-0": 1}, [])

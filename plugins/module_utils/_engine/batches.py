@@ -18,11 +18,12 @@ from .._planning.repair import Cost, Repair, Stage
 from .._planning.unfinished import earlier_targets
 from .._sources.runs import RunState
 from . import pausing
+from .giving_up import is_outage, unpausing_on_failure
 from .journal import Batch, Journal, RepairRecord, StepEntry, StepState
 from .run import Held, Run
 
 _FIRST_NUDGE_SECONDS = 8
-# However short mco_timeout is, the controller gets this long: giving up leaves the pools paused.
+# However short mco_timeout is, the controller gets this long: giving up may leave the pools paused.
 _LEAST_SETTLE_SECONDS = 60
 _MOST_TARGET_MOVES = 5
 
@@ -92,7 +93,7 @@ def run_batch(run: Run, batch: Batch) -> None:
                 run.perform(check, StepEntry(check))
     except (Refusal, WaitTimeout, ApiError) as error:
         # Only an outage is worth resuming. After anything else, the next run plans afresh.
-        if not _is_outage(error):
+        if not is_outage(error):
             _close(run, batch)
         raise
     finally:
@@ -103,19 +104,18 @@ def run_batch(run: Run, batch: Batch) -> None:
 def finish_writes(run: Run, batch: Batch) -> UnstickError | None:
     """Make a paused batch's remaining writes, and wait for the controller. Returns why a repair was turned down."""
     # Once all is written, a resumed run must not pause a pool that is rolling out already.
-    rejection = _write_under_pause(run, batch) if batch.pending else None
-    if batch.touched:
-        _settle(run, batch, list(batch.targets))
+    with unpausing_on_failure(run, batch):
+        rejection = _write_under_pause(run, batch) if batch.pending else None
+        if batch.touched:
+            _settle(run, batch, list(batch.targets))
     return rejection
 
 
 def _run_under_pause(run: Run, batch: Batch) -> None:
-    """Pauses the pools, writes, and releases them.
-
-    Any error leaves the pools paused, since their targets may be half-way states.
-    """
-    rejection = _write_under_pause(run, batch) if batch.pending else None
-    _release(run, batch)
+    """Pauses the pools, writes, and releases them."""
+    with unpausing_on_failure(run, batch):
+        rejection = _write_under_pause(run, batch) if batch.pending else None
+        _release(run, batch)
     _close(run, batch)
     if rejection:
         raise rejection
@@ -171,7 +171,7 @@ def _write_under_pause(run: Run, batch: Batch) -> UnstickError | None:
                 pausing.pause(run, name)
             _run_steps(run, record, paused=list(batch.targets))
         except (Refusal, ApiError) as error:
-            if batch.takes_over or any(later.touched for later in batch.records[position:]) or _is_outage(error):
+            if batch.takes_over or any(later.touched for later in batch.records[position:]) or is_outage(error):
                 raise
             del batch.records[position:]
             run.save()
@@ -189,7 +189,7 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
             run.perform(entry.step, entry)
         except (Refusal, ApiError) as error:
             # A single write that was turned down has not happened, whatever was noted for it.
-            if fresh and entry.written and entry.step.atomic and run.writes == writes and not _is_outage(error):
+            if fresh and entry.written and entry.step.atomic and run.writes == writes and not is_outage(error):
                 entry.state, entry.notes = StepState.PLANNED, {}
                 run.save()
             raise
@@ -223,14 +223,6 @@ def _lagging_pools(snapshot: Snapshot, batch: Batch, names: Sequence[str]) -> di
         pool for pool in pools if pool.name not in batch.unrenderable or pool.target != batch.targets[pool.name]
     ]
     return {pool.name: reasons for pool in expected if (reasons := render_lag(snapshot, pool))}
-
-
-def _is_outage(error: UnstickError) -> bool:
-    """Whether the API could not be used.
-
-    A write that met one may have landed all the same. A token that has expired is one, until the next run.
-    """
-    return isinstance(error, ApiError) and (error.transient or error.status == 401)
 
 
 def _close(run: Run, batch: Batch) -> None:

@@ -212,7 +212,7 @@ class Engine:
         except LeaseLost as error:
             return str(error)
         except Exception as error:
-            problem = describe_error(error) + recovery_hint(run.journal, error)
+            problem = describe_error(error) + recovery_hint(run.journal, error, run.kept_paused)
         try:
             if not run.journal.open_batch:
                 self._close(run)

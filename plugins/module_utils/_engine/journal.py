@@ -73,11 +73,17 @@ class Batch:
         return bool(self.takes_over) or any(record.touched for record in self.records)
 
     @property
+    def remaining(self) -> list[Repair]:
+        """Its repairs, with the steps that are left to run."""
+        left = (StepState.PLANNED, StepState.BEGUN)
+        return [
+            replace(record.repair, steps=tuple(entry.step for entry in record.entries if entry.state in left))
+            for record in self.records
+        ]
+
+    @property
     def pending(self) -> bool:
-        """Whether steps are left to run."""
-        return any(
-            entry.state in (StepState.PLANNED, StepState.BEGUN) for record in self.records for entry in record.entries
-        )
+        return any(repair.steps for repair in self.remaining)
 
 
 @dataclass
@@ -106,14 +112,7 @@ class Journal:
         batch = self.open_batch
         if batch is None:
             return UnfinishedRun(self.id)
-        repairs = [
-            replace(
-                record.repair,
-                steps=tuple(item.step for item in record.entries if item.state in (StepState.PLANNED, StepState.BEGUN)),
-            )
-            for record in batch.records
-        ]
-        return UnfinishedRun(self.id, repairs if batch.touched else (), batch.targets)
+        return UnfinishedRun(self.id, batch.remaining if batch.touched else (), batch.targets)
 
     def close(self) -> None:
         self.state = RunState.CLOSED
