@@ -278,7 +278,7 @@ class Lab:
             nonlocal seen, since
             now = self._outcome(("MachineConfig", *INPUTS))
             seen, since = now, since if now == seen else time.monotonic()
-            return time.monotonic() - since > self.controller.quiet_period
+            return time.monotonic() - since > self.controller.quiet_period and not self.controller.busy
 
         self.wait_for(rendering_to_end, timeout=600)
 

@@ -48,6 +48,11 @@ class Process:
         """None while it runs."""
         return self._child.poll()
 
+    @property
+    def cpu_seconds(self):
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def check(self):
         if self.status is not None:
             tail = self.log.read_text(errors="replace")[-2000:]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ VARIABLES = {
     "next_controller": "MCO_LAB_NEXT_CONTROLLER",
     "daemon": "MCO_LAB_DAEMON",
 }
+SAMPLE_PERIOD, IDLE_CPU_SHARE = 2, 0.015
 
 
 class Unsupported(Exception):
@@ -58,7 +60,6 @@ class Upstream(NamedTuple):
 
 class RealController:
     quiet_period = 10  # twice the five seconds that it waits after an event
-    busy = False
 
     def __init__(self, upstream, plane):
         require_isolation()
@@ -107,6 +108,7 @@ class RealController:
         binary = self._binaries[release.controller_version, release.controller_hash]
         known = [f"{flag}={value}" for flag, value in flags.items() if f"{flag} " in self._help]
         self._process = Process([binary, "start", *known], self._log)
+        self._sampled_at, self._used, self._computing = time.monotonic(), 0, True
         self.frozen = self._frozen
 
     def stop(self):
@@ -124,9 +126,19 @@ class RealController:
         if self._process:
             self._process.suspend(frozen)
 
+    @property
+    def busy(self):
+        """On a crowded machine one sync can outlast the quiet period, with nothing to show for it but CPU time."""
+        return bool(self._process) and self._computing
+
     def tick(self):
         if self._process:
             self._process.check()
+            now = time.monotonic()
+            if now - self._sampled_at >= SAMPLE_PERIOD:
+                used = self._process.cpu_seconds
+                self._computing = used - self._used > IDLE_CPU_SHARE * (now - self._sampled_at)
+                self._sampled_at, self._used = now, used
 
     def retry_now(self):
         """It keeps its own back-off."""
