@@ -10,11 +10,12 @@ from tests.lab import reactions, scenarios
 from tests.lab.controller.ignition import files_of
 from tests.lab.manifests import kubelet_config
 from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.objects import GENERATED_BY, dig, name_of, new
-from tests.lab.scenarios import HOUR, LOG_ROTATION, create, reserving
+from tests.lab.objects import GENERATED_BY, dig, is_true, name_of, new
+from tests.lab.scenarios import LOG_ROTATION, create, reserving
 
 WORKLOADS = ("Pod", "DaemonSet", "Deployment", "ClusterOperator", "Etcd")
 MIRROR = "mirror.example.com"
+IMPATIENT = {"stuck_after": 1}
 WORKERS_KUBELET = "99-worker-generated-kubelet"
 
 
@@ -74,9 +75,12 @@ def mirrors_and_rivals(lab):
 
 
 def config_of_another_controller(lab):
+    """Ageing the cluster would touch the Image, upon which a real controller writes the config again."""
     stale = {"metadata": {"annotations": {GENERATED_BY: "0" * 40}}}
     lab.api.patch("MachineConfig", "99-master-generated-registries", stale)
-    lab.age(HOUR)
+    if facts.STALE_SOURCE_STOPS_RENDERING.holds(lab):
+        acts.until(lab, "the refusal", lambda: is_true(lab.cache.get("MachineConfigPool", "master"), "RenderDegraded"))
+    acts.until(lab, "the finding", lambda: acts.findings(acts.diagnose(lab, **IMPATIENT), "generated_config_stale"))
 
 
 def missing_config_and_rival_runtime_configs(lab):

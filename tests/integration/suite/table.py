@@ -88,7 +88,9 @@ REPAIRS = {
     # The control plane, and the incidents.
     "incident_d": Case(CONTROL_PLANE, DRIFT, disturb=nodes.incident_d),
     "force_on_a_master": Case(CONTROL_PLANE, DRIFT, "recover_nodes", nodes.edit("master-2"), FORCE),
-    "restart_controller": Case(CONTROL_PLANE, "generated_config_stale", FIX, configs.config_of_another_controller),
+    "restart_controller": Case(
+        CONTROL_PLANE, "generated_config_stale", FIX, configs.config_of_another_controller, configs.IMPATIENT
+    ),
     "stale_proxy": Case(
         CONTROL_PLANE, "daemon_proxy_stale", "clean_daemon_env", nodes.stale_proxy, finish=nodes.assert_no_proxy
     ),
