@@ -192,6 +192,13 @@ def blocked_drain(lab):
     change_workers(lab)
 
 
+def node_down(lab):
+    """A MachineConfig with which CRI-O cannot start takes the first worker down, and is then deleted."""
+    files = {"/etc/containers/registries.conf": '[[registry]]\nprefix = ""\ninsecure = true\n'}
+    create(lab, machine_config("99-worker-registries", "worker", files, kernelArguments=["nosmt"]))
+    lab.api.delete("MachineConfig", "99-worker-registries")
+
+
 def proxied(lab):
     proxy = "http://user:proxy-password-that-must-not-leak@proxy.example.com:3128"
     lab.api.patch("Proxy", "cluster", {"spec": {"httpProxy": proxy, "httpsProxy": proxy}})
@@ -225,6 +232,7 @@ SCENARIOS = {
     "paused_with_change": Scenario(disturb=paused_with_change),
     "cordoned_node": Scenario(disturb=cordoned_node),
     "blocked_drain": Scenario(disturb=blocked_drain),
+    "node_down": Scenario(disturb=node_down, nodes={"master": 3, "worker": 2}),
 }
 
 
