@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -85,8 +87,10 @@ def _refuse_mistyped(raw: Json) -> None:
     stated = dig_text(raw, "kind")
     if not stated and "apiVersion" in raw and "metadata" in raw:
         raise InputError("an object in it has no kind")
+    # Editors and input methods bring full-width letters and invisible characters.
+    letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", stated)).lower()
     for kind in kinds.SNAPSHOT_KINDS:
-        if stated != kind.name and stated.strip(" .").lower() == kind.name.lower():
+        if stated != kind.name and letters == kind.name.lower():
             raise InputError(f"the kind of a {kind.name} in it is misspelt")
 
 

@@ -95,7 +95,15 @@ def test_a_damaged_file_among_good_ones(read, dump):
     assert snapshot.complete & {kinds.POOL, kinds.MACHINE_CONFIG} == {kinds.POOL}
 
 
-@pytest.mark.parametrize(("kind", "cause"), [("machineconfig", "misspelt"), (None, "no kind")])
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [
+        ("machineconfig", "misspelt"),
+        ("\uff2dachine\uff23onfig", "misspelt"),
+        ("Machine\u200bConfig", "misspelt"),
+        (None, "no kind"),
+    ],
+)
 def test_a_mistyped_object_is_damage_not_a_deletion(read, kind, cause):
     configs = [*of_kind(cluster(), kinds.MACHINE_CONFIG), {**machine_config("50-a"), "kind": kind}]
     snapshot = read(by_kind(cluster()) | {"machineconfigs.yaml": to_yaml(as_list(configs))})
