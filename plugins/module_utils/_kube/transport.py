@@ -79,8 +79,9 @@ class Transport:
         url = (self.connection.server if self._forwarder else self._url.path) + target
         # No redirects: the token must reach no other address.
         settings: Any = {"retries": False, "redirect": False, "assert_same_host": False, "preload_content": False}
+        settings.update(body=body, headers=fields, timeout=timeout)
         # Unlike `request`, this passes the body and the headers on as they are.
-        return self._pool.request_encode_url(method, url, body=body, headers=fields, timeout=timeout, **settings)
+        return self._pool.request_encode_url(method, url, **settings)
 
     def dial(self, timeout: Any, tunnel: bool = True) -> Any:
         """A socket on which the server listens, or without `tunnel` its proxy."""

@@ -1,4 +1,4 @@
-"""What the controller refuses to render, and what the daemon refuses to apply."""
+"""What the controller refuses to render, and what it renders although no daemon can write it."""
 
 from __future__ import annotations
 
@@ -9,17 +9,16 @@ from collections.abc import Iterator
 
 from ..._base.errors import InputError
 from ..._kube.objects import Json, dig, dig_list, dig_text
-from ..ignition.files import File, decode_source
+from ..ignition.files import decode_source
 from ..ignition.merge import entries, spec_version
 from ..machine_configs import MachineConfig
 from ..releases import EXTENSIONS, IGNITION_SPECS, KERNEL_TYPES, Behaviour, Release, has, is_beyond_tables, offered
-from .config_diff import ADDED, EXTENSION, FILE, FIPS, REMOVED, SECTION, USER, Change, diff_configs
+from .config_diff import ADDED, EXTENSION, FILE, Change, diff_configs
 
 _UNIT_NAME = re.compile(r".*\.(service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)")
 _REMOTE = re.compile(r"(https?|tftp|s3|gs|arn):")
 _NOT_IN_DATA_URL = re.compile(r'[^!-~]|[<>#"{}|\\^`]|%(?![0-9a-fA-F]{2})')
 _LISTS = (("storage", "files"), ("storage", "directories"), ("storage", "links"), ("systemd", "units"))
-_FORCE_FILE = "/run/machine-config-daemon-force"
 
 
 def invalid_reason(config: MachineConfig, release: Release | None) -> str:
@@ -118,61 +117,6 @@ def _unit_faults(unit: Json) -> Iterator[str]:
 
 def _is_unknown_extension(name: object, release: Release | None) -> bool:
     return not is_beyond_tables(release) and name not in offered(EXTENSIONS, release)
-
-
-def unreconcilable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
-    """The changes between two rendered configs that no running node can take, each with the reason."""
-    judged = ((change, _refusal(change, release)) for change in diff_configs(old, new).changes)
-    return [(change, reason) for change, reason in judged if reason]
-
-
-def unreconcilable_reason(old: MachineConfig, new: MachineConfig, release: Release | None) -> str:
-    """Why the daemon, and from 4.16 already the controller, would refuse to go from old to new, or ""."""
-    return next((reason for change, reason in unreconcilable_changes(old, new, release)), "")
-
-
-def _refusal(change: Change, release: Release | None) -> str:
-    if change.kind == FIPS:
-        return "detected change to FIPS flag"
-    if change.kind == USER:
-        return _user_refusal(change, release)
-    if change.kind == SECTION:
-        arguments_refused = has(release, Behaviour.IGNITION_KERNEL_ARGUMENTS_CHANGE_REFUSED)
-        tolerated = (
-            change.name == "storage.luks"
-            or (change.name == "storage.links" and change.how == REMOVED)
-            or (change.name == "kernelArguments" and not arguments_refused)
-        )
-        return "" if tolerated else f"ignition {change.name.rpartition('.')[2]} section contains changes"
-    return _file_refusal(change.new, release) if change.kind == FILE and change.new else ""
-
-
-def _file_refusal(file: File, release: Release | None) -> str:
-    if file.entry.get("append"):
-        return f"ignition file {file.path} includes append"
-    if file.path == _FORCE_FILE and has(release, Behaviour.FORCE_FILE_IN_CONFIG_REFUSED):
-        return f"cannot create {file.path} via Ignition"
-    # The controller turns an unset `overwrite` on, which Ignition forbids for a file without a source.
-    sourceless = file.data == b"" and dig(file.entry, "contents", "source") is None
-    if sourceless and file.entry.get("overwrite") is None and has(release, Behaviour.OVERWRITE_ON_BY_DEFAULT):
-        return f'file {file.path} has no contents.source; write "data:," for an empty file'
-    return ""
-
-
-def _user_refusal(change: Change, release: Release | None) -> str:
-    prefix = "ignition passwd user section contains unsupported changes: "
-    if change.new is None:
-        last_user_may_go = change.name != "core" or not has(release, Behaviour.CORE_USER_REMOVAL_REFUSED)
-        return "" if last_user_may_go else prefix + "user core may not be deleted"
-    if change.name != "core":
-        return f"{prefix}non-core user {change.name}"
-    credentials = {"sshAuthorizedKeys"}
-    if has(release, Behaviour.CORE_PASSWORD_MAY_CHANGE):
-        credentials.add("passwordHash")
-    others = sorted(set(change.new) - credentials - {"name"})
-    if others:
-        return f"{prefix}{', '.join(others)} of user core"
-    return "" if credentials & set(change.new) else prefix + "user core needs an SSH key"
 
 
 def unwritable_changes(old: MachineConfig, new: MachineConfig, release: Release | None) -> list[tuple[Change, str]]:
