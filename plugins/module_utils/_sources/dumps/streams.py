@@ -84,20 +84,28 @@ class Stream:
 
     def read(self, size: int) -> bytes:
         """The next bytes: fewer than `size` only at the end."""
-        return b"".join(self._pieces(size))
+        return bytes(self._take(size)) if self._holds(size) else b"".join(self._pieces(size))
+
+    def _holds(self, size: int) -> bool:
+        """Whether that many bytes are at hand, as they are for nearly every header of a tar."""
+        return 0 <= size <= len(self._ahead) and (self.size is None or self.position + size <= self.size)
+
+    def _take(self, size: int) -> memoryview:
+        piece, self._ahead = self._ahead[:size], self._ahead[size:]
+        self.position += len(piece)
+        return piece
 
     def _pieces(self, size: int) -> Iterator[memoryview]:
         """The next bytes, with no copy made: most of a dump is only skipped."""
         if self.size is not None:
             size = min(size, self.size - self.position)
         while size > 0:
-            ahead = self._ahead or memoryview(self._fetch(min(size, limits.MIB)))
-            if not ahead:
+            self._ahead = self._ahead or memoryview(self._fetch(min(size, limits.MIB)))
+            if not self._ahead:
                 if self.size is not None:
                     raise InputError("it is cut short; copy or download it again")
                 return
-            piece, self._ahead = ahead[:size], ahead[size:]
-            self.position += len(piece)
+            piece = self._take(size)
             size -= len(piece)
             yield piece
 
@@ -110,12 +118,14 @@ class Stream:
         raise self._failure
 
     def skip(self, size: int) -> None:
-        if self._seekable and self.size is not None and size > len(self._ahead):
+        if self._holds(size):
+            self._take(size)
+        elif self._seekable and self.size is not None:
             self.position, self._ahead = min(self.position + size, self.size), memoryview(b"")
             self._file.seek(self.position)
-            return
-        for _ in self._pieces(size):
-            pass
+        else:
+            for _ in self._pieces(size):
+                pass
 
     def whole(self, most: int) -> bytes:
         chunks, total = [], 0
