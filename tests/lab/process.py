@@ -12,6 +12,8 @@ from pathlib import Path
 
 # The lab holds the other end of stdin. However the lab ends, `read` returns and the child's own group is killed.
 TETHER = 'exec 3<&0; (read -r line <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-'
+# Collecting garbage less often trades some memory for a good part of a Go program's CPU time.
+THRIFTY_GO = {"GOGC": "800", "GOMEMLIMIT": "700MiB"}
 
 
 def free_ports(count):

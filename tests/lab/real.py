@@ -16,7 +16,7 @@ from .cluster import CONTROLLER
 from .isolation import require_isolation
 from .kinds import MCO_NAMESPACE
 from .objects import dig, name_of
-from .process import Process, free_ports
+from .process import THRIFTY_GO, Process, free_ports
 from .release import Release, flavour_of
 
 VARIABLES = {
@@ -107,7 +107,7 @@ class RealController:
         }
         binary = self._binaries[release.controller_version, release.controller_hash]
         known = [f"{flag}={value}" for flag, value in flags.items() if f"{flag} " in self._help]
-        self._process = Process([binary, "start", *known], self._log)
+        self._process = Process([binary, "start", *known], self._log, THRIFTY_GO)
         self._sampled_at, self._used, self._computing = time.monotonic(), 0, True
         self.frozen = self._frozen
 

@@ -11,7 +11,7 @@ import signal
 from pathlib import Path
 
 from ..kinds import KINDS
-from ..process import Process, poll
+from ..process import THRIFTY_GO, Process, poll
 from .dbus import SystemdSocket
 from .disk import VENDOR_UNITS
 from .real_programs import PROGRAMS
@@ -56,7 +56,7 @@ class RealSystem:
         machine.disk.locate("/run/secrets").mkdir(exist_ok=True)
         machine.disk.link("/run/machine-config-daemon-bin", "/usr/bin")  # where it mounts its container's programs
         command = [BINARY, "start", "--root-mount=/", f"--node-name={machine.name}", *flags]
-        env = {**env, "PATH": PATH, "HOME": HOME, "LAB_CALLER": "daemon"}
+        env = {**env, **THRIFTY_GO, "PATH": PATH, "HOME": HOME, "LAB_CALLER": "daemon"}
         return Run(machine, [*self._sandboxes.for_daemon(machine), *command], env)
 
     def _write_first_disk(self, machine, render):
