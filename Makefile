@@ -6,7 +6,12 @@ SCENARIOS ?= $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule
 JOBS ?= 2
 # A lab test spends half its time waiting, so more of them than there are cores run at once.
 LABS ?= 4
-SCENARIO ?= incident_e
+SCENARIO ?= node_down
+# Empty means 4.20, or 4.6 for a scenario that only the old release has, or the release of upstream's programs.
+RELEASE ?=
+LAB_OPTIONS = --scenario $(SCENARIO) $(if $(RELEASE),--release $(RELEASE))
+ISOLATED := $(BIN)/python -m tests.lab.isolation
+REAL_TESTS ?= tests/integration/suite
 COMPAT_TESTS ?= tests/unit $(addprefix tests/integration/,test_secrets.py test_playbooks.py test_unreadable_clusters.py \
 	test_large_answers.py nodes/test_drift.py fleet/test_checking.py)
 
@@ -20,7 +25,7 @@ unexport $(filter K8S_AUTH_% KUBERNETES_SERVICE_%,$(.VARIABLES))
 unexport PYTHONDONTWRITEBYTECODE
 
 .SECONDARY:
-.PHONY: help setup lab-tools test quick lint unit integration molecule browser thorough proof fuzz demo sanity compat bench lab lab-down
+.PHONY: help setup lab-tools test quick lint unit integration molecule browser thorough proof real fuzz demo sanity compat bench lab lab-down
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -37,7 +42,7 @@ $(COLLECTION):
 	for part in galaxy.yml meta playbooks plugins roles; do ln -s ../../../../../$$part $@/$$part; done
 
 lab-tools: setup
-	$(BIN)/python -m tests.lab fetch >/dev/null
+	@$(BIN)/python -m tests.lab fetch >/dev/null
 
 # The other stages run one by one beside the lab tests, and use the time that those spend waiting.
 # The lab tests replay every molecule scenario but fleet, which needs several labs.
@@ -82,11 +87,15 @@ proof: lab-tools ## Every kill point and fault of every repair, and the secrets 
 	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \
 		$(wildcard $(patsubst %,tests/integration/test_%*.py,engine journal secrets)) </dev/null
 
+real: lab-tools ## The suite on upstream's controller and daemon, which the MCO_LAB_* variables name; see docs/lab.md
+	@test -n "$$MCO_LAB_CONTROLLER" || { echo "make real needs the MCO_LAB_* variables; see docs/lab.md" >&2; exit 2; }
+	$(ISOLATED) $(BIN)/pytest -q -n $(JOBS) --dist worksteal $(REAL_TESTS) </dev/null
+
 fuzz: setup ## Feed mutated input to the readers of dumps, data URLs, selectors and messages
 	$(BIN)/python -m tests.fuzz
 
 demo: lab-tools ## Break a lab cluster, diagnose it, repair it, and show it healthy
-	@bash tests/demo.sh $(SCENARIO)
+	@$(if $(MCO_LAB_CONTROLLER),$(ISOLATED)) bash tests/demo.sh $(LAB_OPTIONS)
 
 # Each file in tests/compat names its Python in the first line.
 .build/venvs/%/installed: tests/compat/%.txt | $(VENV)/installed
@@ -107,8 +116,9 @@ compat-%: lab-tools .build/venvs/%/installed .build/venvs/bastion/installed
 bench: lab-tools ## Time health_check on a large cluster, a fleet and dumps; see docs/performance.md
 	@missed=0; for part in live dump; do $(BIN)/python -m tests.benchmark.$$part </dev/null || missed=1; done; exit $$missed
 
-lab: lab-tools ## Start a lab cluster in the state SCENARIO, and print its kubeconfig
-	@$(BIN)/python -m tests.lab up --scenario $(SCENARIO)
+lab: lab-tools ## Start a lab cluster in the state SCENARIO on RELEASE, and print the commands that use it
+	@$(BIN)/python -m tests.lab up $(LAB_OPTIONS) >/dev/null
+	@$(BIN)/python -m tests.lab shell
 
 lab-down: setup ## Stop that lab
 	@$(BIN)/python -m tests.lab down

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Breaks a lab cluster, diagnoses it, repairs it and shows it healthy. Run it as `make demo`.
+# Breaks a lab cluster, diagnoses it, repairs it and shows it healthy. `make demo` gives it the options of `up`.
 set -euo pipefail
 
 folder=.build/demo
@@ -12,8 +12,8 @@ play() {
   ansible-playbook "$@" -e "mco_kubeconfig=$folder/kubeconfig" -e "mco_ssh_config=$ssh_config" </dev/null
 }
 
-echo "Starting a lab cluster in the state $1 ..."
-lab up --scenario "$1" >/dev/null
+echo "Starting a lab cluster ..."
+lab up "$@" >/dev/null
 ssh_config=$(lab status | python -c 'import json, sys; print(json.load(sys.stdin)["ssh_config"])')
 
 play unstick.mco.health_check -e mco_fail_on=never

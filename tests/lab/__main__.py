@@ -5,17 +5,20 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shlex
 import socket
 import sys
 from pathlib import Path
 
 from . import SOCKET
 
+ROOT = Path(__file__).resolve().parents[2]
 UPSTREAM_OPTIONS = ("controller", "next_controller", "templates", "crds", "prerequisites", "daemon")
 HELP = {
     "up": "start a lab unless one runs, load a scenario, and print the kubeconfig's path",
     "load": "replace the running lab's cluster with a scenario",
     "status": "print reboots, the product's writes and the nodes' true state, as JSON",
+    "shell": "print the lines that point a shell at the lab and at this checkout",
     "mark": "count reboots and writes from now",
     "settle": "wait until nothing more happens",
     "restart-controller": "restart the machine-config-controller",
@@ -36,7 +39,7 @@ def parse():
     subparsers = parser.add_subparsers(dest="command", required=True)
     commands = {name: subparsers.add_parser(name, help=text) for name, text in HELP.items()}
     for command in commands.values():
-        command.add_argument("--dir", type=Path, default=Path(__file__).resolve().parents[2] / ".build" / "lab")
+        command.add_argument("--dir", type=Path, default=ROOT / ".build" / "lab")
     for command in (commands["up"], commands["load"]):
         command.add_argument("--scenario", default="healthy")
         command.add_argument("--release", "--flavour", help="4.6, or 4.14 or a later one")
@@ -94,13 +97,20 @@ def detach(hours, upstream):
 
 
 def up(hours, **options):
+    from .isolation import NotIsolatedError, require_isolation
+    from .real import Upstream
+    from .release import flavour_of
     from .scenarios import find
 
+    upstream = {option: options.pop(option) for option in UPSTREAM_OPTIONS}
     try:
         find(options["scenario"])
-    except ValueError as error:
+        if options["release"]:
+            flavour_of(options["release"])
+        if Upstream.from_environment(**upstream):
+            require_isolation()
+    except (ValueError, NotIsolatedError) as error:
         sys.exit(str(error))
-    upstream = {option: options.pop(option) for option in UPSTREAM_OPTIONS}
     running = connect()
     if running and any(upstream.values()):
         sys.exit("a lab already runs here; to change its real parts, stop it first")
@@ -110,6 +120,17 @@ def up(hours, **options):
         detach(hours, upstream)
     ask("load", **options)
     print(Path.cwd() / "kubeconfig")
+
+
+def shell():
+    status = ask("status", settle=False, mark=False)
+    collections, programs = ROOT / ".build" / "collections", Path(sys.executable).parent
+    print(f"# The lab runs {status['scenario']} on {status['release']}. After these lines, a NEXT works as printed.")
+    print(f"export KUBECONFIG={shlex.quote(str(Path.cwd() / 'kubeconfig'))}")
+    print(f"export ANSIBLE_COLLECTIONS_PATH={shlex.quote(str(collections))}")
+    print(f'export PATH={shlex.quote(str(programs))}:"$PATH" LC_ALL=C.UTF-8')
+    print("unset K8S_AUTH_HOST $(env | grep -o '^K8S_AUTH_[A-Z_]*')")  # they would name another cluster
+    print(shlex.join(["ansible-playbook", "unstick.mco.health_check", "-e", f"mco_ssh_config={status['ssh_config']}"]))
 
 
 def main():
@@ -128,6 +149,8 @@ def main():
         os.chdir(folder)
         if command == "up":
             up(**options)
+        elif command == "shell":
+            shell()
         elif command != "down" or connect():
             result = ask(command, **options)
             if result is not None:
