@@ -30,6 +30,10 @@ class RealDaemon:
         self._start()
 
     @property
+    def status(self):
+        return self._run.status
+
+    @property
     def exited(self):
         return not self._run.running
 
