@@ -171,6 +171,8 @@ def test_it_rolls_out_a_change_and_an_upgrade(lab):
 
 @real_controller
 def test_the_stand_in_writes_the_same_files(lab):
+    if lab.controller.minor != lab.controller.flavour:
+        pytest.skip("the stand-ins copy 4.6 and 4.20")
     lab.load(nodes={})
     settings = {
         "maxPods": 0,

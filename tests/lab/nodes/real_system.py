@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -76,8 +77,12 @@ class RealSystem:
             poll(lambda: not run.running, f"the first disk of {machine.name}", timeout=600)
         finally:
             run.kill()
+        log = "".join(run.new_lines())
+        built_for = re.search(r"\] Version: v(\d+\.\d+)\.", log)
+        if built_for and built_for[1] != machine.release.minor:
+            raise ValueError(f"the daemon is of {built_for[1]}, but the controller is of {machine.release.minor}")
         if run.status:
-            raise ChildProcessError(f"the daemon could not install {machine.name}:\n{''.join(run.new_lines()[-20:])}")
+            raise ChildProcessError(f"the daemon could not install {machine.name}:\n{log[-3000:]}")
         host.staged, host.journal = None, []  # the node already boots this render's image and arguments
         host.shut_down()
 
