@@ -11,6 +11,8 @@ from tests.lab.objects import name_of
 
 # A real 4.6 daemon reports a failing pull after three minutes.
 PATIENCE = 400
+# In place of ageing the cluster, which rewrites every object and so wakes the real programs.
+IMPATIENT = {"stuck_after": 1}
 
 
 def until(lab, what, condition):

@@ -15,7 +15,6 @@ from tests.lab.scenarios import LOG_ROTATION, create, reserving
 
 WORKLOADS = ("Pod", "DaemonSet", "Deployment", "ClusterOperator", "Etcd")
 MIRROR = "mirror.example.com"
-IMPATIENT = {"stuck_after": 1}
 WORKERS_KUBELET = "99-worker-generated-kubelet"
 
 
@@ -75,12 +74,13 @@ def mirrors_and_rivals(lab):
 
 
 def config_of_another_controller(lab):
-    """Ageing the cluster would touch the Image, upon which a real controller writes the config again."""
     stale = {"metadata": {"annotations": {GENERATED_BY: "0" * 40}}}
     lab.api.patch("MachineConfig", "99-master-generated-registries", stale)
     if facts.STALE_SOURCE_STOPS_RENDERING.holds(lab):
         acts.until(lab, "the refusal", lambda: is_true(lab.cache.get("MachineConfigPool", "master"), "RenderDegraded"))
-    acts.until(lab, "the finding", lambda: acts.findings(acts.diagnose(lab, **IMPATIENT), "generated_config_stale"))
+    acts.until(
+        lab, "the finding", lambda: acts.findings(acts.diagnose(lab, **acts.IMPATIENT), "generated_config_stale")
+    )
 
 
 def missing_config_and_rival_runtime_configs(lab):

@@ -10,7 +10,6 @@ from tests.lab.nodes.disk import CURRENT_CONFIG, REGISTRIES
 from tests.lab.nodes.faults import DROPIN_NAME, PIVOT_DROPIN
 from tests.lab.objects import ROLE, name_of, new
 from tests.lab.operators import running
-from tests.lab.scenarios import HOUR
 
 WORKER = "worker-0"
 SYSTEMD = "/etc/systemd/system"
@@ -229,9 +228,9 @@ def blocked_drain(lab):
     _add_workloads(lab)
     change(lab, "60-behind-the-drain", {"/etc/behind-the-drain": "x\n"}, kernelArguments=["quiet"])
     until(lab, "the unprotected pod to be evicted", lambda: _workloads(lab) == ["database-0"])
-    lab.age(HOUR)
+    until(lab, "the finding", lambda: findings(acts.diagnose(lab, **acts.IMPATIENT), "node_drain_blocked"))
 
-    report = assert_changes_nothing(lab, "remediate")["report"]
+    report = assert_changes_nothing(lab, "remediate", **acts.IMPATIENT)["report"]
     (finding,) = findings(report, "node_drain_blocked")
     assert finding["objects"][0] == {"kind": "PodDisruptionBudget", "name": "database", "namespace": "shop"}, finding
     assert _workloads(lab) == ["database-0"]

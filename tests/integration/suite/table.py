@@ -5,6 +5,7 @@ from tests.integration.proof.killing import AFTER, HOST, OBJECT
 from tests.integration.suite import config_faults as configs
 from tests.integration.suite import facts
 from tests.integration.suite import node_faults as nodes
+from tests.integration.suite.acts import IMPATIENT
 from tests.integration.suite.case import Case, Cluster
 from tests.lab import scenarios
 from tests.lab.nodes.disk import REGISTRIES
@@ -89,7 +90,7 @@ REPAIRS = {
     "incident_d": Case(CONTROL_PLANE, DRIFT, disturb=nodes.incident_d),
     "force_on_a_master": Case(CONTROL_PLANE, DRIFT, "recover_nodes", nodes.edit("master-2"), FORCE),
     "restart_controller": Case(
-        CONTROL_PLANE, "generated_config_stale", FIX, configs.config_of_another_controller, configs.IMPATIENT
+        CONTROL_PLANE, "generated_config_stale", FIX, configs.config_of_another_controller, IMPATIENT
     ),
     "stale_proxy": Case(
         CONTROL_PLANE, "daemon_proxy_stale", "clean_daemon_env", nodes.stale_proxy, finish=nodes.assert_no_proxy
