@@ -72,7 +72,10 @@ def pause(lab, pool, paused=True):
 
 def await_reason(lab, name, text):
     machine = lab.machines[name]
-    lab.wait_for(lambda: machine.annotation("state") != "Done" and text in machine.annotation("reason"), 60)
+    lab.wait_for(
+        lambda: machine.annotation("state") != "Done" and text in machine.annotation("reason"),
+        240 if lab.upstream else 60,
+    )
     return machine
 
 

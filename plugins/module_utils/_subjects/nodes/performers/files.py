@@ -50,7 +50,9 @@ def _restore(step: RestoreFiles, entry: StepEntry, run: Run) -> None:
     context = NodeContext(run, step.ref, entry)
     # A resumed step whose node has gone on to an update must not write the old config over it.
     if entry.written and _has_moved_on(context, entry):
-        _await_daemon(context, entry, None)
+        # An update that keeps failing is the next repair's.
+        if not (context.node.degraded and mid_update(context.node)):
+            _await_daemon(context, entry, None)
         return
     context.admit(step)
     found = context.inspect(formers=context.formers)
