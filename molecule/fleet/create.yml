@@ -5,7 +5,7 @@
     - name: Load the scenario
       ansible.builtin.import_tasks: ../_lab/command.yml
       vars:
-        lab_arguments: [up, --scenario, stale_daemon_proxy, --nodes, "master=1,worker=1", --hours, "1"]
+        lab_arguments: [up, --scenario, stale_daemon_proxy, --release, "4.6", --nodes, "master=1,worker=1", --hours, "1"]
 
 - name: Make a dead cluster
   hosts: dead
