@@ -221,7 +221,8 @@ def _shows_whole_kind(place: Place) -> bool:
     """Whether such a file proves its kind complete: a cluster-scoped one, or a List in the MCO's namespace."""
     if not place.namespace:
         return True
-    return place.namespace == MCO_NAMESPACE and not place.name and place.kind != kinds.DISRUPTION_BUDGET
+    of_every_namespace = place.kind in (kinds.DISRUPTION_BUDGET, kinds.IMAGE_POLICY)
+    return place.namespace == MCO_NAMESPACE and not place.name and not of_every_namespace
 
 
 def _kinds_lost_with(place: Place) -> list[Kind]:

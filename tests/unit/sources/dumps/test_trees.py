@@ -199,3 +199,10 @@ def test_a_folder_above_the_tree_may_have_any_name(tmp_path, files, above):
     plain = read_dump(samples.write(tmp_path / "plain", files))
     samples.write(tmp_path / "nested" / above, files)
     assert samples.contents(read_dump(tmp_path / "nested")) == samples.contents(plain)
+
+
+def test_the_image_policies_of_the_operators_namespace_are_not_all_there_are(read):
+    files = must_gather(cluster())
+    listing = {"apiVersion": kinds.IMAGE_POLICY.api_version, "kind": "ImagePolicyList", "items": []}
+    files[f"{IMAGE}namespaces/{kinds.MCO_NAMESPACE}/config.openshift.io/imagepolicies.yaml"] = samples.to_yaml(listing)
+    assert kinds.IMAGE_POLICY not in read(files).complete
