@@ -74,6 +74,8 @@ def mirrors_and_rivals(lab):
 
 
 def config_of_another_controller(lab):
+    # A sync that is still on its way would write the config again, and only quiet shows that there is none.
+    lab.settle()
     stale = {"metadata": {"annotations": {GENERATED_BY: "0" * 40}}}
     lab.api.patch("MachineConfig", "99-master-generated-registries", stale)
     if facts.STALE_SOURCE_STOPS_RENDERING.holds(lab):

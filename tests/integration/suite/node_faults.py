@@ -87,7 +87,7 @@ def lost_os_update(lab):
 def deleted_render_in_a_pause(lab):
     earlier = name_of(lab.target("worker"))
     pause(lab, "worker")
-    change(lab, f"60-after-{earlier}", {"/etc/after": earlier})
+    change(lab, f"60-after-{earlier}", {f"/etc/after-{earlier}": "x\n"})
     lab.api.delete("MachineConfig", earlier)
     until(lab, "the daemon to miss its config", lambda: _wakes_to(lab.machines[WORKER], "not found"))
 
