@@ -19,4 +19,5 @@ bugfixes:
   - A node in the pool ``arbiter`` and a custom pool belongs to neither, as in the controller.
   - The MachineOSConfigs of the previews in 4.16 to 4.18 are read, and so is a KubeletConfig's ``Accepted`` condition.
   - In ``preflight``, a CRIOCredentialProviderConfig is assumed to reboot the nodes.
+  - From 4.22 ``preflight`` judges an edit of a template's MachineConfig, which the controller no longer puts back at once.
   - The adoption of a swept orphan on a pool without nodes no longer holds the other repairs of its plan.

@@ -144,6 +144,11 @@ class Behaviour(Enum):
     OS_IMAGE_STREAMS_BY_DEFAULT = Span((4, 23), "5.0 pkg/operator/sync.go syncRenderConfig")
     RUNC_REFUSED_ON_RHEL_10 = Span((4, 23), f"5.0 {_RENDER} validateNoRuncOnRHEL10FromOSImageStream")
 
+    # The template controller. Later an edit or a deletion stands until something else makes it sync.
+    TEMPLATES_PUT_BACK_AT_ONCE = Span(
+        until=(4, 22), seen="4.21 pkg/controller/template/template_controller.go updateMachineConfig"
+    )
+
     # The node and drain controllers.
     PAUSED_POOL_IS_NOT_UPDATING = Span((4, 7), "4.7 pkg/controller/node/status.go calculateStatus")
     # Before, each daemon drains its own node.

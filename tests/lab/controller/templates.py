@@ -42,7 +42,11 @@ class Templates(SubController):
     def notice(self, kind, old, new):
         edited = kind == "MachineConfig" and any(owner["kind"] == "ControllerConfig" for owner in owners_of(old))
         pull_secret = kind == "Secret" and name_of(new or old) == "pull-secret"
-        if edited or pull_secret or (kind in ("ControllerConfig", "OSImageStream") and spec_changed(old, new)):
+        if (
+            (edited and self.release.number < (4, 22))
+            or pull_secret
+            or (kind in ("ControllerConfig", "OSImageStream") and spec_changed(old, new))
+        ):
             self.enqueue(CONTROLLER)
 
     def sync(self, name):

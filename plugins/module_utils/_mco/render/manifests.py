@@ -123,7 +123,11 @@ def why_not_judged(snapshot: Snapshot, item: Manifest) -> str:
     if item.kind.namespaced and not item.ref.namespace:
         return "it names no namespace"
     existing = snapshot.objects.get(item.ref)
-    if isinstance(existing, MachineConfig) and is_template(existing):
+    if (
+        isinstance(existing, MachineConfig)
+        and is_template(existing)
+        and snapshot.has(Behaviour.TEMPLATES_PUT_BACK_AT_ONCE)
+    ):
         return "the controller owns this MachineConfig, and puts it back as it was"
     return ""
 

@@ -367,3 +367,10 @@ def test_an_error_in_the_manifests_fails_with_a_report(tmp_path):
         params_for(PREFLIGHT, manifests=str(tmp_path / "absent.yaml"), fail_on="never"), False, False, print
     )
     assert (result["failed"], result["report"]["status"]) == (True, "unknown") and "absent.yaml" in result["msg"]
+
+
+@pytest.mark.parametrize(("version", "reaches_nodes"), [("4.21.3", False), ("4.22.3", True)])
+def test_an_edit_of_a_template_reaches_the_nodes_once_the_controller_no_longer_watches_them(version, reaches_nodes):
+    cluster = settled(version)
+    verdict = judge(cluster, edited(cluster.machine_configs["00-worker"], kernelArguments=["quiet"]))
+    assert (bool(costs(verdict)), bool(verdict.not_judged)) == (reaches_nodes, not reaches_nodes)
