@@ -40,12 +40,13 @@ def harm_of_unpausing(snapshot: Snapshot, judge: Judge, pool: Pool, earlier_targ
         return f"{_TWICE}: its target has moved, but {[*lag, *backlog][0]}"
     if not progress.changed_inputs:
         return ""
-    if len(backlog) > 1:
-        return f"{_TWICE}: {listing(backlog, 3)}"
+    due = [*backlog, *([] if pool.is_true("RenderDegraded") else lag[:1])]
+    if len(due) > 1:
+        return f"{_TWICE}: {listing(due, 3)}"
     if deleting := [owner.ref for owner in _owners_feeding(snapshot, pool) if owner.deleting]:
         return f"{_TWICE}: the controller has yet to delete the configs of {listing(deleting)}"
     now = caught_up(snapshot)
-    if after_repairs(now, progress.left).pools[pool.name].target != now.pools[pool.name].target:
+    if now.pools[pool.name].target not in (earlier_target, after_repairs(now, progress.left).pools[pool.name].target):
         return f"{_TWICE}: only a part of the change is written"
     return ""
 
