@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from plugins.module_utils._base.options import Options
@@ -7,6 +9,7 @@ from plugins.module_utils._engine.waiting import PoolWait, Stuck
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources.manifest_files import read_manifests
 from plugins.module_utils._subjects.catalogue import RULES
+from tests.lab.manifests import image_policy
 from tests.unit.builders import ago, node, obj
 from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled, with_file
 
@@ -114,3 +117,10 @@ def test_the_pool_that_a_config_has_left_is_waited_for_too(waited):
     moved = with_file("50-x", role="master")
     (seen,) = waited(after(rolled_out(RENDERED), moved), change=[moved])
     assert "master 0/3" in seen and "worker 0/3" in seen
+
+
+def test_an_image_policy_is_waited_for_unless_it_cannot_be_seen(waited):
+    policy = image_policy("shop", ["apps.example.com"])
+    states = (CLUSTER, CLUSTER.changed([policy]), rolled_out(after(CLUSTER, policy)))
+    assert [bool(unmet) for unmet in waited(*states, change=[policy])] == [True, True, False]
+    assert waited(replace(CLUSTER, complete=CLUSTER.complete - set(kinds.POLICY_KINDS)), change=[policy]) == [""]

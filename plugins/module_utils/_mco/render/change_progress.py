@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._kube.kinds import PROXY, REGISTRY_KINDS, Kind
+from ..._kube.kinds import POLICY_KINDS, PROXY, REGISTRY_KINDS, Kind
 from ..._kube.objects import KubeObject, dig_map
 from ..custom_configs import CustomConfig
 from ..generators.generation import feeds, frozen_by, generation_lag
@@ -26,6 +26,8 @@ def not_applied(snapshot: Snapshot, change: Sequence[Manifest]) -> list[str]:
     reasons = []
     for item in {item.ref: item for item in change}.values():
         found = snapshot.objects.get(item.ref)
+        if _cannot_be_seen(snapshot, item):
+            continue
         if item.delete:
             reasons += [f"{item.ref} is not deleted yet"] if found else []
         elif not found:
@@ -33,6 +35,12 @@ def not_applied(snapshot: Snapshot, change: Sequence[Manifest]) -> list[str]:
         elif not _matches_manifest(found, item):
             reasons.append(f"{item.ref} is not as {item.origin} says")
     return reasons
+
+
+def _cannot_be_seen(snapshot: Snapshot, item: Manifest) -> bool:
+    """Whether it is an image policy that the account may not read, or whose namespace is not stated."""
+    kind = item.kind if item.kind in POLICY_KINDS else None
+    return kind is not None and (not snapshot.knows_all(kind) or (kind.namespaced and not item.ref.namespace))
 
 
 def _matches_manifest(found: KubeObject, item: Manifest) -> bool:
