@@ -118,6 +118,7 @@ def test_on_a_cluster_upgraded_to_streams_repairs_that_change_no_file_reboot_not
         owners = [kubelet_config(name, "worker", {"maxPods": 300}) for name in ("first", "second")]
         for owner in (*owners, runtime_config("stores", "worker", STORES)):
             create(lab, owner)
+        lab.wait_for(lambda: lab.api.get("ContainerRuntimeConfig", "stores")["metadata"].get("finalizers"))
         lab.api.patch("ContainerRuntimeConfig", "stores", {"metadata": {"finalizers": None}})
         lab.api.patch("MachineConfig", "99-worker-generated-containerruntime", {"metadata": {"ownerReferences": None}})
         lab.api.delete("ContainerRuntimeConfig", "stores")

@@ -12,7 +12,7 @@ from ..pools import Pool
 from ..releases import Behaviour
 from ..render.controller_build import is_outdated, running_build
 from ..snapshot import Snapshot
-from . import ownership
+from . import ownership, runtime_files
 from .generators import GENERATORS, invalid_reason
 from .kubelet_files import is_template_conf
 from .ownership import MAX_SUFFIX, SUFFIX, all_owners, config_name, config_of, is_pending, owns, pools_of
@@ -86,6 +86,8 @@ def _lag(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
     config = config_of(snapshot, owner, pool)
     if config is None:
         return f"{config_name(snapshot, owner, pool)} of {owner.ref} does not exist"
+    if owns(owner, config) and is_reported_early(snapshot, owner, config):
+        return f"{config.name} does not yet hold the settings of {owner.ref}"
     generator = GENERATORS[owner.subject]
     if owner.observed or not owns(owner, config):
         return ""
@@ -95,6 +97,17 @@ def _lag(snapshot: Snapshot, owner: CustomConfig, pool: Pool) -> str:
         key in found and value and not generator.contains(found, key, value) for key, value in settings.items()
     )
     return f"{config.name} does not yet hold the settings of {owner.ref}" if behind else ""
+
+
+def is_reported_early(snapshot: Snapshot, owner: CustomConfig, config: MachineConfig) -> bool:
+    """With a setting of storage.conf, the controller reports Success before it writes the config."""
+    if owner.subject != RUNTIME:
+        return False
+    settings = {key: value for key, value in stated(owner.settings).items() if key[-1] in runtime_files.SETTINGS}
+    early = any(runtime_files.file_of(snapshot, key) == runtime_files.STORAGE_CONF for key in settings)
+    readable = config.has_body and all(file.data is not None for file in config.files.values())
+    found = runtime_files.read(config)
+    return early and readable and not all(runtime_files.contains(found, *setting) for setting in settings.items())
 
 
 def _was_written(before: Snapshot, new: CustomConfig) -> bool:

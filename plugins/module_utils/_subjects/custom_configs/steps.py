@@ -9,6 +9,7 @@ from ..._base.text import digest_of
 from ..._kube.kinds import BY_NAME
 from ..._kube.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
 from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
+from ..._mco.generators.generation import is_reported_early
 from ..._mco.generators.ownership import config_name, config_of, owns, pools_of, stale_finalizers
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.render.controller_build import is_outdated
@@ -49,7 +50,8 @@ class Generated(Check):
         unwritten = []
         for pool in pools_of(snapshot, owner):
             config = config_of(snapshot, owner, pool)
-            if not config or not owns(owner, config) or is_outdated(snapshot, config):
+            written = config and owns(owner, config) and not is_outdated(snapshot, config)
+            if not config or not written or is_reported_early(snapshot, owner, config):
                 unwritten.append(f"{config_name(snapshot, owner, pool)} is not yet written")
         return unwritten
 

@@ -1,10 +1,14 @@
-"""The additional stores of a ContainerRuntimeConfig."""
+"""The settings of a ContainerRuntimeConfig that concern storage."""
 
 import pytest
 
+from plugins.module_utils._kube.kinds import RUNTIME_CONFIG
+from plugins.module_utils._kube.objects import Ref
 from plugins.module_utils._mco.generators import runtime_files
+from plugins.module_utils._mco.generators.generation import generation_lag
 from plugins.module_utils._mco.generators.settings import stated
 from plugins.module_utils._mco.machine_configs import MachineConfig
+from plugins.module_utils._subjects.custom_configs.steps import Generated
 from tests.lab.controller import runtime_files as lab_files
 from tests.lab.release import Release
 from tests.unit.builders import machine_config
@@ -14,6 +18,7 @@ from tests.unit.subjects.custom_configs.histories import (
     orphaned,
     problems,
     repaired,
+    rewritten,
     runtime_config,
     specs,
 )
@@ -49,3 +54,11 @@ def test_each_reboots_and_only_those_in_storage_conf_displace_the_overlay_size(n
 def test_a_path_that_the_controller_refuses(path):
     stores = runtime_config("stores", "worker", additionalLayerStores=[{"path": path}])
     assert "custom_config_failed" in alarms(judge(history("5.0.1"), stores))
+
+
+def test_a_success_that_comes_before_the_config_is_not_believed():
+    cluster = history("4.14.9", runtime_config("size", "worker", overlaySize="8G", pidsLimit=2048))
+    early = rewritten(cluster, RUNTIME_CONFIG, "size", ["spec", "containerRuntimeConfig", "pidsLimit"], 4096)
+    check = Generated(Ref(RUNTIME_CONFIG.name, "size"))
+    for state, behind in ((cluster, False), (early, True)):
+        assert (bool(check.unmet(state)), bool(generation_lag(state, state.pools["infra"]))) == (behind, behind)
