@@ -21,11 +21,13 @@ rules:
       - containerruntimeconfigs
       - controllerconfigs
       - kubeletconfigs
+      - machineconfignodes
       - machineconfigpools
       - machineconfigs
       - machineosbuilds
       - machineosconfigs
       - osimagestreams
+      - pinnedimagesets
     verbs: [get, list]
   - apiGroups: [config.openshift.io]
     resources:
@@ -54,7 +56,19 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
-  # The webhooks tell ROSA and OSD, which are only diagnosed.
+  # What can hold, delete or explain a node. Most clusters lack some of these APIs, which is harmless.
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list]}
+  - {apiGroups: [compliance.openshift.io], resources: [complianceremediations, compliancesuites], verbs: [list]}
+  - {apiGroups: [hypershift.openshift.io], resources: [nodepools], verbs: [list]}
+  - {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list]}
+  - {apiGroups: [machine.openshift.io], resources: [machinehealthchecks, machines], verbs: [list]}
+  - {apiGroups: [managedupgrade.appuio.io], resources: [upgradejobs], verbs: [list]}
+  - {apiGroups: [nodemaintenance.medik8s.io], resources: [nodemaintenances], verbs: [list]}
+  - {apiGroups: [performance.openshift.io], resources: [performanceprofiles], verbs: [list]}
+  - {apiGroups: [tuned.openshift.io], resources: [tuneds], verbs: [list]}
+  # A policy can hold a Secret. Without this line, findings do not name the ACM policy that keeps an object.
+  - {apiGroups: [policy.open-cluster-management.io], resources: [configurationpolicies], verbs: [list]}
+  # A webhook can refuse an eviction. The webhooks also tell ROSA and OSD, which are only diagnosed.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     verbs: [list]

@@ -34,4 +34,4 @@ def digest_of(value: Any) -> str:
 
 def short(text: str) -> str:
     """The text with each rendered config's hash cut to six digits."""
-    return re.sub(r"(?<=-[0-9a-f]{6})[0-9a-f]{26}\b", "", text)
+    return re.sub(r"\b(rendered-[\w.-]{0,253}?-[0-9a-f]{6})[0-9a-f]{26}\b", r"\1", text)

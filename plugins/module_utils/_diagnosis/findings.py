@@ -73,13 +73,15 @@ class Finding:
     faults: frozenset[Hashable] = frozenset()
     # Its other id, where an earlier release reported it under another rule. mco_ignore takes both.
     alias: str = ""
+    # The keys that its parts have when each stands alone. To ignore them all is to ignore the whole.
+    parts: tuple[str, ...] = ()
     # Those of this finding alone. Linking adds its rule's.
     traits: frozenset[Trait] = frozenset()
     # Its culprit is a source that makes every next target of its pools a bad config.
     bad_source: bool = False
     # The rendered configs that its nodes go on to as soon as it is resolved.
     leads_to: tuple[str, ...] = ()
-    # The condition of an API object that it reports.
+    # The condition of an API object that it reports, or accounts for.
     condition: Condition | None = None
 
     @property
@@ -92,6 +94,8 @@ class Finding:
 
     def is_among(self, names: Collection[str]) -> bool:
         """Whether a list such as mco_ignore names it."""
+        if self.parts and all(f"{self.rule}:{part}" in names for part in self.parts):
+            return True
         return any(name in names for name in (self.rule, self.id, self.alias, self.alias.partition(":")[0]) if name)
 
     def names(self, kind: str) -> list[str]:
@@ -106,6 +110,8 @@ class Diagnosis:
     # Why each rule that could not run was skipped, as (rule, why).
     skipped: tuple[tuple[str, str], ...] = ()
     error: str = ""
+    # What the cluster is busy with, a sentence for each thing.
+    in_progress: tuple[str, ...] = ()
 
     @property
     def bad_configs(self) -> frozenset[str]:

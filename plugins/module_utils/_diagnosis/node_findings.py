@@ -29,6 +29,44 @@ def grouped(pairs: Iterable[tuple[str, Node]]) -> list[tuple[str, list[Node]]]:
     return sorted(groups.items())
 
 
+def by_cause(
+    nodes: Iterable[Node], key_of: Callable[[Node], str], cause_of: Callable[[Node], Hashable]
+) -> list[tuple[str, list[Node]]]:
+    """As `grouped`, but groups that share a cause become one, such as those of two pools in one upgrade.
+
+    A cause that is false is not known, and joins nothing.
+    """
+    joined: dict[Hashable, list[tuple[str, list[Node]]]] = {}
+    for key, group in grouped((key_of(node), node) for node in nodes):
+        joined.setdefault(cause_of(group[0]) or key, []).append((key, group))
+    return [
+        ("+".join(key for key, _ in groups), [node for _, group in groups for node in group])
+        for groups in joined.values()
+    ]
+
+
+def refs_of(found: Iterable[Contribution]) -> list[Ref]:
+    """The objects that people wrote, and then what is generated from them and what applies them."""
+    origins = [item.origin for item in found]
+    return list(dict.fromkeys([*(origin.ref for origin in origins), *(ref for item in origins for ref in item.refs)]))
+
+
+def culprits_of(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Contribution]:
+    """What the errors of these degraded nodes point at."""
+    found = (suspects_on(snapshot, node, pointing_error(snapshot, node)) for node in nodes)
+    return list({item.ref: item for suspects in found for item in suspects.culprits}.values())
+
+
+def how_to_take_back(found: Sequence[Contribution]) -> str:
+    if found[0].withdrawn:
+        return f"Put back {listing(item.ref for item in found if item.withdrawn)}."
+    if len(found) > 1:
+        kept = listing(dict.fromkeys(str(item.origin.keeper) for item in found if item.origin.keeper))
+        where = f" Do that at the source where {kept} keeps it." if kept else ""
+        return f"Correct or delete whichever of {listing((item.ref for item in found), 8)} is at fault.{where}"
+    return found[0].origin.how_to_change()
+
+
 def names(nodes: Sequence[Node]) -> str:
     return listing((node.name for node in nodes), most=4)
 
@@ -84,6 +122,7 @@ def node_finding(
     defaults = {
         "severity": Severity.CRITICAL,
         "pools": pools,
+        "parts": tuple(key.split("+")) if "+" in key else (),
         "since": oldest(in_trouble_since(snapshot, node) for node in nodes),
         "impact": f"{names_that(nodes, 'takes', 'take')} no update{held_up}",
     }

@@ -45,6 +45,16 @@ def all_of(*needed: Kind) -> Gap:
     return lambda snapshot, options: (snapshot.why_incomplete(kind) for kind in needed if kind not in snapshot.complete)
 
 
+def context_of(*wanted: Kind, in_dumps: bool = False) -> Gap:
+    """The gap of a rule whose context kinds were called for and not read. Few dumps have them, so that is no news."""
+    return lambda snapshot, options: (
+        snapshot.why_incomplete(kind)
+        for kind in wanted
+        if is_called_for(snapshot, kind) and not snapshot.knows_all(kind)
+        if kind.name in snapshot.gaps or (in_dumps and not snapshot.live and not snapshot.all(kind))
+    )
+
+
 class Cause(NamedTuple):
     """What can be behind a rule's findings. A repair is held while its cause stands, so `when` wants evidence."""
 

@@ -76,13 +76,37 @@ DISRUPTION_BUDGET = Kind(
     "PodDisruptionBudget", "policy", "poddisruptionbudgets", namespaced=True, earlier_version="v1beta1"
 )
 LEASE = Kind("Lease", "coordination.k8s.io", "leases", namespaced=True)
+CONFIG_MAP = Kind("ConfigMap", "", "configmaps", namespaced=True)
+CONFIG_NODE = Kind("MachineConfigNode", MCO_GROUP, "machineconfignodes", earlier_version=_PREVIEW)
+PINNED_IMAGE_SET = Kind("PinnedImageSet", MCO_GROUP, "pinnedimagesets", earlier_version=_PREVIEW)
+SIGNING_REQUEST = Kind(
+    "CertificateSigningRequest", "certificates.k8s.io", "certificatesigningrequests", earlier_version="v1beta1"
+)
+WEBHOOKS = Kind("ValidatingWebhookConfiguration", "admissionregistration.k8s.io", "validatingwebhookconfigurations")
+MACHINE = Kind("Machine", "machine.openshift.io", "machines", "v1beta1", namespaced=True)
+HEALTH_CHECK = Kind("MachineHealthCheck", "machine.openshift.io", "machinehealthchecks", "v1beta1", namespaced=True)
+TUNED = Kind("Tuned", "tuned.openshift.io", "tuneds", namespaced=True)
+PERFORMANCE_PROFILE = Kind("PerformanceProfile", "performance.openshift.io", "performanceprofiles", "v2")
+HOSTED_POOL = Kind("NodePool", "hypershift.openshift.io", "nodepools", "v1beta1", True, _PREVIEW)
+VIRTUAL_MACHINE = Kind("VirtualMachineInstance", "kubevirt.io", "virtualmachineinstances", namespaced=True)
+MAINTENANCE = Kind("NodeMaintenance", "nodemaintenance.medik8s.io", "nodemaintenances", "v1beta1")
+COMPLIANCE_SUITE = Kind("ComplianceSuite", "compliance.openshift.io", "compliancesuites", _PREVIEW, True)
+REMEDIATION = Kind("ComplianceRemediation", "compliance.openshift.io", "complianceremediations", _PREVIEW, True)
+UPGRADE_JOB = Kind("UpgradeJob", "managedupgrade.appuio.io", "upgradejobs", "v1beta1", namespaced=True)
+ACM_POLICY = Kind("ConfigurationPolicy", "policy.open-cluster-management.io", "configurationpolicies", namespaced=True)
 
 MIRROR_KINDS = (DIGEST_MIRROR_SET, TAG_MIRROR_SET, CONTENT_SOURCE_POLICY)
 POLICY_KINDS = (CLUSTER_IMAGE_POLICY, IMAGE_POLICY)
 # What the controller makes the registries configs of.
 REGISTRY_KINDS = (IMAGE, *MIRROR_KINDS, *POLICY_KINDS)
+# These explain a state, and no forecast needs them. Each is read only where `_mco/context.py` calls for it.
+CONTEXT_KINDS = (
+    *(PINNED_IMAGE_SET, CONFIG_NODE, SIGNING_REQUEST, HOSTED_POOL, HEALTH_CHECK, MACHINE),
+    *(VIRTUAL_MACHINE, WEBHOOKS, MAINTENANCE, COMPLIANCE_SUITE, REMEDIATION, UPGRADE_JOB),
+    *(TUNED, PERFORMANCE_PROFILE, ACM_POLICY),
+)
 # The roles of release 1.0.0 may not read these. A refusal costs the checks that need them, and no more.
-OPTIONAL_KINDS = (API_SERVER, OS_IMAGE_STREAM, *POLICY_KINDS, CREDENTIAL_PROVIDER_CONFIG)
+OPTIONAL_KINDS = (API_SERVER, OS_IMAGE_STREAM, *POLICY_KINDS, CREDENTIAL_PROVIDER_CONFIG, *CONTEXT_KINDS)
 
 SNAPSHOT_KINDS = (
     POOL,

@@ -74,6 +74,13 @@ class Condition(NamedTuple):
     since: datetime | None
 
 
+class Write(NamedTuple):
+    """A client's last write to an object, as `managedFields` records it."""
+
+    client: str
+    at: datetime | None
+
+
 class KubeObject:
     """Wraps an object's JSON, which must not be changed afterwards: derived values are cached."""
 
@@ -113,6 +120,26 @@ class KubeObject:
     def owners(self) -> list[Json]:
         return [owner for owner in dig_list(self.metadata, "ownerReferences") if isinstance(owner, dict)]
 
+    def owner(self, kind: Kind) -> Ref | None:
+        """The object of that kind that owns this one."""
+        name = next((dig_text(owner, "name") for owner in self.owners if owner.get("kind") == kind.name), "")
+        return Ref(kind.name, name, self.ref.namespace if kind.namespaced else "") if name else None
+
+    def writes(self, *path: str) -> list[Write]:
+        """The clients that own the field at this path, or a part of it. The latest to write comes last."""
+        keys = [f"f:{key}" for key in path]
+        entries = [item for item in dig_list(self.metadata, "managedFields") if dig(item, "fieldsV1", *keys) is not None]
+        entries.sort(key=lambda entry: dig_text(entry, "time"))
+        return [Write(dig_text(entry, "manager"), parse_time(entry.get("time"))) for entry in entries]
+
+    def last_write(self, *path: str) -> Write | None:
+        return next(reversed(self.writes(*path)), None)
+
+    @property
+    def generation(self) -> int:
+        """How many versions of its spec there have been."""
+        return value if isinstance(value := self.metadata.get("generation"), int) else 1
+
     @property
     def observed(self) -> bool:
         """Whether the object's controller has seen its latest spec."""
@@ -140,3 +167,8 @@ class KubeObject:
     def is_true(self, name: str) -> bool:
         condition = self.condition(name)
         return condition is not None and condition.status == "True"
+
+    def condition_if(self, name: str, status: str = "True") -> Condition | None:
+        """The condition, if it has that status."""
+        condition = self.condition(name)
+        return condition if condition and condition.status == status else None

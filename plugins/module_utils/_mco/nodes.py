@@ -45,6 +45,12 @@ class Node(KubeObject):
         return bool(self.mco_annotation("currentImage") or self.mco_annotation("desiredImage"))
 
     @property
+    def machine(self) -> Ref | None:
+        """The Machine behind the node, where the Machine API made it."""
+        namespace, _, name = str(self.annotations.get("machine.openshift.io/machine") or "").rpartition("/")
+        return Ref(kinds.MACHINE.name, name, namespace) if name else None
+
+    @property
     def degraded(self) -> bool:
         return self.state in (DEGRADED, UNRECONCILABLE)
 

@@ -70,19 +70,29 @@ def is_overridden(rendered: MachineConfig) -> bool:
     return rendered.mco_annotation("os-image-url-overridden") == "true"
 
 
-def stream_faults(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig]) -> Iterator[tuple[str, str]]:
-    """Why the controller would render nothing for the pool's stream, each with the source at fault, if one is."""
+def stream_faults(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig]) -> Iterator[tuple[str, str, str]]:
+    """Why the controller would render nothing for the pool's stream: the reason, the source if one, and the remedy."""
     stream, offered = stream_of(snapshot, pool), stream_images(snapshot)
     if offered and stream not in offered:
-        yield f"the OS image stream {stream} is not on offer; the cluster has {listing(offered)}", ""
+        chooser = pool.name if stated_stream(pool) else "worker"
+        remedy = f"Set spec.osImageStream.name of pool {chooser} to one of those, or remove it."
+        yield f"the OS image stream {stream} is not on offer; the cluster has {listing(offered)}", "", remedy
     overriding = [source for source in sources if overrides_image(snapshot, source)][-1:]
     for source in overriding if stated_stream(pool) and snapshot.has(Behaviour.STREAM_EXCLUDES_OS_OVERRIDE) else ():
         if source.os_image != base_image(snapshot, pool) and offered:
-            yield f"it sets osImageURL, although pool {pool.name} sets osImageStream", source.name
-    if stream in _WITHOUT_RUNC and not overriding and snapshot.has(Behaviour.RUNC_REFUSED_ON_RHEL_10):
-        runtime, source_name = _default_runtime(sources)
-        if runtime == "runc":
-            yield f"it makes runc the default runtime, which the stream {stream} of pool {pool.name} lacks", source_name
+            remedy = f"Keep one of the two: delete {source.ref}, or remove spec.osImageStream from pool {pool.name}."
+            yield f"it sets osImageURL, although pool {pool.name} sets osImageStream", source.name, remedy
+    refuses_runc = stream in _WITHOUT_RUNC and not overriding and snapshot.has(Behaviour.RUNC_REFUSED_ON_RHEL_10)
+    for ref in sources_needing_runc(snapshot, pool, sources) if refuses_runc else ():
+        remedy = "Delete it, or set defaultRuntime to crun in a ContainerRuntimeConfig, or keep the pool on its old stream."
+        yield f"it makes runc the default runtime, which the stream {stream} of pool {pool.name} lacks", ref.name, remedy
+
+
+def sources_needing_runc(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig]) -> list[Ref]:
+    """The source that makes runc the default runtime of a pool whose OS has none."""
+    is_okd_10 = "okd-scos" in snapshot.version and snapshot.has(Behaviour.OKD_RUNS_CENTOS_10)
+    runtime, name = _default_runtime(sources) if is_okd_10 or stream_of(snapshot, pool) in _WITHOUT_RUNC else ("", "")
+    return [Ref(kinds.MACHINE_CONFIG.name, name)] if runtime == "runc" else []
 
 
 def _default_runtime(sources: Sequence[MachineConfig]) -> tuple[str, str]:

@@ -39,9 +39,7 @@ class Pool(KubeObject):
         return "" if pausers and markers and pausers.isdisjoint(markers) else mark
 
     def _writers(self, *path: str) -> set[str]:
-        keys = [f"f:{key}" for key in path]
-        entries = dig_list(self.metadata, "managedFields")
-        return {dig_text(entry, "manager") for entry in entries if dig(entry, "fieldsV1", *keys) is not None}
+        return {write.client for write in self.writes(*path)}
 
     @property
     def target_sources(self) -> list[str]:

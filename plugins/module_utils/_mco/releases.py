@@ -143,6 +143,8 @@ class Behaviour(Enum):
     # The operator no longer fills in the ControllerConfig's image, so an upgraded cluster keeps an old one there.
     OS_IMAGE_STREAMS_BY_DEFAULT = Span((4, 23), "5.0 pkg/operator/sync.go syncRenderConfig")
     RUNC_REFUSED_ON_RHEL_10 = Span((4, 23), f"5.0 {_RENDER} validateNoRuncOnRHEL10FromOSImageStream")
+    # That OS has no runc, and no controller checks for it. Seen in the reports of okd-project/okd.
+    OKD_RUNS_CENTOS_10 = Span((4, 20), "4.20 pkg/daemon/osrelease/osrelease.go IsSCOS")
 
     # The template controller. Later an edit or a deletion stands until something else makes it sync.
     TEMPLATES_PUT_BACK_AT_ONCE = Span(

@@ -72,6 +72,13 @@ def is_layered(snapshot: Snapshot, pool: Pool) -> bool:
     return _LAYERING_LABEL in pool.labels or pool.name in builds or any(n.layered for n in snapshot.nodes_of(pool))
 
 
+def layering_configs(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Ref]:
+    """The MachineOSConfigs from which these nodes' images are built."""
+    pools = {pool.name for pool in map(snapshot.pool_of, nodes) if pool}
+    configs = snapshot.all(kinds.MACHINE_OS_CONFIG)
+    return [config.ref for config in configs if dig_text(config.spec, "machineConfigPool", "name") in pools]
+
+
 @remembered
 def control_plane(snapshot: Snapshot) -> list[Node]:
     """The nodes that can run an etcd member. Which of them do is not on record."""

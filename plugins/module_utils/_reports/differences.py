@@ -14,7 +14,6 @@ from .._mco.machine_configs import MachineConfig
 from .._mco.pools import Pool
 from .._mco.render.config_diff import FILE, KERNEL_ARGUMENT, RESPELLED, SECTION, UNIT, USER, Change, diff_configs
 from .._mco.render.reconciling import unreconcilable_reason
-from .._mco.render.render_errors import Writers
 from .._mco.render.rendering import sources_of
 from .._mco.snapshot import Snapshot
 

@@ -16,20 +16,22 @@ from .._mco.machine_configs import ROLE_LABEL, MachineConfig
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, index
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_WEBHOOKS = Kind("ValidatingWebhookConfiguration", "admissionregistration.k8s.io", "validatingwebhookconfigurations")
 _SELECTORS: dict[Kind, dict[str, str]] = {
     kinds.CLUSTER_OPERATOR: {"fieldSelector": "metadata.name=machine-config"},
     kinds.POD: {"labelSelector": f"k8s-app in ({DAEMON},{CONTROLLER})"},
 }
-# These two are read last, and only as far as the other objects call for.
-_LISTED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in (kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)]
-_ORDER = (*_LISTED, kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET)
+# These are read last, and only as far as the other objects call for.
+_LATER = (kinds.MACHINE_CONFIG, kinds.DISRUPTION_BUDGET, *kinds.CONTEXT_KINDS)
+_LISTED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in _LATER]
+_ORDER = (*_LISTED, *_LATER)
 _RARE = {*kinds.OPTIONAL_KINDS, kinds.MACHINE_OS_CONFIG, kinds.MACHINE_OS_BUILD}
 _MOST_DAEMON_LOGS = 3
 # From the API server's cache, a large list costs it a fraction of what it does from etcd, but may be a moment old.
 _CACHED = {"resourceVersion": "0"}
-_BULKY = (kinds.NODE, kinds.POD)
+_BULKY = (kinds.NODE, kinds.POD, kinds.CONFIG_NODE, kinds.MACHINE)
 _READS_AT_ONCE = 3
+# What is nested in their specs is large, and may be a Secret.
+_SHALLOW = (kinds.ACM_POLICY.name, kinds.MACHINE.name)
 
 
 def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None = None) -> Snapshot:
@@ -67,6 +69,10 @@ def read_cluster_cached(api: Api, bodies: Iterable[str] = ()) -> Snapshot:
 def _finish(reading: _Reading, machine_configs: Callable[[], list[Json]], previous: Snapshot | None) -> Snapshot:
     reading.collect(kinds.MACHINE_CONFIG, machine_configs)
     reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(reading.api, reading.snapshot()))
+    seen = reading.snapshot()
+    for kind in kinds.CONTEXT_KINDS:
+        if is_called_for(seen, kind) and reading.collect(kind):
+            seen = reading.snapshot()
     service = previous.managed_service if previous else "" if reading.error else _managed_service(reading.api)
     return replace(reading.snapshot(), managed_service=service)
 
@@ -93,11 +99,12 @@ def read_pools_and_nodes(api: Api) -> Snapshot:
 
 
 def with_logs(api: Api, snapshot: Snapshot) -> Snapshot:
-    """Add the log tails that could explain a degraded pool or node. A healthy cluster costs no request."""
+    """Add the log tails that could explain a drain, or a degraded pool or node. A healthy cluster costs no request."""
     troubled = [*snapshot.pools.values(), *filter(None, [snapshot.operator])]
     controllers = snapshot.mco_pods(CONTROLLER)
     logs = {}
-    if controllers and any(item.is_true("Degraded") for item in troubled):
+    draining = any(node.being_drained for node in snapshot.nodes.values())
+    if controllers and (draining or any(item.is_true("Degraded") for item in troubled)):
         logs[CONTROLLER] = api.log_tail(controllers[0].ref.path, CONTROLLER)
     degraded = [name for name, node in snapshot.nodes.items() if node.degraded and node.ready][:_MOST_DAEMON_LOGS]
     for pod in snapshot.mco_pods(DAEMON) if degraded else ():
@@ -131,12 +138,15 @@ class _Reading:
     def error(self) -> ApiError | None:
         return next((self._errors[kind] for kind in _ORDER if kind in self._errors), None)
 
-    def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> None:
-        if kind in self._unserved:
-            return
-        if self._given_up:
+    def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> bool:
+        """Reads a kind, and returns whether it has any object."""
+        if self._given_up and kind not in self._unserved:
             self._gaps[kind.name] = "an earlier read failed"
-            return
+        elif kind not in self._unserved:
+            self._read(kind, read)
+        return bool(self._found.get(kind))
+
+    def _read(self, kind: Kind, read: Callable[[], list[Json]] | None) -> None:
         try:
             self._found[kind] = index(read() if read else _list(self.api, kind, **self._selectors.get(kind, {})))
         except ApiError as error:
@@ -145,6 +155,9 @@ class _Reading:
                 self._unserved.add(kind)
             elif excused:
                 self._gaps[kind.name] = f"this account may not list {kind.plural}: apply rbac/diagnose.yml again"
+            elif kind in kinds.CONTEXT_KINDS and error.status:
+                # Another operator's API fails while its conversion webhook is down, as it may be in any rollout.
+                self._gaps[kind.name] = str(error)
             else:
                 self._gaps[kind.name] = str(error)
                 self._errors[kind] = error
@@ -208,11 +221,14 @@ def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age
 
 
 def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
-    """The disruption budgets, and the pods of the nodes that are being drained."""
+    """The disruption budgets, the pods of the nodes that are being drained, and the pods that their budgets wait for."""
     found = _list(api, kinds.DISRUPTION_BUDGET)
-    for node in snapshot.nodes.values():
-        if node.being_drained:
-            found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")
+    draining = [node for node in snapshot.nodes.values() if node.being_drained]
+    for node in draining:
+        found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")
+    blockers = drain_blockers(snapshot.changed(found), draining) if draining else []
+    for namespace in sorted({blocker.pod.ref.namespace for blocker in blockers if blocker.budgets}):
+        found += api.items(kinds.POD, namespace, trim=_trim, fieldSelector="status.phase=Pending")
     return found
 
 
@@ -220,7 +236,7 @@ def _managed_service(api: Api) -> str:
     try:
         if api.get("/apis/aro.openshift.io"):
             return "ARO"
-        webhooks = [hook for item in api.items(_WEBHOOKS) for hook in dig_list(item, "webhooks")]
+        webhooks = [hook for item in api.items(kinds.WEBHOOKS) for hook in dig_list(item, "webhooks")]
     except ApiError as error:
         # Without the permission the webhook itself still denies what it forbids.
         if error.status in (403, 404):
@@ -236,4 +252,7 @@ def _trim(item: Json) -> None:
         dig_map(item, "status").pop("images", None)
     elif item["kind"] == kinds.POD.name:
         item["metadata"].pop("managedFields", None)
-        dig_map(item, "spec").pop("volumes", None)
+        spec = dig_map(item, "spec")
+        spec["volumes"] = [volume for volume in dig_list(spec, "volumes") if dig(volume, "persistentVolumeClaim")]
+    elif item["kind"] in _SHALLOW:
+        item["spec"] = {key: value for key, value in dig_map(item, "spec").items() if isinstance(value, str)}

@@ -26,6 +26,7 @@ _POLICY_ACTIONS = {
     "Drain": DRAIN,
     "Special": _SPECIAL,
 }
+_BUILT_IN_SERVICES = {"/etc/containers": "crio", "/etc/crio": "crio", "/etc/pki/ca-trust": "coreos-update-ca-trust"}
 
 
 class Disruption(NamedTuple):
@@ -72,13 +73,28 @@ def action_for(snapshot: Snapshot, change: Change) -> str:
         built_in = BUILT_IN_DISRUPTION_RULES.items()
         rules = {path: [_POLICY_ACTIONS[action]] for path, (action, span) in built_in if span.covers(snapshot.release)}
         rules.update({dig_text(rule, "path").rstrip("/"): _actions_of(rule) for rule in dig_list(policy, "files")})
-        matching = [path for path in rules if f"{change.name}/".startswith(f"{path}/")]
+        matching = [path for path in rules if _is_within(change.name, path)]
         actions = rules[max(matching, key=len)] if matching else actions
     if _SPECIAL in actions:
         spares_additions = snapshot.has(Behaviour.REGISTRY_ADDITIONS_NEED_NO_DRAIN)
         safe = spares_additions and change.old and change.new and _only_adds(change.old.text, change.new.text)
         actions = [(RELOAD if safe else DRAIN) if action == _SPECIAL else action for action in actions]
     return costliest(actions)
+
+
+def services_for(snapshot: Snapshot, change: Change) -> set[str]:
+    """The services that the daemon reloads or restarts for a change, without `.service`."""
+    policy = _policy(snapshot)
+    rules = [rule for rule in dig_list(policy, "units") if dig_text(rule, "name") == change.name]
+    rules += [rule for rule in dig_list(policy, "files") if _is_within(change.name, dig_text(rule, "path"))]
+    actions = [action for rule in rules for action in dig_list(rule, "actions")]
+    names = [dig_text(action, verb, "serviceName") for action in actions for verb in ("reload", "restart")]
+    names += [name for folder, name in _BUILT_IN_SERVICES.items() if _is_within(change.name, folder)]
+    return {name.removesuffix(".service") for name in names if name}
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
 def _policy(snapshot: Snapshot) -> Json:

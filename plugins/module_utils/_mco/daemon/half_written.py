@@ -19,13 +19,19 @@ def unwritable_paths(config: MachineConfig) -> list[str]:
 
 
 def holds_subject(config: MachineConfig, subject: str) -> bool:
-    """Whether the config has the unit, drop-in, file or folder that a daemon names.
+    """Whether the config has the unit, drop-in, file or folder that a daemon names."""
+    in_units = any(is_about_unit(subject, unit) for unit in config.units.values())
+    return in_units or any(is_about_path(subject, path) for path in config.files)
 
-    The name of a file's draft ends in random digits, so the file's own last digits are not known.
-    """
-    if any(subject == unit.name or subject in unit.dropins for unit in config.units.values()):
-        return True
-    return any(f"{path}/".startswith(f"{subject}/") or path.rstrip(string.digits) == subject for path in config.files)
+
+def is_about_unit(subject: str, unit: Unit) -> bool:
+    paths = (unit.path, *map(unit.dropin_path, unit.dropins))
+    return subject == unit.name or subject in unit.dropins or subject in paths
+
+
+def is_about_path(subject: str, path: str) -> bool:
+    """The name of a file's draft ends in random digits, so the file's own last digits are not known."""
+    return f"{path}/".startswith(f"{subject}/") or path.rstrip(string.digits) == subject
 
 
 def failed_write(snapshot: Snapshot, node: Node) -> Message | None:

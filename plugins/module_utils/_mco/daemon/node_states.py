@@ -33,15 +33,24 @@ def complaint(snapshot: Snapshot, node: Node) -> Message:
         named = {*messages.DRIFT, MessageKind.OS_MISMATCH} - {MessageKind.VALIDATION}
         return next((line for line in logged if line.kind in named), message)
     if message.kind == MessageKind.OS_UPDATE and messages.hides_its_cause(node.reason):
-        return _logged_os_failure(snapshot, node, message.subject) or message
+        return classify(error_of(snapshot, node))
     return (message.kind in messages.DRIFT and failed_write(snapshot, node)) or message
 
 
-def _logged_os_failure(snapshot: Snapshot, node: Node, image: str) -> Message | None:
-    """Only a few daemons' logs are read, so a node without one is taken to fail as the others on that image do."""
+def error_of(snapshot: Snapshot, node: Node) -> str:
+    """The words that say most about a degraded node's failure: its reason, or the line of a log that has the cause."""
+    if not messages.hides_its_cause(node.reason):
+        return node.reason
+    # Only a few daemons' logs are read, so a node without one is taken to fail as the others on that image do.
     logs = [snapshot.logs[node.name]] if snapshot.logs.get(node.name) else list(snapshot.logs.values())
-    failures = (messages.logged_os_failure(log[-_LOG_LINES_READ:]) for log in logs)
-    return next((failure for failure in failures if failure and failure.subject in (image, "")), None)
+    lines = filter(None, (messages.logged_os_failure(log[-_LOG_LINES_READ:]) for log in logs))
+    return next((line for line in lines if classify(line).subject in (classify(node.reason).subject, "")), node.reason)
+
+
+def pointing_error(snapshot: Snapshot, node: Node) -> str:
+    """As error_of, but where the reason only reports the daemon's own half-written files, the write that failed."""
+    write = failed_write(snapshot, node)
+    return f'failed to write file "{write.subject}"' if write else error_of(snapshot, node)
 
 
 def complaints(snapshot: Snapshot, *wanted: str) -> list[tuple[Node, Message]]:

@@ -64,6 +64,24 @@ def sets_naming(snapshot: Snapshot, name: str) -> list[Ref]:
 
 
 @remembered
+def sets_absent_from(snapshot: Snapshot, conf: str) -> list[Ref]:
+    """The mirror sets that ask for something which this registries.conf lacks."""
+    held = {item.scope: item for item in parse_conf(conf).registries}
+
+    def is_held(rule: _Rule) -> bool:
+        known = held.get(rule.source, Registry(rule.source))
+        listed = {rule.source, *(mirror.location for mirror in known.mirrors)}
+        return listed.issuperset(rule.mirrors) and (known.blocked or not rule.never_contact)
+
+    return list(dict.fromkeys(rule.ref for rule in _rules(snapshot) if not is_held(rule)))
+
+
+def sets_serving(snapshot: Snapshot, image: str) -> list[Ref]:
+    """The mirror sets that send a pull of this image elsewhere."""
+    repository = re.sub(r"@.*|:[\w.-]+$", "", image)
+    return list(dict.fromkeys(rule.ref for rule in _rules(snapshot) if rule.source and covers(rule.source, repository)))
+
+
 def bad_mirrors(snapshot: Snapshot) -> list[BadMirror]:
     rules = list(_rules(snapshot))
     found = [bad for rule in rules for bad in _bad_entries(snapshot, rule)]

@@ -18,20 +18,6 @@ from ..snapshot import Snapshot
 SUFFIX = MCO_PREFIX + "mc-name-suffix"
 MAX_SUFFIX = 9
 
-# Labels, annotations and field managers that give away who else writes an object.
-_MANAGER_MARKS = {
-    "argocd": "Argo CD",
-    "app.kubernetes.io/instance": "Argo CD",
-    "open-cluster-management.io/": "ACM",
-    "config-policy-controller": "ACM",
-    "compliance.openshift.io/": "the Compliance Operator",
-    "performance.openshift.io/": "a PerformanceProfile",
-    "toolkit.fluxcd.io/": "Flux",
-    "meta.helm.sh/": "Helm",
-    "hive.openshift.io/": "Hive",
-}
-
-
 class Orphan(NamedTuple):
     config: MachineConfig
     pool: Pool
@@ -191,10 +177,3 @@ def finalizer_target(snapshot: Snapshot, finalizer: str) -> str:
     return next((config.name for config in snapshot.source_configs if config.uid == finalizer), finalizer)
 
 
-def manager_of(owner: CustomConfig) -> str:
-    """The other controller that writes this object and would undo an edit, or ""."""
-    if owner.owners:
-        return f"{dig_text(owner.owners[0], 'kind')}/{dig_text(owner.owners[0], 'name')}"
-    managers = [dig_text(entry, "manager") for entry in dig_list(owner.metadata, "managedFields")]
-    marks = [*owner.labels, *owner.annotations, *managers]
-    return next((name for mark, name in _MANAGER_MARKS.items() if any(mark in found for found in marks)), "")

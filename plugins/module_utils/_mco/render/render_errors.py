@@ -32,6 +32,8 @@ class Fault(NamedTuple):
     reason: str
     # Empty where the fault lies in what a source no longer supplies.
     source: str = ""
+    # Where correcting the source is not the whole answer.
+    remedy: str = ""
 
 
 def stated_render_error(pool: Pool) -> str:
@@ -116,7 +118,7 @@ def _size_faults(merged: MachineConfig, suspects: list[MachineConfig], target: M
         return _stored_size(source.spec) - sum(map(_stored_size, replaced))
 
     largest = max(suspects, key=growth)
-    reason = f"the rendered config would have {size // 1024} KiB, and etcd stores at most {_MAX_CONFIG_BYTES // 1024}"
+    reason = f"the rendered config is too large: {size // 1024} KiB, and etcd stores at most {_MAX_CONFIG_BYTES // 1024}"
     return [Fault(f"{reason}; {_stored_size(largest.spec) // 1024} KiB are from this source", largest.name)]
 
 
@@ -143,38 +145,3 @@ def blame(refused: list[tuple[Change, str]], sources: list[MachineConfig]) -> li
     return [Fault(reason, next(reversed(writers.of(change)), "")) for change, reason in refused]
 
 
-class Writers:
-    """Which of some sources supply a part of their merge."""
-
-    def __init__(self, sources: list[MachineConfig]) -> None:
-        self._parts = {source.name: Content(source).parts for source in sources}
-
-    def of(self, change: Change) -> list[str]:
-        """The sources that supply the changed part, in merge order: the last one has the last word."""
-        return [name for name, parts in self._parts.items() if _supplies(parts[change.kind].get(change.name), change)]
-
-    def of_new_side(self, change: Change) -> list[str]:
-        """As `of`, but only those that still say what the new config says: a source may have been edited since."""
-        names = self.of(change) if change.new is not None else []
-        if change.kind in (UNIT, USER, SECTION):
-            return names
-        same = [name for name in names if is_same_part(self._parts[name][change.kind][change.name], change.new)]
-        return same if change.kind == KERNEL_ARGUMENT else same[-1:]
-
-
-def _supplies(part: object, change: Change) -> bool:
-    if change.kind == SECTION and isinstance(part, list):
-        return any(item not in (change.old or ()) for item in part)
-    if (
-        change.kind == USER
-        and isinstance(part, dict)
-        and change.old
-        and _user_values(change.new) - _user_values(change.old)
-    ):
-        return bool(_user_values(part) - _user_values(change.old))
-    return bool(part) and part != "default"
-
-
-def _user_values(user: object) -> set[tuple[str, str]]:
-    fields = dig_map(user).items()
-    return {(key, str(item)) for key, value in fields for item in (value if isinstance(value, list) else [value])}

@@ -21,7 +21,6 @@ from ..snapshot import Snapshot, remembered
 from .fatal import NO_BASE, Fatal, fatal_faults, faults_in, survived
 from .kubelet_startup import kubelet_faults
 
-IMAGE = Ref(kinds.IMAGE.name, "cluster")
 
 
 class Case(NamedTuple):
@@ -108,11 +107,11 @@ def _culprit(snapshot: Snapshot, pool: Pool | None, fault: Fatal, config: str) -
 
 
 def _author(snapshot: Snapshot, source: MachineConfig, fault: Fatal) -> Ref:
-    """The source, or what the controller generates it from."""
-    if source.generated and source.generated.subject == REGISTRIES:
+    """The object that states the faulty entry. A fault is judged in that object's own terms, so the trace ends there."""
+    chain = origin_of(snapshot, source.ref).chain
+    if chain[0] == IMAGE:
         return next(iter(sets_naming(snapshot, fault.entry)), IMAGE)
-    owner = owner_of(snapshot, source)
-    return owner.ref if owner else source.ref
+    return chain[-2] if source.generated and len(chain) > 1 else source.ref
 
 
 def from_registry_settings(case: Case) -> bool:

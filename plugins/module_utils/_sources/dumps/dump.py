@@ -155,6 +155,8 @@ def _insights(scan: Scan, path: str) -> list[Capture]:
 
 
 def _is_needed(item: KubeObject, draining: set[str]) -> bool:
-    if item.ref.namespace in ("", kinds.MCO_NAMESPACE) or item.ref.kind == kinds.DISRUPTION_BUDGET.name:
+    kind = kinds.BY_NAME[item.ref.kind]
+    if item.ref.namespace in ("", kinds.MCO_NAMESPACE) or kind in (kinds.DISRUPTION_BUDGET, *kinds.CONTEXT_KINDS):
         return True
-    return item.ref.kind == kinds.POD.name and dig_text(item.spec, "nodeName") in draining
+    awaited = bool(draining) and item.status.get("phase") == "Pending"
+    return kind == kinds.POD and (awaited or dig_text(item.spec, "nodeName") in draining)

@@ -25,7 +25,9 @@ _OBJECT_START = re.compile(r'^[ >-]{0,8}(?:apiVersion|kind|items):\s|"(?:apiVers
 _KIND_LINE = re.compile(r'^(?:- |  |  - |    )?kind: (\w+)|^(?: {2}| {4}| {12})"kind": "(\w+)"', re.MULTILINE)
 _SHORT_NAMES = {"mcp": kinds.POOL, "mc": kinds.MACHINE_CONFIG, "kc": kinds.KUBELET_CONFIG, "co": kinds.CLUSTER_OPERATOR}
 _SHORT_NAMES.update(ctrcfg=kinds.RUNTIME_CONFIG, ds=kinds.DAEMON_SET, pdb=kinds.DISRUPTION_BUDGET)
-_BY_WORD = {word: kind for kind in kinds.SNAPSHOT_KINDS for word in (kind.name.lower(), kind.plural)} | _SHORT_NAMES
+# "machine" is a word of too many file names to stand for a kind.
+_NAMED = [kind for kind in kinds.SNAPSHOT_KINDS if kind not in kinds.CONTEXT_KINDS]
+_BY_WORD = {word: kind for kind in _NAMED for word in (kind.name.lower(), kind.plural)} | _SHORT_NAMES
 _HEAD_BYTES = 64 * 1024
 
 

@@ -127,13 +127,13 @@ class Scan:
         self._held += len(data)
 
     def parse(self, tree: Tree, bodies: Iterable[str]) -> None:
-        """Fills the tree's capture. Rendered configs and pods come last, when it is known which of them matter."""
+        """Fills the tree's capture. Rendered configs, pods and context come last, when it is known which of them matter."""
         capture, tree.used = tree.capture, True
         # Lists first: an object's own file was written later.
         files = sorted(tree.files, key=lambda file: (bool(file.place.name), file.path))
         pods = [file for file in files if file.place.kind == kinds.POD]
         for file in files:
-            if file.place.kind != kinds.POD:
+            if file.place.kind not in (kinds.POD, *kinds.CONTEXT_KINDS):
                 _parse(capture, file, file.head or file.data or b"")
         for file in pods:
             if file.place.namespace == MCO_NAMESPACE and not (file.place.name and kinds.POD in capture.listed):
@@ -146,6 +146,7 @@ class Scan:
 
         if nodes := [name.encode() for name in capture.draining_nodes()]:
             self._parse_evicted(capture, [file for file in pods if file.place.namespace != MCO_NAMESPACE], nodes)
+        _parse_context(capture, files)
 
     def _parse_evicted(self, capture: Capture, pods: list[_File], nodes: list[bytes]) -> None:
         """Parses the pods that can hold up a drain of these nodes: a budget guards them, or they do not terminate."""
@@ -169,6 +170,15 @@ class Scan:
                     capture.damaged(_path_in_tree(file.path, file.place), error, _kinds_lost_with(file.place))
             if not missing:
                 return
+
+
+def _parse_context(capture: Capture, files: list[_File]) -> None:
+    for kind in kinds.CONTEXT_KINDS:
+        own = [file for file in files if file.place.kind == kind]
+        # Another image's tree has no nodes to go by, and is merged with the main one later.
+        seen = Snapshot(capture.objects, EPOCH, frozenset())
+        for file in own if own and (not seen.nodes or is_called_for(seen, kind)) else ():
+            _parse(capture, file, file.data or b"")
 
 
 def _read(member: Member, place: Place) -> bytes:
@@ -221,7 +231,7 @@ def _shows_whole_kind(place: Place) -> bool:
     """Whether such a file proves its kind complete: a cluster-scoped one, or a List in the MCO's namespace."""
     if not place.namespace:
         return True
-    of_every_namespace = place.kind in (kinds.DISRUPTION_BUDGET, kinds.IMAGE_POLICY)
+    of_every_namespace = place.kind in (kinds.DISRUPTION_BUDGET, kinds.IMAGE_POLICY, *kinds.CONTEXT_KINDS)
     return place.namespace == MCO_NAMESPACE and not place.name and not of_every_namespace
 
 

@@ -24,7 +24,6 @@ from ..._mco.generators.ownership import (
     base_name,
     config_name,
     config_of,
-    manager_of,
     owners_for,
     owns,
     pools_of,

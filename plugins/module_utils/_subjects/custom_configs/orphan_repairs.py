@@ -13,7 +13,6 @@ from ..._mco.generators.ownership import (
     Orphan,
     all_owners,
     config_of,
-    manager_of,
     owners_for,
     pools_of,
     stale_finalizers,

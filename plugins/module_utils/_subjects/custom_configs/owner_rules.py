@@ -23,7 +23,6 @@ from ..._mco.generators.ownership import (
     config_of,
     edited_at,
     is_pending,
-    manager_of,
     owners_for,
     owns,
     pools_of,

@@ -14,7 +14,7 @@ from ..._kube.objects import Json, Ref
 from ..._mco.custom_configs import CustomConfig
 from ..._mco.generators.effective_settings import consumers
 from ..._mco.generators.generation import BUILD_ANNOTATION, refusal
-from ..._mco.generators.ownership import all_owners, manager_of, owner_of, pools_of
+from ..._mco.generators.ownership import all_owners, owner_of, pools_of
 from ..._mco.generators.settings import stated
 from ..._mco.generators.stale_configs import successor_of, why_not_regenerated
 from ..._mco.machine_configs import REGISTRIES, MachineConfig

@@ -18,7 +18,6 @@ from ..._mco.generators.ownership import (
     config_name,
     config_of,
     generated_configs,
-    manager_of,
     orphans,
     owners_for,
     pools_of,

@@ -76,7 +76,7 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
         CONFIG_FATAL,
         str(culprit),
         Severity.CRITICAL if spreading else Severity.WARNING,
-        tuple(dict.fromkeys([culprit, *(pool.ref for pool in pools.values()), *config_refs(configs)])),
+        tuple(dict.fromkeys([*origin_of(snapshot, culprit).refs, *(pool.ref for pool in pools.values()), *config_refs(configs)])),
         summary=_summary(culprit, faults),
         advice=_advice(snapshot, cases[0]),
         evidence=tuple(evidence),
@@ -102,7 +102,8 @@ def _advice(snapshot: Snapshot, case: Case) -> str:
     if case.culprit.kind == kinds.POOL.name:
         return "Add the role worker to its machineConfigSelector."
     if case.traced:
-        return f"Correct {case.culprit}, or take back the change to it. The controller then renders a new config."
+        where = origin_of(snapshot, case.culprit).how_to_change("Correct, or take back the change to,")
+        return f"{where} The controller then renders a new config."
     if not case.pool or missing_inputs(snapshot, case.pool):
         return "Find the MachineConfig or KubeletConfig that brings this, and correct it: the sources are not at hand."
     return "No source has this fault any longer. Keep nodes off this config until each is pointed at a newer one."

@@ -28,7 +28,6 @@ from ..proxy.rules import DAEMON_PROXY_STALE
 from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, node_rule
 
 NODE_CONFIG_DRIFT = "node_config_drift"
-NODE_OS_MISMATCH = "node_os_mismatch"
 
 _DIFFERENCES = {
     MessageKind.CONTENT: "{subject} on {nodes} differs from the rendered config",
@@ -91,40 +90,4 @@ def _is_empty_dropin(snapshot: Snapshot, config: str, path: str) -> bool:
     return any(text == "" and unit.dropin_path(name) == path for unit in units for name, text in unit.dropins.items())
 
 
-def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    said = complaints(snapshot, MessageKind.OS_MISMATCH)
-    for key, nodes in grouped((_short(_expected_image(snapshot, node, message)), node) for node, message in said):
-        message = complaint(snapshot, nodes[0])
-        forceable = snapshot.has(Behaviour.FORCE_FILE_FETCHES_OS)
-        booted = f"{nodes[0].name} booted {quote(message.detail)}" if message.detail else ""
-        yield node_finding(
-            snapshot,
-            NODE_OS_MISMATCH,
-            key,
-            nodes,
-            related=config_refs(node.disk_config for node in nodes),
-            summary=f"{names_that(nodes, 'runs', 'run')} another OS image than the rendered config names",
-            evidence=[booted],
-            do_not=NO_FORGED_STATE
-            if forceable
-            else "use the force file alone: before 4.14 it does not fetch the image",
-            advice=(
-                "Mend what made the OS update fail: the proxy, the pull secret, a mirror, or space in /boot. The role "
-                "recover_nodes then makes the daemon repeat it, at the cost of one reboot."
-            ),
-        )
-
-
-def _expected_image(snapshot: Snapshot, node: Node, message: Message) -> str:
-    body = snapshot.body_of(node.disk_config)
-    return message.subject or (body.os_image if body else "")
-
-
-def _short(image: str) -> str:
-    return image.rpartition(":")[2][:12] or "unnamed"
-
-
-RULES = (
-    node_rule(NODE_CONFIG_DRIFT, node_config_drift, [BY_FATAL_ENTRY, BY_FATAL_CONFIG], explains=messages.DRIFT),
-    node_rule(NODE_OS_MISMATCH, node_os_mismatch, [Cause(DAEMON_PROXY_STALE)], explains=[MessageKind.OS_MISMATCH]),
-)
+RULES = (node_rule(NODE_CONFIG_DRIFT, node_config_drift, [BY_FATAL_ENTRY, BY_FATAL_CONFIG], explains=messages.DRIFT),)

@@ -169,6 +169,6 @@ def workload_of(blocker: Blocker) -> str:
 def reboot_notes(node: Node) -> list[str]:
     """What a repair that reboots this node needs, or risks."""
     notes = [] if node.ready else [f"it needs SSH to {node.name}: see mco_ssh_config and mco_ssh_args"]
-    if "machine.openshift.io/machine" in node.annotations:
+    if node.machine:
         notes.append("a MachineHealthCheck that covers the node may delete it while it is NotReady: pause that first")
     return notes

@@ -14,7 +14,7 @@ from ..._mco.daemon import drift
 from ..._mco.daemon.drift import Drift, Inspection
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
-from .disk_rules import NODE_CONFIG_DRIFT, NODE_OS_MISMATCH
+from .disk_rules import NODE_CONFIG_DRIFT
 
 _MOST_LINES = 10
 _DEGRADES = "the node degrades when its daemon next validates the disk: at a restart, or before an update"

@@ -40,22 +40,29 @@ def down_in_update(snapshot: Snapshot, node: Node, options: Options) -> bool:
 def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     down = [node for node in snapshot.nodes.values() if down_in_update(snapshot, node, options)]
     proven = {node.current for node in snapshot.nodes.values() if node.done and node.ready}
-    for key, nodes in grouped((_outage_key(snapshot, node), node) for node in down):
+
+    def shared_upgrade(node: Node) -> Hashable:
+        found = suspects_on(snapshot, node)
+        plain = found.upgrade and not found.by_users and not is_fatal(snapshot, node.disk_config)
+        return plain and node.desired not in proven and RELEASE
+
+    for key, nodes in by_cause(down, lambda node: _outage_key(snapshot, node), shared_upgrade):
         fatal_configs = {node.disk_config for node in nodes if is_fatal(snapshot, node.disk_config)}
-        fatal, configs = bool(fatal_configs), sorted(fatal_configs or {key})
-        suspect = [] if key in proven or key == nodes[0].current else configs
+        configs = sorted(fatal_configs or {node.desired for node in nodes})
+        untried = {node.desired for node in nodes if node.desired not in proven and node.desired != node.current}
         masters = any(node.control_plane for node in nodes)
+        told = _on_fatal_config(snapshot, nodes, configs) if fatal_configs else not_back(snapshot, nodes, bool(untried))
         yield node_finding(
             snapshot,
             NODE_DOWN_IN_UPDATE,
             key,
             nodes,
-            related=config_refs(configs),
+            related=[*told.pop("related", ()), *config_refs(configs)],
             impact=f"{names_that(nodes, 'is', 'are')} NotReady" + (_control_plane_left(snapshot) if masters else ""),
             do_not=f"reboot or uncordon {'it' if len(nodes) == 1 else 'them'}"
             + (", or touch another control-plane node" if masters else ""),
-            bad_configs=tuple(configs if fatal else suspect),
-            **(_on_fatal_config(snapshot, nodes, configs) if fatal else _not_back(nodes, key, key in proven)),
+            bad_configs=tuple(configs if fatal_configs else sorted(untried)),
+            **told,
         )
 
 
@@ -74,24 +81,14 @@ def _control_plane_left(snapshot: Snapshot) -> str:
 
 def _on_fatal_config(snapshot: Snapshot, nodes: list[Node], configs: list[str]) -> dict[str, Any]:
     faults = {config: fatal_faults(snapshot, config)[0] for config in configs[:3]}
+    traced = [case.culprit for case in fatal_cases(snapshot) if case.config in configs and case.traced]
     return {
+        "culprits": [origin_of(snapshot, ref).ref for ref in traced],
         "summary": f"{names(nodes)} went down on a config with which {faults[configs[0]].program} cannot start",
         "evidence": [fault.told(config) for config, fault in faults.items()],
         "advice": (
             "A correction of its source does not reach a node that is down. Once that is made, the role recover_nodes "
             "points the node at the good config and mends that file over SSH, at the cost of one reboot."
-        ),
-    }
-
-
-def _not_back(nodes: list[Node], config: str, runs_elsewhere: bool) -> dict[str, Any]:
-    others = "other nodes run it, so suspect the machine" if runs_elsewhere else "no node has come up on it yet"
-    return {
-        "summary": f"{names_that(nodes, 'has', 'have')} not come back from the update to {config}",
-        "evidence": [f"{nodes[0].name} is NotReady in state {nodes[0].state}", f"{config}: {others}"],
-        "advice": (
-            "Look at the console, or over SSH at `journalctl -b -u crio -u kubelet`. config_diff_info shows what the "
-            "update changed. If that is at fault, revert it; the role recover_nodes then brings the node back."
         ),
     }
 
@@ -125,7 +122,7 @@ def _stranded_in(snapshot: Snapshot, pool: Pool, options: Options) -> list[Node]
 
 
 RULES = (
-    node_rule(NODE_DOWN_IN_UPDATE, node_down_in_update, [BY_FATAL_ENTRY, BY_FATAL_CONFIG]),
+    node_rule(NODE_DOWN_IN_UPDATE, node_down_in_update, [BY_FATAL_ENTRY, BY_FATAL_CONFIG, BY_PENDING_CERTIFICATE]),
     Rule(
         NODE_STRANDED,
         node_stranded,

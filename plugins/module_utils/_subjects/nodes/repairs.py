@@ -16,7 +16,7 @@ from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..drains.rules import NODE_DRAIN_BLOCKED, NODE_LEFT_CORDONED
-from .disk_rules import NODE_CONFIG_DRIFT, NODE_OS_MISMATCH
+from .disk_rules import NODE_CONFIG_DRIFT
 from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from .guards import blocked_drain, is_bad, workload_of
 from .lost_configs import lost_configs, recreation_of

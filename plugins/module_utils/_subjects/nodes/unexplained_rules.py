@@ -43,7 +43,8 @@ _EXISTS_AGAIN = (
     "it missed a config that exists now",
     "The daemon retries every minute, so this should clear by itself.",
 )
-_REVERT = "Correct or delete the MachineConfig behind it; the role recover_nodes then frees the node."
+_THEN_RECOVER = "The role recover_nodes then frees the node."
+_REVERT = f"Correct or delete the MachineConfig behind it. {_THEN_RECOVER}"
 # Known messages that have no rule of their own: the fault, and the way out.
 _KNOWN: dict[str, tuple[str, str]] = {
     MessageKind.MISSING_CONFIG: _EXISTS_AGAIN,
@@ -83,6 +84,7 @@ _CONFIG_AT_FAULT = (
     MessageKind.RUNTIME_RELOAD,
     MessageKind.SERVICE_FAILED,
 )
+_NODE_AT_FAULT = _KNOWN.keys() - {*_CONFIG_AT_FAULT, MessageKind.EXTENSIONS_MISSING}
 
 
 def node_degraded(explained: Collection[MessageKind], snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -121,22 +123,47 @@ def _key(snapshot: Snapshot, node: Node) -> str:
 
 def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     fault, remedy = _KNOWN.get(key, (quote(nodes[0].reason, most=120) or "no reason is given", ""))
-    config_at_fault = key in _CONFIG_AT_FAULT
-    culprits = list(dict.fromkeys(ref for node in nodes if config_at_fault for ref in _authors(snapshot, node)))
-    if culprits and remedy == _REVERT:
-        remedy = f"Correct or delete {listing(culprits)}; the role recover_nodes then frees the node."
+    foreign = key in (MessageKind.SERVICE_FAILED, MessageKind.UNIT_FAILED) and _lack_a_coreos_unit(snapshot, nodes)
+    culprits = [] if foreign or key in _NODE_AT_FAULT else culprits_of(snapshot, nodes)
+    leads = [] if culprits or key in _KNOWN else suspects_on(snapshot, nodes[0]).by_users
+    if foreign:
+        fault, remedy = _on_rhel(complaint(snapshot, nodes[0]).subject)
+    elif culprits:
+        fault, remedy = f"{fault}, from {listing(culprits, 3)}", f"{how_to_take_back(culprits)} {_THEN_RECOVER}"
+    if account := messages.unknown_account(nodes[0].reason):
+        fault = f"{fault}; the node has no account or group named {account}"
+        remedy += " A MachineConfig cannot create an account, so give the file a numeric id, or root."
+    config_at_fault = key in _CONFIG_AT_FAULT and not foreign
     half = next(((node, said) for node in nodes if (said := failed_write(snapshot, node))), None)
     return node_finding(
         snapshot,
         NODE_DEGRADED,
         key,
         nodes,
-        culprits=culprits,
-        evidence=[_half_written(*half)] if half else [],
+        culprits=refs_of(culprits),
+        related=refs_of(leads),
+        evidence=[_half_written(*half) if half else "", f"its update brings {listing(leads)}" if leads else ""],
         summary=f"{names_that(nodes, 'is', 'are')} Degraded: {fault}",
         do_not=NO_FORGED_STATE,
         advice=f"{remedy} Read the daemon's log: {daemon_log(snapshot, nodes[0])}.".lstrip(),
         bad_configs=tuple(sorted({node.desired for node in nodes if node.failing and config_at_fault})),
+    )
+
+
+def _lack_a_coreos_unit(snapshot: Snapshot, nodes: Sequence[Node]) -> bool:
+    """Whether these are RHEL nodes, and the unit is none that a user's config brings."""
+    subject, pool = complaint(snapshot, nodes[0]).subject, snapshot.pool_of(nodes[0])
+    own = [config for config in sources_of(snapshot, pool) if not config.controller_hash] if pool else []
+    absent = bool(re.search(r"not found|does not exist", nodes[0].reason))
+    return absent and not any(map(runs_coreos, nodes)) and not any(holds_subject(config, subject) for config in own)
+
+
+def _on_rhel(unit: str) -> tuple[str, str]:
+    return (
+        f"the update needs {quote(unit) or 'a unit'}, which CoreOS has and RHEL lacks",
+        "The change itself is sound. Upgrade to a z-stream whose daemon allows for RHEL workers, or replace them with "
+        "CoreOS ones. Until then, a unit of that name that does the same work, such as `update-ca-trust extract` for "
+        "the CA bundle, lets the update pass.",
     )
 
 
@@ -145,15 +172,6 @@ def _half_written(node: Node, said: Message) -> str:
         f"the daemon fails at {quote(said.subject)} of {node.desired}, and rolls nothing back: the difference that "
         f"{node.name} reports is its own write, not drift"
     )
-
-
-def _authors(snapshot: Snapshot, node: Node) -> list[Ref]:
-    """The users' MachineConfigs that hold the path or unit that the daemon names."""
-    subject, pool = complaint(snapshot, node).subject, snapshot.pool_of(node)
-    sources = (
-        [config for config in sources_of(snapshot, pool) if not config.controller_hash] if pool and subject else []
-    )
-    return [config.ref for config in sources if holds_subject(config, subject)]
 
 
 def _silence(node: Node) -> str:
@@ -170,7 +188,10 @@ def _stalled(snapshot: Snapshot, nodes: list[Node]) -> Finding:
         STALLED,
         nodes,
         summary=f"the update of {names(nodes)} makes no progress, and no error is reported",
-        evidence=[f"{first.name} is Ready, in state {first.state or 'none'}, and is to apply {first.desired}"],
+        evidence=[
+            f"{first.name} is Ready, in state {first.state or 'none'}, and is to apply {first.desired}",
+            f"it is {step_of(snapshot, first)}",
+        ],
         do_not="delete the daemon's pod in mid-update: a killed update is not rolled back",
         advice=f"Read the daemon's log: {daemon_log(snapshot, first)}. If it is only slow, raise mco_stuck_after.",
     )
@@ -205,6 +226,7 @@ def last_resorts(others: Sequence[Rule]) -> list[Rule]:
         controller_down(MessageKind.UNCORDON),
         Cause(DAEMON_NOT_READY, SAME_NODE),
         Cause(NODE_STRANDED, SAME_NODE),
+        BY_PENDING_CERTIFICATE,
         BY_FATAL_CONFIG,
         BY_INVALID_CONFIG,
         Cause(REGISTRY_ENTRY_INVALID, key_is(MessageKind.RUNTIME_RELOAD)),

@@ -1,4 +1,4 @@
-"""Updates that fail on the node: at the pull, in rpm-ostree, or because the daemon refuses the change."""
+"""Updates that fail on the node: at the pull, or because the daemon refuses the change."""
 
 from __future__ import annotations
 
@@ -26,7 +26,6 @@ from .outage_rules import NODE_STRANDED
 from .rule_parts import BY_INVALID_CONFIG, SAME_NODE, node_rule
 
 NODE_IMAGE_PULL_FAILED = "node_image_pull_failed"
-NODE_OS_UPDATE_FAILED = "node_os_update_failed"
 NODE_UNRECONCILABLE = "node_unreconcilable"
 
 # By cause: what went wrong, and what to mend.
@@ -39,6 +38,11 @@ _PULL_FAULTS: dict[str, tuple[str, str]] = {
     PullCause.ABSENT: ("the registry does not have it", "Mirror the whole release, and check the mirror sets."),
     PullCause.DISK_FULL: ("the disk is full", "Free space in /var and /run on the node."),
     PullCause.NETWORK: ("the registry cannot be reached", "Check the route and the firewall from the node."),
+    PullCause.SIGNATURE: (
+        "the signature policy rejects it",
+        "Mirror the image's signatures with it, or correct the key or the scope of the policy. Do not drop the policy.",
+    ),
+    PullCause.REFERENCE: ("its name is malformed", "Write the image as <repository>@sha256:<64 hex digits>."),
     PullCause.EXTRACTION: ("it was not extracted", "Check that the node can pull it, and has space in /run."),
 }
 _UNTOLD_PULL_FAULT = ("the daemon does not say why", "Check the proxy, DNS, the pull secret, the CA and the mirrors.")
@@ -48,56 +52,49 @@ def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Fin
     said = complaints(snapshot, MessageKind.PULL)
     for cause, nodes in grouped((message.detail or "other", node) for node, message in said):
         fault, remedy = _PULL_FAULTS.get(cause, _UNTOLD_PULL_FAULT)
+        image, overrides = _wanted_image(snapshot, nodes[0]), _overrides(snapshot, nodes)
+        settings = _settings_at_fault(snapshot, cause, image, bool(overrides))
+        at_fault = overrides if cause in (PullCause.REFERENCE, PullCause.ABSENT, PullCause.DNS, "other") else []
+        if at_fault:
+            naming = f"{how_to_take_back(at_fault)} Its osImageURL must name an image that the nodes can pull."
+            remedy = naming if cause == PullCause.ABSENT else f"{naming} {remedy}"
+        what = f"the osImageURL of {listing(item.ref for item in overrides)}" if overrides else "an image for the OS update"
         yield node_finding(
             snapshot,
             NODE_IMAGE_PULL_FAILED,
             cause,
             nodes,
-            summary=f"{names(nodes)} cannot get an image for the OS update: {fault}",
+            culprits=[*refs_of(at_fault), *settings],
+            related=[*refs_of(overrides), *layering_configs(snapshot, nodes)],
+            summary=f"{names(nodes)} cannot pull {what}: {fault}",
+            evidence=[f"{listing(settings)} applies to {quote(image)}" if settings and image else ""],
             do_not="use the force file, or delete the daemon's pod in mid-pull: that can leave the wrong OS booted",
             advice=f"{remedy} The daemon retries by itself. Its log: {daemon_log(snapshot, nodes[0])}.",
         )
 
 
-def node_os_update_failed(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
-    # Retries word the same failure differently, so the config that is being applied stands for the cause.
-    for key, nodes in grouped(
-        (node.desired or "unnamed", node) for node, said in complaints(snapshot, MessageKind.OS_UPDATE)
-    ):
-        unfinalized = nodes[0].mco_annotation("ostree-finalize-staged-failure")
-        full = complaint(snapshot, nodes[0]).detail == PullCause.DISK_FULL
-        yield node_finding(
-            snapshot,
-            NODE_OS_UPDATE_FAILED,
-            key,
-            nodes,
-            related=config_refs([nodes[0].desired]),
-            summary=f"rpm-ostree fails to update {names(nodes)}" + (": the disk is full" if full else ""),
-            evidence=[f"the last staged OS was not finalized: {quote(unfinalized)}" if unfinalized else ""],
-            do_not="edit the node's annotations: that only turns the error into an OS mismatch",
-            advice=f"{_os_advice(snapshot, nodes[0])} The daemon retries by itself.",
-        )
+def _wanted_image(snapshot: Snapshot, node: Node) -> str:
+    config = snapshot.body_of(node.desired)
+    return complaint(snapshot, node).subject or node.mco_annotation("desiredImage") or (config.os_image if config else "")
 
 
-def _os_advice(snapshot: Snapshot, node: Node) -> str:
-    if _may_be_a_pull(snapshot, node):
-        return (
-            f"Only the daemon's log has the cause: {daemon_log(snapshot, node)}. Most often the image cannot be "
-            "pulled: check the proxy, DNS, the pull secret, the CA and the mirrors."
-        )
-    return (
-        "On the node, read `rpm-ostree status -v` and `journalctl -u rpm-ostreed` from the first failure on. "
-        "Look for layered or overridden packages and for a full /boot."
-    )
+def _overrides(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Contribution]:
+    """The sources whose osImageURL the nodes cannot pull."""
+    return [item for item in culprits_of(snapshot, nodes) if any(change.kind == OS_IMAGE for change in item.changes)]
 
 
-def _may_be_a_pull(snapshot: Snapshot, node: Node) -> bool:
-    logged = messages.logged_os_failure(snapshot.logs.get(node.name, []))
-    return messages.hides_its_cause(node.reason) and not logged
-
-
-def _cause_is_untold(snapshot: Snapshot, symptom: Finding, cause: Finding) -> bool:
-    return any(_may_be_a_pull(snapshot, snapshot.nodes[name]) for name in symptom.names(kinds.NODE.name))
+def _settings_at_fault(snapshot: Snapshot, cause: str, image: str, overridden: bool) -> list[Ref]:
+    """The cluster's settings that decide a pull which fails in this way."""
+    if cause == PullCause.CREDENTIALS:
+        return [PULL_SECRET]
+    if cause == PullCause.SIGNATURE:
+        scopes = [scope for scope in signed_scopes(snapshot) if not scope.namespace]
+        return [scope.policy for scope in scopes if scope.policy and covers(scope.name, image.partition("@")[0])]
+    if cause in (PullCause.ABSENT, PullCause.DNS, PullCause.CERTIFICATE) and not overridden:
+        return sets_serving(snapshot, image)
+    if cause == PullCause.PROXY and snapshot.proxy and snapshot.proxy.spec.keys() & {"httpProxy", "httpsProxy"}:
+        return [snapshot.proxy.ref]
+    return [IMAGE] if cause == PullCause.POLICY and sources_in(snapshot) else []
 
 
 def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -118,7 +115,7 @@ def node_unreconcilable(snapshot: Snapshot, options: Options) -> Iterator[Findin
 
 def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: list[Ref], why: str) -> Finding:
     refused = any(node.degraded for node in nodes)
-    proven = bool(why)
+    proven, origins = bool(why), [origin_of(snapshot, ref) for ref in culprits]
     why = quote(why or complaint(snapshot, nodes[0]).detail.removesuffix(": unreconcilable")) or "no reason given"
     verb = names_that(nodes, "refuses", "refuse") if refused else f"{names(nodes)} will refuse"
     if not culprits:
@@ -130,13 +127,14 @@ def _unreconcilable(snapshot: Snapshot, key: str, nodes: list[Node], culprits: l
         source = f"what the machineConfigSelector of {culprits[0]} now selects"
         advice = "Make the selector include the worker role, or put back the MachineConfig that was removed."
     else:
-        source, advice = listing(culprits), f"Correct or delete {listing(culprits)}."
+        source = listing(culprits)
+        advice = origins[0].how_to_change() if len(origins) == 1 else f"Correct or delete {source}."
     return node_finding(
         snapshot,
         NODE_UNRECONCILABLE,
         key,
         nodes,
-        culprits=culprits,
+        culprits=[ref for origin in origins for ref in origin.refs],
         related=config_refs(node.desired for node in nodes),
         severity=Severity.CRITICAL if refused else Severity.WARNING,
         summary=f"{verb} {source}: {why}",
@@ -154,19 +152,11 @@ def _refused_change(snapshot: Snapshot, node: Node) -> tuple[list[Ref], str]:
     if not pool or pool.target != node.desired:
         return [], refused[0][1] if refused else ""
     if not refused:
-        # Without the contents, the best lead is what the pool has gained since its last good config.
-        return config_refs(set(pool.target_sources) - set(pool.current_sources) if pool.current_sources else ()), ""
+        return [item.origin.chain[-1] for item in suspects_on(snapshot, node, node.reason).by_users], ""
     change, why = refused[0]
-    return _authors(snapshot, pool, change) or [pool.ref], why
-
-
-def _authors(snapshot: Snapshot, pool: Pool, change: Change) -> list[Ref]:
-    if not change.new:
-        return []
-    sources = [config for config in sources_of(snapshot, pool) if Content(config).parts[change.kind].get(change.name)]
-    added = [config for config in sources if config.name not in pool.current_sources]
-    by_users = [config for config in sources if not config.controller_hash]
-    return [config.ref for config in added or by_users or sources]
+    found, _ = contributions(snapshot, pool, old, new) if old and new else ([], [])
+    authors = [item for item in found if change in item.changes and change.new and not item.withdrawn]
+    return [item.origin.chain[-1] for item in authors if item.ref != RELEASE] or [pool.ref], why
 
 
 RULES = (
@@ -178,13 +168,6 @@ RULES = (
             Cause(REGISTRY_POLICY_BLOCKS_RELEASE, key_is(PullCause.POLICY)),
         ],
         explains=[MessageKind.PULL],
-        traits=[Trait.CLEARS_ON_RETRY],
-    ),
-    node_rule(
-        NODE_OS_UPDATE_FAILED,
-        node_os_update_failed,
-        [Cause(DAEMON_PROXY_STALE, _cause_is_untold), Cause(REGISTRY_POLICY_BLOCKS_RELEASE, _cause_is_untold)],
-        explains=[MessageKind.OS_UPDATE],
         traits=[Trait.CLEARS_ON_RETRY],
     ),
     node_rule(

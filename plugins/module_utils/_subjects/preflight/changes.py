@@ -89,20 +89,24 @@ def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequen
     rebooted = [name for entry in cost if entry.cost.action == REBOOT for name in entry.nodes]
     risk = "" if has_small_control_plane(predicted) else rollout_quorum_risk(predicted, rebooted)
     if risk:
-        master = Ref(kinds.POOL.name, "master")
-        yield Finding(
-            rule=CONTROL_PLANE_QUORUM_AT_RISK,
-            key=master.name,
-            severity=Severity.CRITICAL,
-            objects=tuple(dict.fromkeys([master, *changed])),
-            summary=f"the change reboots the control plane, and {risk}",
-            impact="without a quorum the API is down, and the rollout cannot go on",
-            advice=(
-                "Keep maxUnavailable of pool master at 1, and make the change only while every member is healthy."
-                + (" Keep pool arbiter paused until the masters are done." if "arbiter" in predicted.pools else "")
-            ),
-            pools=(master.name,),
-        )
+        yield quorum_finding(predicted, f"the change reboots the control plane, and {risk}", changed)
+
+
+def quorum_finding(snapshot: Snapshot, summary: str, changed: Sequence[Ref] = ()) -> Finding:
+    master = Ref(kinds.POOL.name, "master")
+    return Finding(
+        rule=CONTROL_PLANE_QUORUM_AT_RISK,
+        key=master.name,
+        severity=Severity.CRITICAL,
+        objects=tuple(dict.fromkeys([master, *changed])),
+        summary=summary,
+        impact="without a quorum the API is down, and the rollout cannot go on",
+        advice=(
+            "Keep maxUnavailable of pool master at 1, and make the change only while every member is healthy."
+            + (" Keep pool arbiter paused until the masters are done." if "arbiter" in snapshot.pools else "")
+        ),
+        pools=(master.name,),
+    )
 
 
 def _idle_config(snapshot: Snapshot, config: MachineConfig) -> Iterator[Finding]:

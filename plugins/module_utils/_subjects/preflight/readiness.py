@@ -22,7 +22,7 @@ def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Fi
     raised = [_raised(finding) for finding in findings]
     known = {ref for finding in findings for ref in finding.objects}
     raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
-    raised += coming_policy_conflicts(snapshot)
+    raised += [*coming_policy_conflicts(snapshot), *_quorum_at_risk(snapshot)]
     if all(finding.severity == Severity.INFO for finding in raised):
         raised += _not_upgradeable(snapshot)
     return raised
@@ -33,6 +33,16 @@ def _raised(finding: Finding) -> Finding:
         return finding
     impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
     return replace(finding, severity=Severity.WARNING, impact=impact)
+
+
+def _quorum_at_risk(snapshot: Snapshot) -> list[Finding]:
+    """Each pool is judged alone. An upgrade needs both master and arbiter, so neither can be paused for the other."""
+    if has_small_control_plane(snapshot) or kinds.NODE not in snapshot.complete:
+        return []
+    members = grouped(("".join(pool_names_of(snapshot, [node])), node) for node in control_plane(snapshot))
+    risks = (rollout_quorum_risk(snapshot, [node.name for node in nodes]) for _, nodes in members)
+    risk = next(filter(None, risks), "")
+    return [quorum_finding(snapshot, f"an upgrade reboots the control plane, and {risk}")] if risk else []
 
 
 def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
