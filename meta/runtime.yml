@@ -9,6 +9,7 @@ action_groups:
     - fix_generated_configs
     - force_validate_node
     - health_check
+    - history_info
     - merge_kubelet_configs
     - node_drift_info
     - pool_info

@@ -35,8 +35,12 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+def module_of(role):
+    return role if (ROOT / "plugins" / "modules" / f"{role}.py").exists() else f"{role}_info"
+
+
 def role_of(name):
-    return Role(name, importlib.import_module(f"plugins.action.{name}").ActionModule.operation.argument_spec)
+    return Role(name, importlib.import_module(f"plugins.action.{module_of(name)}").ActionModule.operation.argument_spec)
 
 
 def files_of(name):
@@ -47,15 +51,15 @@ def files_of(name):
 
 
 def _entry_points(name):
-    role = role_of(name)
-    documented = {**_documented_options("fleet_waves"), **_documented_options(name)}
+    role, module = role_of(name), module_of(name)
+    documented = {**_documented_options("fleet_waves"), **_documented_options(module)}
     summary = yaml.safe_load((ROOT / "roles" / name / "meta" / "main.yml").read_text())["galaxy_info"]["description"]
 
     def entry(short_description, leaving_out):
         return {
             "short_description": short_description,
             "description": [
-                f"Runs M(unstick.mco.{name}), and leaves its result in C({name}_result), also when it fails.",
+                f"Runs M(unstick.mco.{module}), and leaves its result in C({name}_result), also when it fails.",
                 "A blank value means unset. Text works for any type.",
             ],
             "options": {

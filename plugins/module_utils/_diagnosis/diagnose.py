@@ -8,9 +8,8 @@ from dataclasses import replace
 from .._base.errors import UnstickError
 from .._base.options import Options
 from .._kube import kinds
-from .._mco.daemon.messages import MessageKind, classify
-from .._mco.daemon.progress import rollout_pending
 from .._mco.snapshot import Snapshot, remembered
+from .activity import activities
 from .findings import Diagnosis, Finding, Severity, Status, Trait
 from .linking import link
 from .rule import Rule, Skipped
@@ -58,7 +57,12 @@ _diagnosed_once = remembered(diagnose)
 def conclude(snapshot: Snapshot, options: Options, found: Sequence[Finding], base: Diagnosis) -> Diagnosis:
     """`base` with these findings in place of its own, and the status that they add up to."""
     findings = tuple(replace(item, ignored=item.is_among(options.ignore)) for item in found)
-    return replace(base, status=_status(snapshot, findings, [base.error] if base.error else []), findings=findings)
+    clearing = [item for item in findings if Trait.NOT_HEALTHY_YET in item.traits and not item.ignored]
+    recovering = [f"{item.objects[0]} has yet to recover" for item in clearing]
+    busy = (*activities(snapshot), *recovering)
+    status = _status(findings, base.error, bool(busy))
+    told = busy if status in (Status.PROGRESSING, Status.AT_RISK) else ()
+    return replace(base, status=status, findings=findings, in_progress=told)
 
 
 def _run(rule: Rule, snapshot: Snapshot, options: Options) -> list[Finding]:
@@ -92,37 +96,12 @@ def _blind_spots(snapshot: Snapshot) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
-def _status(snapshot: Snapshot, findings: Sequence[Finding], errors: Sequence[str]) -> Status:
+def _status(findings: Sequence[Finding], error: str, busy: bool) -> Status:
     severities = {finding.severity for finding in findings if not finding.ignored}
     if Severity.CRITICAL in severities:
         return Status.STUCK
-    if errors:
+    if error:
         return Status.UNKNOWN
     if Severity.WARNING in severities:
         return Status.AT_RISK
-    recovering = any(Trait.NOT_HEALTHY_YET in finding.traits and not finding.ignored for finding in findings)
-    return Status.PROGRESSING if recovering or _under_way(snapshot) else Status.HEALTHY
-
-
-def _under_way(snapshot: Snapshot) -> bool:
-    if (snapshot.operator and snapshot.operator.is_true("Progressing")) or _is_regenerating(snapshot):
-        return True
-    for pool in snapshot.pools.values():
-        unrendered = not pool.target and (snapshot.live or not pool.current)
-        if unrendered or any(node.updating or not node.current for node in snapshot.nodes_of(pool)):
-            return True
-        if not pool.paused and rollout_pending(snapshot, pool):
-            return True
-    return False
-
-
-def _is_regenerating(snapshot: Snapshot) -> bool:
-    """Whether generated configs are being rewritten.
-
-    The first moments of an upgrade, before any pool has a new target.
-    """
-    refusals = (pool.condition("RenderDegraded") for pool in snapshot.pools.values())
-    return any(
-        found and found.status == "True" and classify(found.message).kind == MessageKind.STALE_SOURCE
-        for found in refusals
-    )
+    return Status.PROGRESSING if busy else Status.HEALTHY

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, Callable
 
 from .._base.options import Options
 from .._base.text import listing
 from .._kube.kinds import MACHINE_CONFIG, MCO_NAMESPACE
 from .._kube.objects import KubeObject, Ref, dig_text
 from .._mco.daemon.messages import quote
-from .._mco.daemon.node_states import in_trouble_since
+from .._mco.daemon.node_states import in_trouble_since, pointing_error
 from .._mco.daemon.progress import last_progress, oldest
 from .._mco.nodes import Node
+from .._mco.render.attribution import Contribution
+from .._mco.render.suspects import suspects_on
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, remembered
 from .findings import Finding, Severity
 

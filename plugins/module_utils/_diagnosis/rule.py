@@ -8,6 +8,7 @@ from typing import Callable, NamedTuple
 
 from .._base.options import Options
 from .._kube.kinds import Kind
+from .._mco.context import is_called_for
 from .._mco.daemon.messages import MessageKind
 from .._mco.snapshot import Snapshot
 from .findings import Finding, Trait

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .kinds import BY_NAME, MCO_PREFIX
+from .kinds import BY_NAME, MCO_PREFIX, Kind
 
 Json = dict[str, Any]
 
@@ -128,7 +128,9 @@ class KubeObject:
     def writes(self, *path: str) -> list[Write]:
         """The clients that own the field at this path, or a part of it. The latest to write comes last."""
         keys = [f"f:{key}" for key in path]
-        entries = [item for item in dig_list(self.metadata, "managedFields") if dig(item, "fieldsV1", *keys) is not None]
+        entries = [
+            item for item in dig_list(self.metadata, "managedFields") if dig(item, "fieldsV1", *keys) is not None
+        ]
         entries.sort(key=lambda entry: dig_text(entry, "time"))
         return [Write(dig_text(entry, "manager"), parse_time(entry.get("time"))) for entry in entries]
 

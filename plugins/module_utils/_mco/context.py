@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Callable
+
+from .._kube import kinds
+from .._kube.kinds import Kind
+from .._kube.objects import dig_list
+from .snapshot import Snapshot, remembered
+
 
 def is_called_for(snapshot: Snapshot, kind: Kind) -> bool:
     """Whether the kind can explain anything, going by the snapshot's other kinds and the context kinds before it."""

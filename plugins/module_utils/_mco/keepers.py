@@ -2,6 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._kube import kinds
+from .._kube.objects import KubeObject, Ref, dig, dig_list, dig_text
+from .snapshot import Snapshot, remembered
+
 _ARGO_CD = "Argo CD"
 # Labels, annotations and field managers that give away who else writes an object.
 _MARKS = {
@@ -35,10 +43,14 @@ def manager_of(item: KubeObject) -> str:
     return _tool_of(item)
 
 
+def tool_behind(marks: Sequence[str]) -> str:
+    """The tool that one of these labels, annotations or clients gives away, or ""."""
+    return next((name for mark, name in _MARKS.items() if any(mark in found for found in marks)), "")
+
+
 def _tool_of(item: KubeObject) -> str:
     clients = [dig_text(entry, "manager") for entry in dig_list(item.metadata, "managedFields")]
-    marks = [*item.labels, *item.annotations, *clients]
-    tool = next((name for mark, name in _MARKS.items() if any(mark in found for found in marks)), "")
+    tool = tool_behind([*item.labels, *item.annotations, *clients])
     # Argo CD 2 leaves only that label, and so do Helm's charts. The record of clients tells them apart.
     return tool or (_ARGO_CD if _INSTANCE in item.labels and not clients and not _is_from_chart(item) else "")
 
@@ -57,7 +69,9 @@ def keeper_of(snapshot: Snapshot, ref: Ref) -> Keeper | None:
         namespace, _, name = application.rpartition("_")
         return Keeper(f"the Argo CD application {name}", Ref("Application", name, namespace))
     if item and (name := item.labels.get(f"{_FLUX}name", "")):
-        return Keeper(f"the Flux Kustomization {name}", Ref("Kustomization", name, item.labels.get(f"{_FLUX}namespace", "")))
+        return Keeper(
+            f"the Flux Kustomization {name}", Ref("Kustomization", name, item.labels.get(f"{_FLUX}namespace", ""))
+        )
     return Keeper(tool) if tool else None
 
 

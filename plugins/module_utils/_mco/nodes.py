@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from .._kube.objects import Json, KubeObject, dig_text
+from .._kube import kinds
+from .._kube.objects import Json, KubeObject, Ref, dig_text
 
 DONE, WORKING, DEGRADED, UNRECONCILABLE = "Done", "Working", "Degraded", "Unreconcilable"
 # An arbiter runs no API server, but its etcd member counts as much as any.

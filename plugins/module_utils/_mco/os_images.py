@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from .._base.text import listing
 from .._kube import kinds
-from .._kube.objects import KubeObject, dig_list, dig_text
+from .._kube.objects import KubeObject, Ref, dig_list, dig_text
 from .machine_configs import MachineConfig
 from .pools import Pool
 from .releases import Behaviour
@@ -84,8 +84,14 @@ def stream_faults(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfi
             yield f"it sets osImageURL, although pool {pool.name} sets osImageStream", source.name, remedy
     refuses_runc = stream in _WITHOUT_RUNC and not overriding and snapshot.has(Behaviour.RUNC_REFUSED_ON_RHEL_10)
     for ref in sources_needing_runc(snapshot, pool, sources) if refuses_runc else ():
-        remedy = "Delete it, or set defaultRuntime to crun in a ContainerRuntimeConfig, or keep the pool on its old stream."
-        yield f"it makes runc the default runtime, which the stream {stream} of pool {pool.name} lacks", ref.name, remedy
+        remedy = (
+            "Delete it, or set defaultRuntime to crun in a ContainerRuntimeConfig, or keep the pool on its old stream."
+        )
+        yield (
+            f"it makes runc the default runtime, which the stream {stream} of pool {pool.name} lacks",
+            ref.name,
+            remedy,
+        )
 
 
 def sources_needing_runc(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig]) -> list[Ref]:

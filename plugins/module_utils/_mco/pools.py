@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._kube.objects import Json, KubeObject, dig, dig_list, dig_text
+from .._kube.objects import Json, KubeObject, dig_list, dig_text
 from .._kube.selectors import selects
 
 # Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
@@ -31,11 +31,15 @@ class Pool(KubeObject):
     @property
     def paused_by_run(self) -> str:
         """The id of our run that paused the pool, if one did."""
-        mark = str(self.annotations.get(PAUSED_BY) or "") if self.paused else ""
+        return self.pause_mark(PAUSED_BY)
+
+    def pause_mark(self, annotation: str) -> str:
+        """The value of an annotation with which a client marks the pause as its own."""
+        mark = str(self.annotations.get(annotation) or "") if self.paused else ""
         if not mark:
             return ""
-        # Our mark outlives an unpause by hand, and must not claim the pause that someone sets after that.
-        pausers, markers = self._writers("spec", "paused"), self._writers("metadata", "annotations", PAUSED_BY)
+        # A mark outlives an unpause by hand, and must not claim the pause that someone sets after that.
+        pausers, markers = self._writers("spec", "paused"), self._writers("metadata", "annotations", annotation)
         return "" if pausers and markers and pausers.isdisjoint(markers) else mark
 
     def _writers(self, *path: str) -> set[str]:

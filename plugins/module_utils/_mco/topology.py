@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from .._base.text import digest_of, listing
 from .._kube import kinds
-from .._kube.objects import dig_list, dig_map, dig_text
+from .._kube.objects import Ref, dig_list, dig_map, dig_text
+from .builds import layering_config
 from .etcd import member_report
 from .nodes import Node
 from .pools import Pool
@@ -74,9 +75,8 @@ def is_layered(snapshot: Snapshot, pool: Pool) -> bool:
 
 def layering_configs(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Ref]:
     """The MachineOSConfigs from which these nodes' images are built."""
-    pools = {pool.name for pool in map(snapshot.pool_of, nodes) if pool}
-    configs = snapshot.all(kinds.MACHINE_OS_CONFIG)
-    return [config.ref for config in configs if dig_text(config.spec, "machineConfigPool", "name") in pools]
+    pools = dict.fromkeys(pool for pool in map(snapshot.pool_of, nodes) if pool)
+    return [config.ref for pool in pools if (config := layering_config(snapshot, pool))]
 
 
 @remembered

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from .._base.errors import InputError
 from .._base.options import NotGiven, Options
 from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
+from .._kube.kinds import Kind
 from .._mco.generators.registry_files import fault_of
 from .._mco.snapshot import Snapshot
 from .._sources.live import read_cluster_cached, with_logs
@@ -16,13 +17,13 @@ from .._sources.runs import with_open_runs
 from .._subjects.catalogue import RULE_IDS, RULES
 
 
-def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = ()) -> Snapshot:
+def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = (), context: Collection[Kind] = ()) -> Snapshot:
     if params.get("source"):
         from .._sources.dumps.dump import read_dump
 
         return read_dump(params["source"], bodies)
     with Api(params) as api:
-        snapshot = read_cluster_cached(api, bodies)
+        snapshot = read_cluster_cached(api, bodies, context)
         return snapshot if snapshot.error else with_open_runs(api, with_logs(api, snapshot))
 
 

@@ -15,6 +15,7 @@ from .._mco.pools import Pool
 from .._mco.render.config_diff import FILE, KERNEL_ARGUMENT, RESPELLED, SECTION, UNIT, USER, Change, diff_configs
 from .._mco.render.reconciling import unreconcilable_reason
 from .._mco.render.rendering import sources_of
+from .._mco.render.writers import Writers
 from .._mco.snapshot import Snapshot
 
 _HARMLESS = (

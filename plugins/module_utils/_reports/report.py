@@ -46,6 +46,7 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
         "plan": plan_json(plan),
         "skipped": [{"rule": rule, "why": why} for rule, why in diagnosis.skipped],
         "notes": notes_on(snapshot),
+        "in_progress": list(diagnosis.in_progress),
     }
     return dict(report)
 

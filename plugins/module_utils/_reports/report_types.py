@@ -170,6 +170,37 @@ class PreflightJson(TypedDict):
     not_judged: list[ManifestJson]
 
 
+class ChangeSourceJson(TypedDict):
+    objects: list[ObjectJson]
+    summary: str
+    removed: bool
+    written_by: str | None
+    written_at: str | None
+    kept_by: str | None
+
+
+class RolloutJson(TypedDict):
+    pool: str
+    at: str | None
+    finished_at: str | None
+    state: str
+    returned: bool
+    old_config: str
+    new_config: str
+    action: str
+    why: str
+    assumed: bool
+    nodes: int
+    changes: list[Json]
+    sources: list[ChangeSourceJson]
+    untraced: list[str]
+
+
+class HistoryJson(TypedDict):
+    rollouts: list[RolloutJson]
+    limits: list[str]
+
+
 class _ReportKeys(TypedDict):
     schema_version: int
     cluster: str
@@ -189,6 +220,8 @@ class _ReportKeys(TypedDict):
 class Report(_ReportKeys, total=False):
     server: str
     notes: list[str]
+    in_progress: list[str]
+    history: HistoryJson
     drift_checked: bool
     run: RunJson
     impact: list[ImpactJson]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Callable
@@ -11,7 +11,9 @@ from typing import Callable
 from .._kube import kinds
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, Kind
-from .._kube.objects import Json, KubeObject, Ref, dig_list, dig_map, dig_text
+from .._kube.objects import Json, KubeObject, Ref, dig, dig_list, dig_map, dig_text
+from .._mco.context import is_called_for
+from .._mco.daemon.drain import drain_blockers
 from .._mco.machine_configs import ROLE_LABEL, MachineConfig
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, index
 
@@ -47,13 +49,16 @@ def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None
     return _finish(reading, lambda: _machine_configs(api, named, previous), previous)
 
 
-def read_cluster_cached(api: Api, bodies: Iterable[str] = ()) -> Snapshot:
-    """As read_cluster, but quicker: several kinds at once, and the bulky ones from the cache. Never before a write."""
+def read_cluster_cached(api: Api, bodies: Iterable[str] = (), context: Collection[Kind] = ()) -> Snapshot:
+    """As read_cluster, but quicker: several kinds at once, and the bulky ones from the cache. Never before a write.
+
+    The kinds in `context` are read whether or not the cluster's state calls for them.
+    """
     reading = _Reading(api, cached=_BULKY)
     # The first read goes alone: it finds a dead server or a stale login, and only a live etcd can answer it.
     reading.collect(_LISTED[0])
     with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
-        list(threads.map(reading.collect, _LISTED[1:]))
+        list(threads.map(reading.collect, [*_LISTED[1:], *context]))
     seen = reading.snapshot()
     named = configs_in_use(seen) | set(bodies)
 
@@ -221,7 +226,7 @@ def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age
 
 
 def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
-    """The disruption budgets, the pods of the nodes that are being drained, and the pods that their budgets wait for."""
+    """The disruption budgets, the pods of the nodes being drained, and the pods that their budgets wait for."""
     found = _list(api, kinds.DISRUPTION_BUDGET)
     draining = [node for node in snapshot.nodes.values() if node.being_drained]
     for node in draining:

@@ -19,6 +19,8 @@ from .machine_configs.subject import SUBJECT as MACHINE_CONFIGS
 from .proxy.subject import SUBJECT as PROXY
 from .nodes.subject import SUBJECT as NODES
 from .drains.subject import SUBJECT as DRAINS
+from .images.subject import SUBJECT as IMAGES
+from .machines.subject import SUBJECT as MACHINES
 from .pools.subject import SUBJECT as POOLS
 from .operator.subject import SUBJECT as OPERATOR
 from .runs.subject import SUBJECT as RUNS

@@ -18,6 +18,7 @@ from . import wording
 from .chains import advice_of, repairs_of
 from .fleet import chains_with, status_words
 from .fleet_types import FleetReport
+from .timeline import lanes_of
 
 _MOST_POOL_COLUMNS = 4
 
@@ -62,6 +63,7 @@ def _template() -> jinja2.Template:
         count=count,
         degraded_count=_degraded_count,
         folded_repair_lines=_folded_repair_lines,
+        lanes_of=lanes_of,
         repairs_of=repairs_of,
         short=short,
         status_words=status_words,

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ...module_utils._base.text import count, duration, listing, short
 from ...module_utils._diagnosis.findings import Severity
-from ...module_utils._kube.objects import parse_time
+from ...module_utils._kube.objects import Ref, parse_time
 from ...module_utils._reports.report_types import (
     FindingJson,
     RepairJson,
@@ -101,6 +101,10 @@ def _headline(report: Report, state: str, causes: Sequence[FindingJson]) -> str:
 def _cause_lines(chain: Sequence[FindingJson], report: Report) -> Iterator[str]:
     cause = chain[0]
     yield labelled("CAUSE", cause["summary"])
+    for culprit in cause["objects"][:1]:
+        # A long list or message may have been cut.
+        if culprit["kind"] != "Node" and short(culprit["name"]) not in labelled("", cause["summary"]):
+            yield labelled("CULPRIT", str(Ref(**culprit)))
     yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
     impacts = [symptom["summary"] for symptom in chain[1:]] or [cause["impact"]]
     yield from (labelled("IMPACT", impact) for impact in impacts if impact)

@@ -14,6 +14,7 @@ from ...module_utils._reports.report_types import (
     PoolJson,
     RepairJson,
     Report,
+    RolloutJson,
     RunJson,
 )
 from .chains import held_findings, serious_findings
@@ -45,6 +46,7 @@ def server_of(cluster: Report) -> str:
 
 def notes_of(cluster: Report) -> Iterator[tuple[str, str]]:
     """The report's notes, and the findings that are only worth knowing, with the advice of those with a held repair."""
+    yield from (("Progress", text) for text in cluster.get("in_progress", ()))
     yield from (("Note", note) for note in cluster.get("notes", ()))
     held = held_findings(cluster)
     for item in cluster["findings"]:
@@ -119,3 +121,33 @@ def facts(cluster: Report) -> Iterator[tuple[str, str]]:
 def _run_facts(run: RunJson) -> list[tuple[str, str]]:
     done = [] if run["check_mode"] else run["repairs"]
     return [("Run", run["id"]), *(("Done", repair_line(item)) for item in done), ("Run failed", run["error"])]
+
+
+def time_words(rollout: RolloutJson) -> str:
+    return f"{rollout['at'][:16].replace('T', ' ')} UTC" if rollout["at"] else "time not on record"
+
+
+def cost_words(rollout: RolloutJson) -> str:
+    nodes = count(rollout["nodes"], "node")
+    costs = {"reboot": f"reboot of {nodes}", "drain": f"drain of {nodes}", "reload": f"reload on {nodes}"}
+    states = {
+        "paused": "waits in the paused pool",
+        "rolling": "under way",
+        "superseded": "replaced within seconds, so few nodes or none took it",
+        "done": f"finished {rollout['finished_at']}" if rollout["finished_at"] else "",
+    }
+    cost = costs.get(rollout["action"], f"no disruption of {nodes}") + (" (assumed)" if rollout["assumed"] else "")
+    return ", ".join(filter(None, (cost, states.get(rollout["state"]))))
+
+
+def source_lines(rollout: RolloutJson) -> Iterator[str]:
+    for source in rollout["sources"]:
+        writer = f", written by {source['written_by']}" if source["written_by"] else ""
+        yield source["summary"] + writer + (f", kept by {source['kept_by']}" if source["kept_by"] else "")
+    if rollout["untraced"]:
+        yield f"from an object that has been edited or deleted since: {listing(rollout['untraced'])}"
+    if not rollout["changes"]:
+        yield rollout["why"] or "nothing on the nodes changes"
+    yield short(
+        f"{'a return to' if rollout['returned'] else 'to'} {rollout['new_config']}, from {rollout['old_config']}"
+    )

@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..._base.enums import TextEnum
+from ..._base.text import duration, listing
 from ..._kube import kinds
-from ..._kube.objects import KubeObject, dig_list, dig_text
-from ..._kube.selectors import is_empty, selects
+from ..._kube.objects import KubeObject, Ref, dig_list, dig_text, parse_time
 from ..nodes import Node
-from ..snapshot import Snapshot
+from ..snapshot import CONTROLLER, Snapshot, remembered
 from ..topology import drains_nodes
+from .budgets import budgets_of, protects, why_never_allowed
+from .messages import failed_evictions, quote
+
+_LOG_LINES_READ = 200
+_WEBHOOK = re.compile(r'(?:admission|failed calling) webhook "([\w.-]+)"')
+
+
+class Obstacle(TextEnum):
+    """What holds a pod on a node that is being drained."""
+
+    BUDGET = "budget"
+    SEVERAL_BUDGETS = "several-budgets"
+    VIRTUAL_MACHINE = "virtual-machine"
+    WEBHOOK = "webhook"
+    FINALIZER = "finalizer"
+    VOLUME = "volume"
+    GRACE_PERIOD = "grace-period"
+    TERMINATING = "terminating"
 
 
 class Blocker(NamedTuple):
@@ -18,6 +38,19 @@ class Blocker(NamedTuple):
     pod: KubeObject
     budgets: tuple[KubeObject, ...]
     why: str
+    obstacle: Obstacle = Obstacle.BUDGET
+    # The objects behind the obstacle, beside the pod and its budgets.
+    others: tuple[Ref, ...] = ()
+    # No waiting will free the pod.
+    certain: bool = False
+
+    @property
+    def culprits(self) -> list[Ref]:
+        """The object to change comes first."""
+        budgets = [budget.ref for budget in self.budgets]
+        if self.obstacle in (Obstacle.BUDGET, Obstacle.SEVERAL_BUDGETS, Obstacle.WEBHOOK):
+            return [*budgets, *self.others, self.pod.ref]
+        return [self.pod.ref, *self.others, *budgets]
 
 
 def drain_requested(node: Node) -> bool:
@@ -30,19 +63,50 @@ def uncordon_requested(node: Node) -> bool:
 
 
 def drain_blockers(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Blocker]:
-    """The pods on these nodes that cannot be evicted, as far as the snapshot has pods and budgets."""
-    names = {node.name for node in nodes} if drains_nodes(snapshot) else set()
-    budgets: dict[str, list[KubeObject]] = {}
-    for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
-        budgets.setdefault(budget.ref.namespace, []).append(budget)
-    pods = [pod for pod in snapshot.all(kinds.POD) if dig_text(pod.spec, "nodeName") in names and _is_evicted(pod)]
-    found = (_blocker(pod, budgets.get(pod.ref.namespace, [])) for pod in pods)
-    return [blocker for blocker in found if blocker]
+    """The pods on these nodes that cannot be evicted, by the pods and budgets at hand and by the drain's errors."""
+    return [blocker for node in nodes if drains_nodes(snapshot) for blocker in _blockers_on(snapshot, node)]
+
+
+def cannot_be_drained(snapshot: Snapshot, node: Node) -> bool:
+    """Whether a drain is under way that will never finish by itself."""
+    under_way = node.being_drained and drain_requested(node)
+    return under_way and any(blocker.certain for blocker in drain_blockers(snapshot, [node]))
+
+
+@remembered
+def _blockers_on(snapshot: Snapshot, node: Node) -> list[Blocker]:
+    pods = {f"{pod.ref.namespace}/{pod.name}": pod for pod in _pods_by_node(snapshot).get(node.name, [])}
+    unseen = not snapshot.live and not any(map(_is_evicted, pods.values()))
+    errors = eviction_errors(snapshot, node, own_only=unseen)
+    for namespace, _, name in (key.rpartition("/") for key in errors if unseen):
+        stub = {"kind": kinds.POD.name, "metadata": {"name": name, "namespace": namespace}}
+        pods[f"{namespace}/{name}"] = KubeObject({**stub, "spec": {"nodeName": node.name}})
+    found = (_blocker(snapshot, pod, errors.get(key, "")) for key, pod in pods.items() if _is_evicted(pod))
+    return sorted(filter(None, found), key=lambda blocker: not blocker.certain)
+
+
+def eviction_errors(snapshot: Snapshot, node: Node, own_only: bool = False) -> dict[str, str]:
+    """The latest error for each pod that a drain failed to evict. Most lines of the controller's name no node."""
+    lines = snapshot.logs.get(CONTROLLER, [])[-_LOG_LINES_READ:]
+    texts = [line for line in lines if not own_only or f"node {node.name}:" in line]
+    texts += snapshot.logs.get(node.name, [])[-_LOG_LINES_READ:]
+    report = snapshot.get(kinds.CONFIG_NODE, node.name)
+    failing = report.condition_if("Drained", "Unknown") if report else None
+    texts += [failing.message if failing else "", node.reason if node.degraded else ""]
+    return {pod: error for text in texts for pod, error in failed_evictions(text).items()}
+
+
+@remembered
+def _pods_by_node(snapshot: Snapshot) -> dict[str, list[KubeObject]]:
+    pods: dict[str, list[KubeObject]] = {}
+    for pod in snapshot.all(kinds.POD):
+        pods.setdefault(dig_text(pod.spec, "nodeName"), []).append(pod)
+    return pods
 
 
 def workloads(snapshot: Snapshot, node: Node) -> list[KubeObject]:
     """The running pods that a drain of this node would remove, as far as the snapshot has them."""
-    pods = [pod for pod in snapshot.all(kinds.POD) if dig_text(pod.spec, "nodeName") == node.name]
+    pods = _pods_by_node(snapshot).get(node.name, [])
     return [pod for pod in pods if _is_evicted(pod) and pod.status.get("phase") == "Running"]
 
 
@@ -52,41 +116,61 @@ def _is_evicted(pod: KubeObject) -> bool:
     return not in_daemon_set and "kubernetes.io/config.mirror" not in pod.annotations
 
 
-def _blocker(pod: KubeObject, budgets: list[KubeObject]) -> Blocker | None:
-    node = dig_text(pod.spec, "nodeName")
+def _blocker(snapshot: Snapshot, pod: KubeObject, error: str) -> Blocker | None:
+    held = Blocker(dig_text(pod.spec, "nodeName"), pod, (), "")
     if pod.deleting:
-        held = dig_list(pod.metadata, "finalizers")
-        return Blocker(node, pod, (), f"is held by the finalizer {held[0]}" if held else "is still terminating")
+        return _terminating(snapshot, held)
     if pod.status.get("phase") in ("Succeeded", "Failed", "Pending"):
         return None  # The API evicts these without asking any budget.
-    covering = tuple(budget for budget in budgets if _covers(budget, pod))
+    covering = budgets_of(snapshot, pod) if pod.status else ()
     if len(covering) > 1:
-        return Blocker(
-            node, pod, covering, "is covered by several PodDisruptionBudgets, so the API refuses to evict it"
-        )
-    if covering and not covering[0].status.get("disruptionsAllowed") and not _may_go_unhealthy(covering[0], pod):
-        return Blocker(node, pod, covering, f"is protected by {covering[0].ref}, which allows no disruption")
-    return None
+        why = "is covered by several PodDisruptionBudgets, so the API refuses to evict it"
+        return held._replace(budgets=covering, why=why, obstacle=Obstacle.SEVERAL_BUDGETS, certain=True)
+    held = held._replace(budgets=tuple(budget for budget in covering if protects(budget, pod)))
+    webhook = "".join(_WEBHOOK.findall(error)[:1])
+    if pod.owner(kinds.VIRTUAL_MACHINE) or webhook.endswith("kubevirt.io"):
+        return _virtual_machine(snapshot, held, refused=bool(held.budgets or error))
+    if webhook:
+        owners = (item for item in snapshot.all(kinds.WEBHOOKS) if webhook in _webhook_names(item))
+        why = f"is kept by the webhook {webhook}: {quote(error.lstrip(':').rstrip('], '), most=200)}"
+        return held._replace(budgets=(), why=why, obstacle=Obstacle.WEBHOOK, others=tuple(item.ref for item in owners))
+    if not held.budgets:
+        return None
+    lasting = why_never_allowed(snapshot, held.budgets[0], pod)
+    why = f"is protected by {held.budgets[0].ref}, which allows no disruption"
+    return held._replace(why=f"{why}: {lasting}" if lasting else why, certain=bool(lasting))
 
 
-def _covers(budget: KubeObject, pod: KubeObject) -> bool:
-    selector = budget.spec.get("selector")
-    if is_empty(selector):
-        # In policy/v1, unlike v1beta1, an empty selector means the whole namespace.
-        return selector is not None and budget.raw.get("apiVersion") == kinds.DISRUPTION_BUDGET.api_version
-    return selects(selector, pod.labels)
+def _webhook_names(configuration: KubeObject) -> list[str]:
+    return [dig_text(hook, "name") for hook in dig_list(configuration.raw, "webhooks")]
 
 
-def _may_go_unhealthy(budget: KubeObject, pod: KubeObject) -> bool:
-    """Whether the budget lets this pod go as unready: always, or by default while it has enough healthy pods."""
-    if pod.is_true("Ready"):
-        return False
-    if budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow":
-        return True
-    return budget_count(budget, "currentHealthy") >= budget_count(budget, "desiredHealthy") > 0
+def _terminating(snapshot: Snapshot, held: Blocker) -> Blocker:
+    pod = held.pod
+    deadline = parse_time(pod.metadata.get("deletionTimestamp"))
+    claims = [dig_text(volume, "persistentVolumeClaim", "claimName") for volume in dig_list(pod.spec, "volumes")]
+    volumes = tuple(Ref("PersistentVolumeClaim", name, pod.ref.namespace) for name in claims if name)
+    if deadline and deadline > snapshot.now and pod.status.get("phase") == "Running":
+        left = duration((deadline - snapshot.now).total_seconds())
+        return held._replace(why=f"is still terminating, with {left} of grace left", obstacle=Obstacle.GRACE_PERIOD)
+    if pod.finalizers:
+        return held._replace(why=f"is held by the finalizer {pod.finalizers[0]}", obstacle=Obstacle.FINALIZER)
+    if volumes:
+        why = f"is still terminating, most likely as the volume of {listing(volumes)} does not unmount"
+        return held._replace(why=why, obstacle=Obstacle.VOLUME, others=volumes)
+    return held._replace(why="is still terminating", obstacle=Obstacle.TERMINATING)
 
 
-def budget_count(budget: KubeObject, key: str) -> int:
-    """A number in a PodDisruptionBudget's status."""
-    value = budget.status.get(key)
-    return value if isinstance(value, int) else 0
+def _virtual_machine(snapshot: Snapshot, held: Blocker, refused: bool) -> Blocker | None:
+    """KubeVirt refuses every eviction while it migrates the machine, so a refusal alone is no fault."""
+    ref = held.pod.owner(kinds.VIRTUAL_MACHINE)
+    machine = snapshot.objects.get(ref) if ref else None
+    strategy = dig_text(machine.spec, "evictionStrategy") if machine else ""
+    pinned = machine.condition_if("LiveMigratable", "False") if machine else None
+    must_migrate = strategy == "LiveMigrate" or (refused and strategy in ("", "LiveMigrate"))
+    held = held._replace(obstacle=Obstacle.VIRTUAL_MACHINE, others=(ref,) if ref else ())
+    if pinned and must_migrate:
+        why = f"runs a virtual machine that cannot be live-migrated: {quote(pinned.message or pinned.reason)}"
+        return held._replace(why=why, certain=True)
+    waits = refused or (must_migrate and snapshot.nodes[held.node].being_drained)
+    return held._replace(why="runs a virtual machine that has not been live-migrated") if waits else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Iterator
 
+from ..ignition.files import Unit
 from ..machine_configs import MachineConfig
 from ..nodes import Node
 from ..snapshot import Snapshot

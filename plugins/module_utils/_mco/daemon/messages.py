@@ -131,7 +131,10 @@ _CATALOGUE = (
         rf"\.(?P<subject>[^/\n]{{1,255}}?)\d{{1,40}}(?=: | /){_ERRNO}",
     ),
     (MessageKind.WRITE_FAILED, rf"{_START}stat (?P<subject>/[^\n]{{1,600}}?): (?P<detail>not a directory)"),
-    (MessageKind.RUNTIME_RELOAD, r"(?:reloading|restarting) (?P<subject>crio)(?:\.service)? (?:configuration|service) failed"),
+    (
+        MessageKind.RUNTIME_RELOAD,
+        r"(?:reloading|restarting) (?P<subject>crio)(?:\.service)? (?:configuration|service) failed",
+    ),
     (MessageKind.SERVICE_FAILED, r"(?:reloading|restarting) (?P<subject>\S+) (?:configuration|service) failed"),
     (MessageKind.EXTENSIONS_MISSING, r"extension package verification failed"),
     (MessageKind.NO_DISRUPTION_POLICY, r"NodeDisruptionPolicyStatus (?:was not ready|is not up to date)"),

@@ -14,7 +14,7 @@ from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
 from ..startup.fatal import fatal_faults
 from . import messages
-from .drain import uncordon_requested
+from .drain import cannot_be_drained, uncordon_requested
 from .half_written import failed_write
 from .messages import Message, MessageKind, classify
 from .progress import changed_at, last_progress, making_progress, newest, older_than
@@ -139,7 +139,7 @@ def is_stuck(snapshot: Snapshot, node: Node, options: Options) -> bool:
     """Whether the node is out of order and cannot be expected to come right by itself."""
     if node.degraded:
         return not awaits_first_render(snapshot, node, options)
-    if is_down_for_good(snapshot, node):
+    if is_down_for_good(snapshot, node) or cannot_be_drained(snapshot, node):
         return True
     if node.updating:
         return not making_progress(snapshot, node, options.stuck_after) or _lacks_a_config(snapshot, node, options)

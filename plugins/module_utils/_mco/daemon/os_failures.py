@@ -2,6 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
+from ..._base.enums import TextEnum
+from ..nodes import Node
+from ..snapshot import Snapshot
+from .messages import hides_its_cause
+from .node_states import error_of
+
 
 class OsFailure(TextEnum):
     WEDGED = "wedged"
@@ -44,4 +52,4 @@ def os_failure(snapshot: Snapshot, node: Node) -> OsFailure:
         for failure, pattern in _PATTERNS.items():
             if re.search(pattern, text[:8000], re.IGNORECASE | re.DOTALL):
                 return failure
-    return OsFailure.UNTOLD if messages.hides_its_cause(error) else OsFailure.OTHER
+    return OsFailure.UNTOLD if hides_its_cause(error) else OsFailure.OTHER

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from ..._kube import kinds
 from ..._kube.kinds import MACHINE_OS_BUILD, MCO_PREFIX
-from ..._kube.objects import KubeObject, dig, dig_list, dig_map, parse_time
-from ..nodes import Node
+from ..._kube.objects import Condition, KubeObject, dig, dig_list, dig_map, dig_text, parse_time
+from ..nodes import WORKING, Node
 from ..pools import Pool
 from ..snapshot import Snapshot, remembered
 
@@ -17,6 +18,20 @@ _UPDATE_FIELDS = frozenset(
 )
 _CERTIFICATE_SYNC = f"f:{MCO_PREFIX}lastSyncedControllerConfigResourceVersion"
 _SYNC_SECONDS = 30
+# A MachineConfigNode's phases, in their order.
+_STEPS = {
+    "UpdatePrepared": "checking the update",
+    "Cordoned": "being cordoned",
+    "Drained": "being drained",
+    "AppliedFiles": "writing files",
+    "ImagePulledFromRegistry": "pulling the OS image",
+    "AppliedOSImage": "applying the OS",
+    "AppliedFilesAndOS": "applying the files and the OS",
+    "UpdatePostActionComplete": "reloading services",
+    "RebootedNode": "rebooting",
+    "Resumed": "starting up",
+    "Uncordoned": "waiting for its uncordon",
+}
 
 
 def newest(times: Iterable[datetime | None]) -> datetime | None:
@@ -106,12 +121,34 @@ def last_progress(snapshot: Snapshot, node: Node) -> datetime | None:
     if readiness and not node.ready:
         # A node that is down takes no step, whatever others write to it.
         return readiness
-    own = newest([annotated_at(snapshot, node), cordoned_at(node)])
+    # A phase that is under way or failing gets a new time with every retry, so only finished ones count.
+    steps = [phase.since for phase in _phases(snapshot, node) if phase.status == "True" or phase.type == "Updated"]
+    own = newest([annotated_at(snapshot, node), cordoned_at(node), *steps])
     pool = snapshot.pool_of(node)
     if own is None:
         # The node may have waited days for its turn, so its old Ready time alone proves nothing.
         own = pool_activity(snapshot, pool) if pool else None
     return newest([own, readiness, _created(snapshot, node.desired)]) if own else None
+
+
+def _phases(snapshot: Snapshot, node: Node) -> list[Condition]:
+    """What the node's MachineConfigNode says of its present update."""
+    report = snapshot.get(kinds.CONFIG_NODE, node.name)
+    if not report or not report.condition_if("Updated", "False"):
+        return []
+    same_update = dig_text(report.spec, "configVersion", "desired") == node.desired
+    return [phase for phase in report.conditions if same_update and phase.type in (*_STEPS, "Updated")]
+
+
+def step_of(snapshot: Snapshot, node: Node) -> str:
+    """What a node in an update is doing, in words that follow "it is"."""
+    if not node.ready:
+        return _STEPS["RebootedNode"]
+    if node.desired_drain != node.applied_drain:
+        return _STEPS["Drained" if node.desired_drain.startswith("drain-") else "Uncordoned"]
+    phases = {phase.type: phase.status for phase in _phases(snapshot, node)}
+    under_way = [words for name, words in _STEPS.items() if phases.get(name) == "Unknown"]
+    return under_way[-1] if under_way else "applying the config" if node.state == WORKING else "yet to begin"
 
 
 def making_progress(snapshot: Snapshot, node: Node, stuck_after: float) -> bool:

@@ -10,7 +10,7 @@ from ..._kube import kinds
 from ..._kube.objects import Ref, dig_list, dig_text
 from ..releases import Behaviour
 from ..snapshot import Snapshot, remembered
-from .registry_files import DOMAIN, Mirror, Registry, fault_of
+from .registry_files import DOMAIN, Mirror, Registry, covers, fault_of, parse_conf
 
 MIRROR_LISTS = (
     (kinds.CONTENT_SOURCE_POLICY, "repositoryDigestMirrors"),

@@ -18,6 +18,7 @@ from ..snapshot import Snapshot
 SUFFIX = MCO_PREFIX + "mc-name-suffix"
 MAX_SUFFIX = 9
 
+
 class Orphan(NamedTuple):
     config: MachineConfig
     pool: Pool
@@ -175,5 +176,3 @@ def stale_finalizers(snapshot: Snapshot, owner: CustomConfig) -> dict[str, str]:
 def finalizer_target(snapshot: Snapshot, finalizer: str) -> str:
     """The name of the config that a finalizer stands for. Some early releases wrote its UID instead."""
     return next((config.name for config in snapshot.source_configs if config.uid == finalizer), finalizer)
-
-

@@ -2,6 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from ..._base.text import listing
+from ..._kube import kinds
+from ..._kube.objects import KubeObject, Ref
+from ..machine_configs import MachineConfig
+from ..os_images import is_overridden, stated_stream
+from ..pools import Pool
+from ..snapshot import Snapshot
+from .config_diff import FILE, FIPS, KERNEL_TYPE, OS_IMAGE, RESPELLED, UNIT, Change, diff_configs
+from .provenance import RELEASE, Origin, origin_of
+from .rendering import sources_of
+from .writers import Writers
+
 
 class Contribution(NamedTuple):
     """What one object changed."""
@@ -109,4 +125,6 @@ class _Tracing:
         moment = last_written(source)
         if moment is None:
             return not source.controller_hash and self.new.name in ("", self.pool.target)
-        return self._is_newer(source) and (self.new.name in ("", self.pool.target) or not self.new.created or moment <= self.new.created)
+        return self._is_newer(source) and (
+            self.new.name in ("", self.pool.target) or not self.new.created or moment <= self.new.created
+        )

@@ -2,6 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
+from enum import IntEnum
+
+from ..._kube.objects import dig_text
+from ..daemon.disruption import services_for
+from ..daemon.half_written import is_about_path, is_about_unit
+from ..daemon.messages import Message, MessageKind, classify
+from ..ignition.files import File, Unit
+from ..snapshot import Snapshot
+from .config_diff import EXTENSION, FILE, FIPS, KERNEL_ARGUMENT, KERNEL_TYPE, OS_IMAGE, SECTION, UNIT, USER, Change
+
 
 class Clue(IntEnum):
     NONE = 0
@@ -87,7 +99,9 @@ def _names_of(change: Change) -> list[str]:
 def _names(text: str, name: str) -> bool:
     """Whether the name stands in the text as a whole word. A draft's digits or a package's version may follow it."""
     tail = r"\d*" if "/." in name else r"(?:-\d[\w.-]*)?"
-    return bool(name) and name in text and bool(re.search(rf"(?<![\w./-]){re.escape(name)}{tail}(?![\w-]|[./]\w)", text))
+    return (
+        bool(name) and name in text and bool(re.search(rf"(?<![\w./-]){re.escape(name)}{tail}(?![\w-]|[./]\w)", text))
+    )
 
 
 def is_about_size(text: str) -> bool:

@@ -2,6 +2,24 @@
 
 from __future__ import annotations
 
+import re
+from typing import NamedTuple
+
+from ..._kube import kinds
+from ..._kube.objects import Ref, dig_list, dig_map, dig_text
+from ..._kube.selectors import selects
+from ..custom_configs import KIND_OF_SUBJECT
+from ..generators.image_policies import is_policy_file, signed_scopes
+from ..generators.kubelet_files import KUBELET_CONF
+from ..generators.mirror_sets import sets_absent_from
+from ..generators.ownership import owner_of
+from ..generators.registry_files import REGISTRIES_CONF, SIGSTORE_YAML
+from ..keepers import Keeper, keeper_of
+from ..machine_configs import REGISTRIES, MachineConfig
+from ..snapshot import Snapshot
+from .config_diff import FILE, Change
+from .rendering import is_template
+
 IMAGE = Ref(kinds.IMAGE.name, "cluster")
 RELEASE = Ref(kinds.CLUSTER_VERSION.name, "version")
 PULL_SECRET = Ref(kinds.SECRET.name, "pull-secret", "openshift-config")
@@ -73,8 +91,8 @@ def _maker(snapshot: Snapshot, ref: Ref, change: Change | None) -> Ref | None:
                 return owner.ref if owner else None
         if not item.owners:
             return _unrecorded_maker(snapshot, item)
-    for owner in item.owners[:1] if item else ():
-        kind, name = dig_text(owner, "kind"), dig_text(owner, "name")
+    for entry in item.owners[:1] if item else ():
+        kind, name = dig_text(entry, "kind"), dig_text(entry, "name")
         return next((other for other in snapshot.objects if other[:2] == (kind, name)), Ref(kind, name))
     return None
 

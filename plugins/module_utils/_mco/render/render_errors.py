@@ -7,18 +7,19 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..._kube.objects import Json, dig_list, dig_map
+from ..._kube.objects import Json, dig_list
 from ..machine_configs import MachineConfig
 from ..nodes import UNRECONCILABLE
 from ..os_images import stream_faults
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot
-from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, is_same_part
+from .config_diff import Change
 from .controller_build import is_outdated, running_build
 from .reconciling import unreconcilable_changes
 from .rendering import merge_sources, missing_inputs, sources_of
 from .validation import invalid_reason, unwritable_changes
+from .writers import Writers
 
 NO_SOURCES_TEXT = "no MachineConfigs found matching selector"
 _STALE_SOURCE = re.compile(r"\b[Ii]gnoring MC ")
@@ -118,7 +119,9 @@ def _size_faults(merged: MachineConfig, suspects: list[MachineConfig], target: M
         return _stored_size(source.spec) - sum(map(_stored_size, replaced))
 
     largest = max(suspects, key=growth)
-    reason = f"the rendered config is too large: {size // 1024} KiB, and etcd stores at most {_MAX_CONFIG_BYTES // 1024}"
+    reason = (
+        f"the rendered config is too large: {size // 1024} KiB, and etcd stores at most {_MAX_CONFIG_BYTES // 1024}"
+    )
     return [Fault(f"{reason}; {_stored_size(largest.spec) // 1024} KiB are from this source", largest.name)]
 
 
@@ -143,5 +146,3 @@ def node_faults(snapshot: Snapshot, pool: Pool) -> list[Fault]:
 def blame(refused: list[tuple[Change, str]], sources: list[MachineConfig]) -> list[Fault]:
     writers = Writers(sources)
     return [Fault(reason, next(reversed(writers.of(change)), "")) for change, reason in refused]
-
-

@@ -2,6 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..._kube import kinds
+from ..._kube.objects import Ref
+from ..machine_configs import MachineConfig
+from ..nodes import Node
+from ..pools import Pool
+from ..snapshot import Snapshot, remembered
+from .attribution import Contribution, contributions, is_upgrade
+from .clues import Clue, Risk, clue, growth, is_about_size, risk
+from .config_diff import OS_IMAGE, diff_configs
+from .provenance import RELEASE, origin_of
+from .rendering import merge_sources, missing_inputs, sources_of
+
 
 class Suspects(NamedTuple):
     # The likeliest first.
@@ -47,7 +62,11 @@ def suspects_of_render(snapshot: Snapshot, pool: Pool, error: str) -> Suspects:
     if named:
         return Suspects(tuple(Contribution(origin_of(snapshot, source.ref), ()) for source in named), pointed_at=True)
     whole = target and not missing_inputs(snapshot, pool)
-    found = suspects_between(snapshot, pool, target, merge_sources(snapshot, sources, pool), error) if target and whole else Suspects()
+    found = (
+        suspects_between(snapshot, pool, target, merge_sources(snapshot, sources, pool), error)
+        if target and whole
+        else Suspects()
+    )
     if found.pointed_at:
         return found
     # A source that the controller cannot parse may bring no change that we can see.
@@ -67,8 +86,12 @@ def suspects_between(snapshot: Snapshot, pool: Pool, old: MachineConfig, new: Ma
         return facts._replace(ranked=(largest,), pointed_at=True)
     best = max((clue(snapshot, change, error) for change in changes), default=Clue.NONE) if error else Clue.NONE
     if best > Clue.NONE:
-        hits = [(item, tuple(change for change in item.changes if clue(snapshot, change, error) == best)) for item in found]
-        return facts._replace(ranked=_riskiest_first(item._replace(changes=own) for item, own in hits if own), pointed_at=True)
+        hits = [
+            (item, tuple(change for change in item.changes if clue(snapshot, change, error) == best)) for item in found
+        ]
+        return facts._replace(
+            ranked=_riskiest_first(item._replace(changes=own) for item, own in hits if own), pointed_at=True
+        )
     return facts._replace(ranked=_riskiest_first(found))
 
 
@@ -83,11 +106,17 @@ def risk_of(item: Contribution) -> Risk:
 
 def _by_records(snapshot: Snapshot, pool: Pool, error: str) -> Suspects:
     """Without the rendered configs, the suspects are the sources that the error names, or else those that are new."""
-    named = [item for item in standing_changes(snapshot, pool) if any(clue(snapshot, change, error) > Clue.MENTION for change in item.changes)]
+    named = [
+        item
+        for item in standing_changes(snapshot, pool)
+        if any(clue(snapshot, change, error) > Clue.MENTION for change in item.changes)
+    ]
     if named:
         return Suspects(tuple(named), pointed_at=True)
     added = sorted(set(pool.target_sources) - set(pool.current_sources)) if pool.current_sources else []
-    return Suspects(tuple(Contribution(origin_of(snapshot, Ref(kinds.MACHINE_CONFIG.name, name)), ()) for name in added))
+    return Suspects(
+        tuple(Contribution(origin_of(snapshot, Ref(kinds.MACHINE_CONFIG.name, name)), ()) for name in added)
+    )
 
 
 @remembered

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from ..._kube.objects import dig_map
 from ..ignition.files import Unit
-from .config_diff import SECTION, UNIT, USER
+from ..machine_configs import MachineConfig
+from .config_diff import KERNEL_ARGUMENT, SECTION, UNIT, USER, Change, Content, is_same_part
+
 
 class Writers:
     """Which of some sources supply a part of their merge."""

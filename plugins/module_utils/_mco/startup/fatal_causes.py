@@ -11,16 +11,16 @@ from ..custom_configs import CustomConfig
 from ..generators.kubelet_checks import SECTION
 from ..generators.kubelet_files import file_of
 from ..generators.mirror_sets import sets_naming
-from ..generators.ownership import all_owners, config_of, is_pending, owner_of, owners_for, pools_of
+from ..generators.ownership import all_owners, config_of, is_pending, owners_for, pools_of
 from ..generators.registry_files import REGISTRIES_CONF, SEARCH_CONF
 from ..generators.settings import nest, stated
-from ..machine_configs import KUBELET, REGISTRIES, MachineConfig
+from ..machine_configs import KUBELET, MachineConfig
 from ..pools import Pool
+from ..render.provenance import IMAGE, origin_of
 from ..render.rendering import is_template, merge_sources, missing_inputs, sources_of
 from ..snapshot import Snapshot, remembered
 from .fatal import NO_BASE, Fatal, fatal_faults, faults_in, survived
 from .kubelet_startup import kubelet_faults
-
 
 
 class Case(NamedTuple):
@@ -107,7 +107,7 @@ def _culprit(snapshot: Snapshot, pool: Pool | None, fault: Fatal, config: str) -
 
 
 def _author(snapshot: Snapshot, source: MachineConfig, fault: Fatal) -> Ref:
-    """The object that states the faulty entry. A fault is judged in that object's own terms, so the trace ends there."""
+    """The object that states the faulty entry. A fault is judged in its terms, so the trace ends there."""
     chain = origin_of(snapshot, source.ref).chain
     if chain[0] == IMAGE:
         return next(iter(sets_naming(snapshot, fault.entry)), IMAGE)

@@ -13,6 +13,7 @@ from ..._base.errors import InputError
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE, Kind
 from ..._kube.objects import Json, dig_text
+from ..._mco.context import is_called_for
 from ..._mco.snapshot import Snapshot
 from .. import limits
 from ..live import configs_in_use
@@ -127,7 +128,7 @@ class Scan:
         self._held += len(data)
 
     def parse(self, tree: Tree, bodies: Iterable[str]) -> None:
-        """Fills the tree's capture. Rendered configs, pods and context come last, when it is known which of them matter."""
+        """Fills the tree's capture. Rendered configs, pods and context come last, once it is known which matter."""
         capture, tree.used = tree.capture, True
         # Lists first: an object's own file was written later.
         files = sorted(tree.files, key=lambda file: (bool(file.place.name), file.path))

@@ -30,6 +30,7 @@ from ..._mco.generators.ownership import (
     suffix_of,
 )
 from ..._mco.generators.settings import Settings, nest, same_settings, stated
+from ..._mco.keepers import manager_of
 from ..._mco.machine_configs import KUBELET
 from ..._mco.pools import Pool
 from ..._mco.releases import Behaviour

@@ -17,6 +17,7 @@ from ..._mco.generators.ownership import (
     pools_of,
     stale_finalizers,
 )
+from ..._mco.keepers import manager_of
 from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage

@@ -28,6 +28,7 @@ from ..._mco.generators.ownership import (
     pools_of,
 )
 from ..._mco.generators.settings import Settings, spelled, stated
+from ..._mco.keepers import manager_of
 from ..._mco.machine_configs import KUBELET, RUNTIME
 from ..._mco.pools import Pool
 from ..._mco.releases import Behaviour

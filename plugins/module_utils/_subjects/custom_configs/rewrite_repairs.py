@@ -17,6 +17,7 @@ from ..._mco.generators.generation import BUILD_ANNOTATION, refusal
 from ..._mco.generators.ownership import all_owners, owner_of, pools_of
 from ..._mco.generators.settings import stated
 from ..._mco.generators.stale_configs import successor_of, why_not_regenerated
+from ..._mco.keepers import manager_of
 from ..._mco.machine_configs import REGISTRIES, MachineConfig
 from ..._mco.releases import Behaviour
 from ..._mco.render.controller_build import is_outdated, running_build

@@ -23,6 +23,7 @@ from ..._mco.generators.ownership import (
     pools_of,
 )
 from ..._mco.generators.settings import TLS_PROFILE, Key, name_of, same_value, shown, stated
+from ..._mco.keepers import manager_of
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.releases import Behaviour

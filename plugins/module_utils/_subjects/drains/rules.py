@@ -18,10 +18,18 @@ from ..._diagnosis.node_findings import (
     pool_names_of,
     undated_updates,
 )
-from ..._diagnosis.rule import Cause, Rule, all_of
+from ..._diagnosis.rule import Cause, Rule, all_of, context_of
 from ..._kube import kinds
-from ..._mco.daemon import messages
-from ..._mco.daemon.drain import Blocker, drain_blockers, drain_requested, uncordon_requested
+from ..._mco.claims import cordon_claim
+from ..._mco.daemon.drain import (
+    Blocker,
+    Obstacle,
+    cannot_be_drained,
+    drain_blockers,
+    drain_requested,
+    eviction_errors,
+    uncordon_requested,
+)
 from ..._mco.daemon.messages import MessageKind
 from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordoned
 from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
@@ -29,12 +37,12 @@ from ..._mco.nodes import Node
 from ..._mco.releases import Behaviour
 from ..._mco.snapshot import CONTROLLER, Snapshot
 from ..operator.pod_rules import DAEMON_NOT_READY, controller_down
+from .remedies import how_to_free
 
 NODE_DRAIN_BLOCKED = "node_drain_blocked"
 NODE_LEFT_CORDONED = "node_left_cordoned"
 
 UNCORDON_PENDING = "uncordon-pending"
-_LOG_LINES_READ = 200
 
 # By who holds the cordon: the evidence, and the way out.
 _CORDONS = {
@@ -64,6 +72,8 @@ _CORDONS = {
 def stuck_in_drain(snapshot: Snapshot, node: Node, options: Options) -> bool:
     if node.degraded:
         return complaint(snapshot, node).kind == MessageKind.DRAIN
+    if cannot_be_drained(snapshot, node):
+        return True
     if not node.ready or not node.updating or making_progress(snapshot, node, options.stuck_after):
         return False
     if node.desired_drain:
@@ -78,15 +88,13 @@ def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding
     # By pool, as the blocking pods come and go, and a dump seldom has them.
     for key, nodes in grouped(("".join(pool_names_of(snapshot, [node])) or "no-pool", node) for node in stuck):
         blockers = drain_blockers(snapshot, nodes)
-        budgets = list(dict.fromkeys(budget.ref for blocker in blockers for budget in blocker.budgets))
         yield node_finding(
             snapshot,
             NODE_DRAIN_BLOCKED,
             key,
             nodes,
-            culprits=[*budgets, *(blocker.pod.ref for blocker in blockers)],
-            summary=f"the drain of {names(nodes)} does not finish"
-            + (f": {listing(budgets)} forbids it" if budgets else ""),
+            culprits=[ref for blocker in blockers for ref in blocker.culprits],
+            summary=f"the drain of {names(nodes)} does not finish" + (f": {_gist(blockers)}" if blockers else ""),
             evidence=_drain_evidence(snapshot, nodes, blockers),
             do_not="uncordon the node or edit its drain annotations: it may then reboot with its workloads running",
             advice=_drain_advice(snapshot, nodes[0], blockers),
@@ -95,11 +103,17 @@ def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding
         )
 
 
+def _gist(blockers: list[Blocker]) -> str:
+    by_budget = [item for item in blockers if item.obstacle in (Obstacle.BUDGET, Obstacle.SEVERAL_BUDGETS)]
+    if blockers[0] in by_budget:
+        return f"{listing(dict.fromkeys(budget.ref for item in by_budget for budget in item.budgets))} forbids it"
+    return f"{blockers[0].pod.ref} {blockers[0].why}"
+
+
 def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocker]) -> list[str]:
     if blockers:
         return [f"{blocker.pod.ref} on {blocker.node} {blocker.why}" for blocker in blockers[:5]]
-    logged = [line for name in (CONTROLLER, nodes[0].name) for line in snapshot.logs.get(name, [])[-_LOG_LINES_READ:]]
-    pods = dict.fromkeys(pod for text in (nodes[0].reason, *reversed(logged)) for pod in messages.evicted_pods(text))
+    pods = list(reversed(eviction_errors(snapshot, nodes[0])))
     if pods:
         return [f"evictions have failed for {listing(pods)}"]
     if not snapshot.live:
@@ -109,9 +123,9 @@ def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocke
 
 
 def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> str:
-    remedy = "Have the workload's owner add replicas, heal its other pods or relax its budget; the update then resumes."
+    remedy = f"{how_to_free(blockers)} The update then resumes."
     if blockers:
-        return remedy if any(blocker.budgets for blocker in blockers) else "Have the pod's owner let it terminate."
+        return remedy
     pods = f"oc get pods -A --field-selector {shlex.quote(f'spec.nodeName={node.name}')}"
     log = CONTROLLER_LOG if snapshot.has(Behaviour.CONTROLLER_DRAINS) else daemon_log(snapshot, node)
     return f"Compare `{pods}` with `oc get pdb -A`; {log} names the pods. {remedy}"
@@ -119,20 +133,37 @@ def _drain_advice(snapshot: Snapshot, node: Node, blockers: list[Blocker]) -> st
 
 def node_left_cordoned(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     cordoned = [node for node in snapshot.nodes.values() if left_cordoned(snapshot, node, options)]
-    for key, nodes in grouped((_cordon_holder(node), node) for node in cordoned):
-        evidence, advice = _CORDONS[key]
+    by_others = (node for node in cordoned if _cordon_holder(node) in ("outside", "unrecorded"))
+    claims = {node.name: claim for node in by_others if (claim := cordon_claim(snapshot, node))}
+
+    def key_of(node: Node) -> str:
+        live = claims[node.name].live if node.name in claims else None
+        return _cordon_holder(node) + {True: "-live", False: "-leftover", None: ""}[live]
+
+    for key, nodes in grouped((key_of(node), node) for node in cordoned):
+        holder = _cordon_holder(nodes[0])
+        evidence, advice = _CORDONS[holder]
+        held = {node.name: claims[node.name] for node in nodes if node.name in claims}
+        first = next(iter(held.values()), None)
+        if first and first.live is not None:
+            ends = " ".join(dict.fromkeys(claim.end for claim in held.values()))
+            advice = ends if first.live else "Nothing will lift this cordon, so name the node in mco_uncordon."
+        alike = len(held) == len(nodes) and len({claim.holder for claim in held.values()}) == 1
+        told = [f"{name} is cordoned {claim}" + f": {claim.why}" * bool(claim.why) for name, claim in held.items()]
         yield node_finding(
             snapshot,
             NODE_LEFT_CORDONED,
             key,
             nodes,
+            related=[claim.ref for claim in held.values() if claim.ref],
             severity=Severity.WARNING,
-            summary=f"{names_that(nodes, 'is', 'are')} Done and Ready, but cordoned",
-            evidence=[evidence],
+            summary=f"{names_that(nodes, 'is', 'are')} Done and Ready, but cordoned" + f" {first}" * alike,
+            evidence=[*told[:5], "" if told and holder == "unrecorded" else evidence],
             impact="a cordoned node counts against maxUnavailable, and nothing says Degraded when that stops a rollout",
             do_not="uncordon it blindly: a waiting rollout starts at once",
             advice=advice,
             since=oldest(map(cordoned_at, nodes)),
+            alias=f"{NODE_LEFT_CORDONED}:{holder}" if key != holder else "",
         )
 
 
@@ -159,7 +190,7 @@ RULES = (
     Rule(
         NODE_DRAIN_BLOCKED,
         node_drain_blocked,
-        gaps=[all_of(kinds.NODE), undated_updates, _budgets_not_collected],
+        gaps=[all_of(kinds.NODE), undated_updates, _budgets_not_collected, context_of(kinds.VIRTUAL_MACHINE)],
         traits=_TRAITS,
         causes=[Cause(DAEMON_NOT_READY, _drains_by_controller)],
         explains=[MessageKind.DRAIN],
@@ -167,7 +198,7 @@ RULES = (
     Rule(
         NODE_LEFT_CORDONED,
         node_left_cordoned,
-        gaps=[all_of(kinds.NODE)],
+        gaps=[all_of(kinds.NODE), context_of(kinds.MAINTENANCE)],
         traits=_TRAITS,
         causes=[controller_down(UNCORDON_PENDING)],
     ),

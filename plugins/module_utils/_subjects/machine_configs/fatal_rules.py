@@ -14,6 +14,7 @@ from ..._kube.objects import Ref
 from ..._mco.daemon import messages
 from ..._mco.daemon.node_states import complaints
 from ..._mco.daemon.progress import oldest
+from ..._mco.render.provenance import origin_of
 from ..._mco.render.rendering import missing_inputs
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.crio_startup import is_registry_file
@@ -76,7 +77,11 @@ def fatal_finding(snapshot: Snapshot, cases: Sequence[Case]) -> Finding:
         CONFIG_FATAL,
         str(culprit),
         Severity.CRITICAL if spreading else Severity.WARNING,
-        tuple(dict.fromkeys([*origin_of(snapshot, culprit).refs, *(pool.ref for pool in pools.values()), *config_refs(configs)])),
+        tuple(
+            dict.fromkeys(
+                [*origin_of(snapshot, culprit).refs, *(pool.ref for pool in pools.values()), *config_refs(configs)]
+            )
+        ),
         summary=_summary(culprit, faults),
         advice=_advice(snapshot, cases[0]),
         evidence=tuple(evidence),

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._base.options import Options
 from ..._base.text import listing
 from ..._diagnosis.findings import Finding, Severity, Trait
+from ..._diagnosis.node_findings import config_refs, how_to_take_back, refs_of
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
 from ..._mco.daemon.progress import changed_at, older_than, oldest
-from ..._mco.generators.ownership import owner_of
 from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
-from ..._mco.machine_configs import REGISTRIES, MachineConfig
+from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
+from ..._mco.render.clues import is_about_size
+from ..._mco.render.provenance import Origin, origin_of
 from ..._mco.render.render_errors import (
     NO_SOURCES_TEXT,
     Fault,
@@ -25,6 +28,7 @@ from ..._mco.render.render_errors import (
     stated_render_error,
 )
 from ..._mco.render.rendering import missing_inputs, render_lag, sources_of, writer_of
+from ..._mco.render.suspects import Suspects, suspects_of_render
 from ..._mco.snapshot import Snapshot
 
 MACHINE_CONFIG_INVALID = "machine_config_invalid"
@@ -59,7 +63,9 @@ def machine_config_invalid(snapshot: Snapshot, options: Options) -> list[Finding
         origin = _origin(snapshot, cases[0])
         by_origin.setdefault(origin.ref if origin else key, []).append(key)
     findings += [_unexplained(snapshot, pools) for pools in unexplained.values()]
-    findings += [_finding(snapshot, keys, [case for key in keys for case in by_source[key]]) for keys in by_origin.values()]
+    findings += [
+        _finding(snapshot, keys, [case for key in keys for case in by_source[key]]) for keys in by_origin.values()
+    ]
     if not findings and kinds.MACHINE_CONFIG not in snapshot.complete:
         raise Skipped("the MachineConfigs were not all collected; no pool reports a rendering error")
     return findings
@@ -71,7 +77,9 @@ def _origin(snapshot: Snapshot, case: _Case) -> Origin | None:
         return None
     ref = Ref(kinds.MACHINE_CONFIG.name, case.fault.source)
     config = snapshot.machine_configs.get(ref.name)
-    found = suspects_of_render(snapshot, case.pool, case.fault.reason).ranked if config and config.controller_hash else ()
+    found = (
+        suspects_of_render(snapshot, case.pool, case.fault.reason).ranked if config and config.controller_hash else ()
+    )
     return next((item.origin for item in found if item.origin.chain[-1] == ref), origin_of(snapshot, ref))
 
 
@@ -87,7 +95,9 @@ def _finding(snapshot: Snapshot, keys: list[str], cases: list[_Case]) -> Finding
         key="+".join(keys),
         parts=tuple(keys),
         severity=Severity.WARNING if waiting else Severity.CRITICAL,
-        objects=tuple(dict.fromkeys([*(origin.refs if origin else ()), *sources, *(pool.ref for pool in pools.values())])),
+        objects=tuple(
+            dict.fromkeys([*(origin.refs if origin else ()), *sources, *(pool.ref for pool in pools.values())])
+        ),
         summary=f"{culprit} cannot be {'applied to a running node' if rendered else 'rendered'}: {reason}",
         evidence=(
             *dict.fromkeys(case.fault.reason for case in cases[1:] if case.fault.reason != reason),

@@ -3,6 +3,6 @@
 from __future__ import annotations
 
 from ..subject import Subject
-from . import fatal_rules, invalid_rules
+from . import fatal_rules, invalid_rules, loop_rules
 
-SUBJECT = Subject((*invalid_rules.RULES, *fatal_rules.RULES))
+SUBJECT = Subject((*invalid_rules.RULES, *fatal_rules.RULES, *loop_rules.RULES))

@@ -13,18 +13,14 @@ from ..._diagnosis.node_findings import (
     daemon_log,
     grouped,
     names,
-    names_that,
     node_finding,
 )
-from ..._diagnosis.rule import Cause
 from ..._mco.daemon import messages
 from ..._mco.daemon.messages import Message, MessageKind, quote
 from ..._mco.daemon.node_states import complaint, complaints, is_fatal
 from ..._mco.nodes import Node
-from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal import fatal_faults
-from ..proxy.rules import DAEMON_PROXY_STALE
 from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, node_rule
 
 NODE_CONFIG_DRIFT = "node_config_drift"

@@ -28,6 +28,7 @@ from ..._mco.render.rendering import render_lag, sources_of
 from ..._mco.snapshot import Snapshot, remembered
 from ..._planning.gate import objection, target_hold
 from ..._planning.repair import Hold, PlanInput
+from ..drains.remedies import how_to_free
 from ..drains.rules import stuck_in_drain
 
 KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
@@ -157,7 +158,7 @@ def blocked_drain(node: Node, blockers: Sequence[Blocker]) -> str:
     return (
         f"the drain of {node.name} is blocked, and nothing is evicted by force"
         + (f": {pods}" if pods else "")
-        + ". Have the workload's owner add replicas, heal its other pods or relax its budget"
+        + f". {how_to_free(blockers).removesuffix('.')}"
     )
 
 

@@ -15,6 +15,7 @@ from ..._mco.daemon.drift import Drift, Inspection
 from ..._mco.nodes import Node
 from ..._mco.snapshot import Snapshot
 from .disk_rules import NODE_CONFIG_DRIFT
+from .os_rules import NODE_OS_MISMATCH
 
 _MOST_LINES = 10
 _DEGRADES = "the node degrades when its daemon next validates the disk: at a restart, or before an update"

@@ -2,6 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator, Sequence
+
+from ..._base.options import Options
+from ..._base.text import listing
+from ..._diagnosis.findings import Finding, Trait
+from ..._diagnosis.node_findings import (
+    NO_FORGED_STATE,
+    by_cause,
+    config_refs,
+    culprits_of,
+    daemon_log,
+    grouped,
+    how_to_take_back,
+    names,
+    names_that,
+    node_finding,
+    refs_of,
+)
+from ..._diagnosis.rule import Cause
+from ..._kube import kinds
+from ..._mco.daemon.messages import Message, MessageKind, quote
+from ..._mco.daemon.node_states import complaint, complaints
+from ..._mco.daemon.os_failures import OsFailure, finalization_error, os_failure
+from ..._mco.nodes import Node
+from ..._mco.releases import Behaviour
+from ..._mco.render.attribution import Contribution
+from ..._mco.snapshot import Snapshot
+from ..._mco.topology import layering_configs
+from ..proxy.rules import DAEMON_PROXY_STALE
+from ..registries.rules import REGISTRY_POLICY_BLOCKS_RELEASE
+from .rule_parts import BY_INVALID_CONFIG, node_rule
+
 NODE_OS_UPDATE_FAILED = "node_os_update_failed"
 NODE_OS_MISMATCH = "node_os_mismatch"
 
@@ -116,7 +148,9 @@ def node_os_mismatch(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
             summary=f"{names_that(nodes, 'runs', 'run')} another OS image than the rendered config names"
             + (f", because {fault}" if fault else ""),
             evidence=[_unfinalized(told), f"{nodes[0].name} booted {quote(message.detail)}" if message.detail else ""],
-            do_not=NO_FORGED_STATE if forceable else "use the force file alone: before 4.14 it does not fetch the image",
+            do_not=NO_FORGED_STATE
+            if forceable
+            else "use the force file alone: before 4.14 it does not fetch the image",
             advice=f"{remedy} The role recover_nodes then makes the daemon repeat the update, for one reboot.",
         )
 

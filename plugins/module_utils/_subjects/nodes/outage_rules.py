@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ..._base.options import Options
 from ..._diagnosis.findings import Finding, Trait
-from ..._diagnosis.node_findings import NO_FORGED_STATE, config_refs, grouped, names, names_that, node_finding
+from ..._diagnosis.node_findings import NO_FORGED_STATE, by_cause, config_refs, grouped, names, names_that, node_finding
 from ..._diagnosis.rule import Cause, Rule
 from ..._kube import kinds
 from ..._mco.daemon.node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
 from ..._mco.daemon.progress import last_progress, older_than
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
+from ..._mco.render.provenance import RELEASE, origin_of
+from ..._mco.render.suspects import suspects_on
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.crio_startup import is_registry_file
 from ..._mco.startup.fatal import fatal_faults
+from ..._mco.startup.fatal_causes import fatal_cases
 from ..drains.rules import NODE_DRAIN_BLOCKED
 from .missing_config_rules import RENDERED_CONFIG_MISSING
-from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, SAME_NODE, node_rule
+from .outage_suspects import not_back
+from .rule_parts import BY_FATAL_CONFIG, BY_FATAL_ENTRY, BY_PENDING_CERTIFICATE, SAME_NODE, node_rule
 
 NODE_DOWN_IN_UPDATE = "node_down_in_update"
 NODE_STRANDED = "node_stranded"

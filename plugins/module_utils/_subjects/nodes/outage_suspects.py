@@ -2,6 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+from ..._base.text import listing
+from ..._diagnosis.node_findings import how_to_take_back, names_that, pool_names_of, refs_of
+from ..._mco.nodes import Node
+from ..._mco.os_images import sources_needing_runc
+from ..._mco.render.clues import Risk
+from ..._mco.render.provenance import RELEASE, origin_of
+from ..._mco.render.rendering import sources_of
+from ..._mco.render.suspects import risk_of, standing_changes, suspects_on
+from ..._mco.snapshot import Snapshot
+
 _LOOK = "Look at the console, or over SSH at `journalctl -b -u crio -u kubelet`."
 _MOST_SUSPECTS = 4
 
@@ -25,7 +38,9 @@ def not_back(snapshot: Snapshot, nodes: Sequence[Node], untried: bool) -> dict[s
     evidence = [state, f"{configs}: no node has come up on it yet"]
     if found.upgrade and not any(map(risk_of, changed)):
         return _in_upgrade(snapshot, nodes, summary, evidence)
-    remedy = how_to_take_back(changed[:1]) if changed else "config_diff_info shows what the update changed: revert that."
+    remedy = (
+        how_to_take_back(changed[:1]) if changed else "config_diff_info shows what the update changed: revert that."
+    )
     return {
         "summary": summary + (f"; the likeliest cause is {changed[0]}" if changed else ""),
         "evidence": [f"the suspects, likeliest first: {listing(changed)}" if changed[1:] else "", *evidence],
@@ -55,7 +70,10 @@ def _in_upgrade(snapshot: Snapshot, nodes: Sequence[Node], summary: str, evidenc
     check = " Check each suspect against the new release, and correct the one at fault." if risky else ""
     return {
         "summary": summary,
-        "evidence": [f"the suspects are older configs that the new OS may not bear: {listing(risky)}" if risky else "", *evidence],
+        "evidence": [
+            f"the suspects are older configs that the new OS may not bear: {listing(risky)}" if risky else "",
+            *evidence,
+        ],
         # One dead node may be a dead machine. Several on one upgrade are not.
         "culprits" if len(nodes) > 1 else "related": [*refs_of(risky), RELEASE],
         "advice": (

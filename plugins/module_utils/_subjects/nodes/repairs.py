@@ -21,6 +21,7 @@ from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
 from .guards import blocked_drain, is_bad, workload_of
 from .lost_configs import lost_configs, recreation_of
 from .missing_config_rules import RENDERED_CONFIG_MISSING
+from .os_rules import NODE_OS_MISMATCH
 from .outage_rules import NODE_DOWN_IN_UPDATE, NODE_STRANDED
 from .steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
 

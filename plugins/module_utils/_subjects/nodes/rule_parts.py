@@ -14,6 +14,7 @@ from ..._mco.snapshot import Snapshot
 from ..machine_configs.fatal_rules import CONFIG_FATAL
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 from ..registries.rules import REGISTRY_ENTRY_INVALID, entry_still_fatal
+from .certificate_rules import NODE_CERTIFICATE_PENDING
 
 SAME_NODE = sharing(kinds.NODE)
 BY_FATAL_ENTRY = Cause(REGISTRY_ENTRY_INVALID, entry_still_fatal)

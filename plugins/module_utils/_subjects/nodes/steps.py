@@ -13,6 +13,7 @@ from ..._base.text import digest_of, listing
 from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE, MCO_PREFIX
 from ..._kube.objects import Json, Ref
+from ..._mco.claims import cordon_claim
 from ..._mco.daemon.drift import wanted_paths
 from ..._mco.daemon.leftovers import candidates
 from ..._mco.nodes import DEGRADED, DONE, UNRECONCILABLE, Node
@@ -274,8 +275,11 @@ class Uncordon(NodeStep):
     def holds(self, given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:
         if not (node.done and node.ready):
             yield Hold(f"{node.name} is not Done and Ready, so its daemon still needs the cordon")
+        elif (claim := cordon_claim(given.snapshot, node)) and claim.live:
+            yield Hold(f"{node.name} is cordoned {claim}, so it would be cordoned again. {claim.end.removesuffix('.')}")
         elif not node.desired_drain.startswith("drain-") and node.name not in given.options.uncordon:
             who = "someone else cordoned" if node.desired_drain else "nothing records who cordoned"
+            who = f"{claim.holder} cordoned" if claim else who
             yield Hold(f"{who} {node.name}: if their work is done, name it in mco_uncordon", "mco_uncordon")
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:

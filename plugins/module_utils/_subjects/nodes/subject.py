@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..._planning.kit import RepairKit
 from ..subject import Subject
-from . import disk_rules, missing_config_rules, os_rules, outage_rules, update_rules
+from . import certificate_rules, disk_rules, missing_config_rules, os_rules, outage_rules, update_rules
 from .unexplained_rules import last_resorts
 
 if TYPE_CHECKING:
@@ -32,7 +32,14 @@ def _performers() -> Performers:
 
 
 SUBJECT = Subject(
-    (*missing_config_rules.RULES, *disk_rules.RULES, *os_rules.RULES, *outage_rules.RULES, *update_rules.RULES),
+    (
+        *certificate_rules.RULES,
+        *missing_config_rules.RULES,
+        *disk_rules.RULES,
+        *os_rules.RULES,
+        *outage_rules.RULES,
+        *update_rules.RULES,
+    ),
     last_resorts,
     repairs=_repairs,
     performers=_performers,

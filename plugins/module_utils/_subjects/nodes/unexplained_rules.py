@@ -14,26 +14,31 @@ from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import (
     CONTROLLER_LOG,
     NO_FORGED_STATE,
+    culprits_of,
     daemon_log,
     grouped,
+    how_to_take_back,
     names,
     names_that,
     node_finding,
+    refs_of,
     undated_updates,
 )
 from ..._diagnosis.rule import Cause, Rule, key_is
-from ..._kube.objects import Ref
+from ..._mco.daemon.drift import runs_coreos
 from ..._mco.daemon.half_written import failed_write, holds_subject
-from ..._mco.daemon.messages import Message, MessageKind, quote
+from ..._mco.daemon.messages import Message, MessageKind, quote, unknown_account
 from ..._mco.daemon.node_states import complaint, is_stuck, left_cordoned, missing_configs, unfit_conditions
+from ..._mco.daemon.progress import step_of
 from ..._mco.nodes import Node
 from ..._mco.render.rendering import sources_of
+from ..._mco.render.suspects import suspects_on
 from ..._mco.snapshot import Snapshot
 from ..drains.rules import stuck_in_drain
 from ..operator.pod_rules import DAEMON_NOT_READY, controller_down, nodes_without_daemon
 from ..registries.rules import REGISTRY_ENTRY_INVALID
 from .outage_rules import NODE_STRANDED, down_in_update
-from .rule_parts import BY_FATAL_CONFIG, BY_INVALID_CONFIG, SAME_NODE, node_rule
+from .rule_parts import BY_FATAL_CONFIG, BY_INVALID_CONFIG, BY_PENDING_CERTIFICATE, SAME_NODE, node_rule
 
 NODE_DEGRADED = "node_degraded"
 
@@ -130,7 +135,7 @@ def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
         fault, remedy = _on_rhel(complaint(snapshot, nodes[0]).subject)
     elif culprits:
         fault, remedy = f"{fault}, from {listing(culprits, 3)}", f"{how_to_take_back(culprits)} {_THEN_RECOVER}"
-    if account := messages.unknown_account(nodes[0].reason):
+    if account := unknown_account(nodes[0].reason):
         fault = f"{fault}; the node has no account or group named {account}"
         remedy += " A MachineConfig cannot create an account, so give the file a numeric id, or root."
     config_at_fault = key in _CONFIG_AT_FAULT and not foreign

@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..._base.options import Options
 from ..._base.text import listing
 from ..._diagnosis.findings import Finding, Severity, Trait
-from ..._diagnosis.node_findings import config_refs, daemon_log, grouped, names, names_that, node_finding
+from ..._diagnosis.node_findings import (
+    config_refs,
+    culprits_of,
+    daemon_log,
+    grouped,
+    how_to_take_back,
+    names,
+    names_that,
+    node_finding,
+    refs_of,
+)
 from ..._diagnosis.rule import Cause, key_is
 from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.daemon import messages
 from ..._mco.daemon.messages import MessageKind, PullCause, quote
 from ..._mco.daemon.node_states import complaint, complaints
+from ..._mco.generators.image_policies import signed_scopes
+from ..._mco.generators.mirror_sets import sets_serving
+from ..._mco.generators.registry_files import covers
+from ..._mco.generators.registry_sources import sources_in
 from ..._mco.nodes import Node
-from ..._mco.pools import Pool
-from ..._mco.render.config_diff import Change, Content
+from ..._mco.render.attribution import Contribution, contributions
+from ..._mco.render.config_diff import OS_IMAGE
+from ..._mco.render.provenance import IMAGE, PULL_SECRET, RELEASE, origin_of
 from ..._mco.render.reconciling import unreconcilable_changes
-from ..._mco.render.rendering import sources_of
+from ..._mco.render.suspects import suspects_on
 from ..._mco.snapshot import Snapshot
+from ..._mco.topology import layering_configs
 from ..proxy.rules import DAEMON_PROXY_STALE
 from ..registries.rules import REGISTRY_POLICY_BLOCKS_RELEASE
 from .outage_rules import NODE_STRANDED
@@ -58,7 +74,11 @@ def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Fin
         if at_fault:
             naming = f"{how_to_take_back(at_fault)} Its osImageURL must name an image that the nodes can pull."
             remedy = naming if cause == PullCause.ABSENT else f"{naming} {remedy}"
-        what = f"the osImageURL of {listing(item.ref for item in overrides)}" if overrides else "an image for the OS update"
+        what = (
+            f"the osImageURL of {listing(item.ref for item in overrides)}"
+            if overrides
+            else "an image for the OS update"
+        )
         yield node_finding(
             snapshot,
             NODE_IMAGE_PULL_FAILED,
@@ -75,7 +95,9 @@ def node_image_pull_failed(snapshot: Snapshot, options: Options) -> Iterator[Fin
 
 def _wanted_image(snapshot: Snapshot, node: Node) -> str:
     config = snapshot.body_of(node.desired)
-    return complaint(snapshot, node).subject or node.mco_annotation("desiredImage") or (config.os_image if config else "")
+    return (
+        complaint(snapshot, node).subject or node.mco_annotation("desiredImage") or (config.os_image if config else "")
+    )
 
 
 def _overrides(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Contribution]:

@@ -11,12 +11,23 @@ from ..._kube.objects import Condition
 from ..._mco.daemon.messages import Message, MessageKind, classify, quote
 from ..._mco.generators.registries import is_held_up_by_image
 from ..._mco.snapshot import CONTROLLER, DAEMON, Snapshot
+from ..images.build_rules import BUILD_CONDITIONS, OS_BUILD_FAILED
+from ..images.input_rules import BOOT_IMAGE_UPDATE_FAILED, PINNED_IMAGES_FAILED, PINNING_CONDITION, PULL_SECRET_INVALID
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 from ..nodes.outage_rules import NODE_DOWN_IN_UPDATE
 from ..nodes.unexplained_rules import UNAVAILABLE
 from ..pools.rules import POOL_PAUSED
 from ..registries.rules import IMAGE_FAULTS
 from .status_rules import OPERATOR_DEGRADED
+
+# The rules that account for one message of the operator, or for one condition of a pool.
+_SPECIALISTS: dict[str, str] = {
+    MessageKind.PULL_SECRET: PULL_SECRET_INVALID,
+    MessageKind.BOOT_IMAGES: BOOT_IMAGE_UPDATE_FAILED,
+    MessageKind.BUILD_SECRET: OS_BUILD_FAILED,
+    PINNING_CONDITION: PINNED_IMAGES_FAILED,
+    **dict.fromkeys(BUILD_CONDITIONS, OS_BUILD_FAILED),
+}
 
 
 def without_echoes(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
@@ -45,6 +56,8 @@ def _explains(snapshot: Snapshot, echo: Finding, condition: Condition, finding: 
         return _explains_operator(message, finding)
     if echo.pools[0] not in finding.pools:
         return False
+    if condition.type in _SPECIALISTS:
+        return finding.rule == _SPECIALISTS[condition.type]
     if condition.type == "RenderDegraded":
         # An orphan, or a stale config of an old release, may well exist beside the real fault.
         return Trait.STOPS_RENDERING in finding.traits and about_stale == (finding.rule != MACHINE_CONFIG_INVALID)
@@ -54,6 +67,8 @@ def _explains(snapshot: Snapshot, echo: Finding, condition: Condition, finding: 
 
 
 def _explains_operator(message: Message, finding: Finding) -> bool:
+    if message.kind in _SPECIALISTS:
+        return finding.rule == _SPECIALISTS[message.kind]
     if message.kind == MessageKind.STALE_SOURCE:
         named = message.subject in finding.names(kinds.MACHINE_CONFIG.name)
         return (named and Trait.STOPS_RENDERING in finding.traits) or finding.rule == OPERATOR_DEGRADED

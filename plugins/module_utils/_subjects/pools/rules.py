@@ -10,9 +10,10 @@ from ..._base.options import Options
 from ..._base.text import count, listing
 from ..._diagnosis.findings import RUN_UNFINISHED, Finding, Severity, Trait
 from ..._diagnosis.node_findings import CONTROLLER_LOG, SHOW_FIELDS, grouped, names, names_that, node_finding
-from ..._diagnosis.rule import Cause, Rule, all_of, sharing
+from ..._diagnosis.rule import Cause, Rule, all_of, context_of, sharing
 from ..._kube import kinds
 from ..._kube.objects import dig_list
+from ..._mco.claims import pause_claim
 from ..._mco.daemon.node_states import (
     has_no_slot,
     in_trouble_since,
@@ -30,6 +31,7 @@ from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import takes_turns_with
+from ..images.build_rules import OS_BUILD_FAILED
 from ..operator.pod_rules import controller_down
 
 POOL_PAUSED = "pool_paused"
@@ -48,6 +50,7 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
     # Without the nodes, the pool's own status has to do.
     pending = bool(waiting) if kinds.NODE in snapshot.complete else pool.target != pool.current
     run = pool.paused_by_run
+    claim = None if run else pause_claim(snapshot, pool)
     evidence = [f"its target is {pool.target}, and {names_that(waiting, 'is', 'are')} not on it"] if waiting else []
     if not snapshot.has(Behaviour.CERTIFICATES_DELIVERED_APART):
         evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
@@ -58,15 +61,21 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
     else:
         summary = f"{pool.ref} is paused, with {'a' if pending else 'no'} change pending"
         unpause = f"oc patch mcp {shlex.quote(pool.name)} --type merge -p " + """'{"spec":{"paused":false}}'"""
-        advice = f"Ask whoever paused it. config_diff_info shows what is pending, and `{unpause}` releases it."
+        release = f"config_diff_info shows what is pending, and `{unpause}` releases it."
+        advice = f"Ask whoever paused it. {release}"
+        if claim:
+            summary += f"; it is held {claim}"
+            evidence = [*filter(None, [claim.why]), *evidence]
+            advice = {True: claim.end, False: f"Nothing will lift this pause. {release}", None: advice}[claim.live]
         do_not = "unpause it without its owner's consent: nodes may reboot at once"
     return Finding(
         POOL_PAUSED,
         pool.name,
         Severity.WARNING if pending or run else Severity.INFO,
-        (pool.ref,),
+        (pool.ref, *([claim.ref] if claim and claim.ref else [])),
         summary,
         advice,
+        since=claim.since if claim else None,
         evidence=tuple(evidence),
         impact="its nodes take no change and no upgrade while it is paused",
         do_not=do_not,
@@ -254,14 +263,24 @@ def _undated_pools(snapshot: Snapshot, options: Options) -> Iterator[str]:
 
 
 RULES = (
-    Rule(POOL_PAUSED, pool_paused, needs=[kinds.POOL], causes=[Cause(RUN_UNFINISHED, _paused_by_that_run)]),
+    Rule(
+        POOL_PAUSED,
+        pool_paused,
+        needs=[kinds.POOL],
+        gaps=[context_of(kinds.COMPLIANCE_SUITE, kinds.REMEDIATION, kinds.UPGRADE_JOB)],
+        causes=[Cause(RUN_UNFINISHED, _paused_by_that_run)],
+    ),
     Rule(
         POOL_BLOCKED,
         pool_blocked,
         needs=[kinds.POOL, kinds.NODE],
         gaps=[_undated_pools],
         traits=[Trait.ADVICE_RELEASES],
-        causes=[Cause(Trait.HOLDS_UP_POOL, sharing(kinds.NODE)), controller_down()],
+        causes=[
+            Cause(Trait.HOLDS_UP_POOL, sharing(kinds.NODE)),
+            controller_down(),
+            Cause(OS_BUILD_FAILED, sharing(kinds.POOL)),
+        ],
     ),
     Rule(NODE_POOL_AMBIGUOUS, node_pool_ambiguous, gaps=[all_of(kinds.NODE, kinds.POOL)]),
 )

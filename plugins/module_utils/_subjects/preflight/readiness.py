@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from ..._base.text import count
 from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.node_findings import grouped, pool_names_of
 from ..._kube import kinds
-from ..._mco.daemon.drain import budget_count
+from ..._mco.daemon.budgets import budget_count
 from ..._mco.snapshot import Snapshot
-from ..._mco.topology import drains_nodes
+from ..._mco.topology import control_plane, drains_nodes, has_small_control_plane, rollout_quorum_risk
 from ..drains.rules import NODE_DRAIN_BLOCKED
 from ..operator.status_rules import OPERATOR_DEGRADED
 from ..pools.rules import POOL_PAUSED
 from ..registries.rules import coming_policy_conflicts
+from .changes import quorum_finding
 
 
 def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:

@@ -137,7 +137,7 @@ class NodeContext:
         seen = self.given.snapshot.changed(pods)
         node = self.node_in(seen)
         holds = list(update_holds(self.given._replace(snapshot=seen), node, self.pool, destination))
-        blockers = [blocker for blocker in drain_blockers(seen, [node]) if blocker.budgets]
+        blockers = [blocker for blocker in drain_blockers(seen, [node]) if blocker.budgets or blocker.certain]
         if blockers:
             holds.append(Hold(blocked_drain(node, blockers)))
         if holds:
