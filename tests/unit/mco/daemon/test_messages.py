@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._mco.daemon.messages import MessageKind, PullCause, classify, evicted_pods, is_hiccup, quote
+from plugins.module_utils._mco.daemon.messages import (
+    MessageKind,
+    PullCause,
+    classify,
+    failed_evictions,
+    is_hiccup,
+    quote,
+)
 
 AGAINST = "unexpected on-disk state validating against rendered-worker-1"
 READ_ONLY = "read-only file system"
@@ -169,7 +176,7 @@ def test_catalogue(text, kind, subject, detail):
 
 def test_pods_are_read_from_a_quoted_drain_error():
     text = json.dumps('[error when evicting pods/"a" -n "x": timeout, error when evicting pod "b": timeout]')
-    assert evicted_pods(text) == ["x/a", "b"]
+    assert list(failed_evictions(text)) == ["x/a", "b"]
 
 
 @pytest.mark.parametrize("padding", range(90, 130, 7))
