@@ -37,9 +37,9 @@ def start_lab(folder, part):
         sizes = large.load(lab)
         print(", ".join(f"{size / 1e6:.0f} MB of {kind}s" for kind, size in sizes.items()), flush=True)
     elif part == "fleet":
-        lab.load().freeze()
+        lab.load("healthy", "4.6").freeze()
     else:
-        lab.load(nodes=large.SEED_NODES)
+        lab.load("healthy", "4.6", nodes=large.SEED_NODES)
         large.write_dumps(lab, folder, (large.NODES, 10 * large.NODES))
     return str(lab.tier_kubeconfigs["diagnose"]), str(lab.kubeconfig)
 

@@ -18,7 +18,7 @@ def test_it_sees_what_a_consistent_read_does_even_when_the_cache_lags(lab):
     def contents(snapshot):
         return [(ref, item.spec) for ref, item in snapshot.objects.items()], snapshot.complete
 
-    lab.load("three_kubelet_configs", nodes={"master": 1, "worker": 1})
+    lab.load("three_kubelet_configs", "4.6", nodes={"master": 1, "worker": 1})
     options = {"kubeconfig": str(lab.tier_kubeconfigs["diagnose"])}
     with Api(options) as api, Lagging(options) as lagging:
         consistent = contents(read_cluster(api))

@@ -6,7 +6,7 @@ from tests.lab.manifests import machine_config
 
 
 def test_an_answer_that_the_server_gzips_and_chunks_is_read(lab):
-    lab.load("healthy")
+    lab.load("healthy", "4.6")
     text = random.Random(0).randbytes(200_000).hex()
     lab.api.create(machine_config("50-large", "unused", {"/etc/large": text}))
     report = call(DIAGNOSIS_INFO, lab)

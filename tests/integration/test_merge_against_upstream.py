@@ -55,7 +55,7 @@ SOURCES = {
 def test_the_model_renders_what_upstream_does(lab):
     if not lab.upstream:
         pytest.skip("the lab runs the stand-in controller")
-    lab.load("healthy", nodes={})
+    lab.load("healthy", "4.6", nodes={})
     for name, (version, files, units) in SOURCES.items():
         config = {
             "ignition": {"version": version},

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.thorough
 
 
 def test_next_leaves_out_ssh_arguments_from_the_command_line(lab, tmp_path):
-    lab.load("stale_daemon_proxy", nodes=SMALL)
+    lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
     variables = {"mco_kubeconfig": str(lab.kubeconfig), "mco_ssh_args": "-o 'ProxyCommand=sshpass -p hunter2 true'"}
     run = playbook("unstick.mco.health_check", "-e", json.dumps(variables), cwd=tmp_path)
     assert "hunter2" not in run.stdout

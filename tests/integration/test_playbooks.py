@@ -21,7 +21,7 @@ def next_commands(output):
 
 
 def test_next_can_be_pasted_as_it_is(lab, tmp_path):
-    lab.load("unexpanded_registry_entry", nodes={"master": 3, "worker": 1})
+    lab.load("unexpanded_registry_entry", "4.6", nodes={"master": 3, "worker": 1})
     (tmp_path / "hosts").write_text(f"[mco_clusters]\nprod mco_kubeconfig={lab.kubeconfig}\n[others]\nweb\n")
     blanks = json.dumps({"mco_max_reboots": "", "mco_fail_on": "", "mco_source": "", "mco_hosts": ""})
 
@@ -104,5 +104,5 @@ def statuses_of(dumps, installed, folder):
 
 def test_the_installed_collection_reads_healthy_must_gathers(lab, installed, tmp_path):
     public = sorted((SHARED / "dumps").glob("mg-*"))
-    dumps = [lab.load("healthy").dump(tmp_path / "from-the-lab"), *public]
+    dumps = [lab.load("healthy", "4.6").dump(tmp_path / "from-the-lab"), *public]
     assert statuses_of(dumps, installed, tmp_path) == {"healthy"}

@@ -21,7 +21,7 @@ PLAYBOOKS = ("remediate", "health_check", "preflight", "undo", "fleet_report")
 @pytest.fixture
 def due(lab):
     """The lab, with one repair that needs no consent."""
-    return lab.load("stale_daemon_proxy", nodes=SMALL)
+    return lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
 
 
 def plays(folder, *content):
@@ -149,13 +149,13 @@ def test_a_second_import_works_on_its_own_hosts(due, tmp_path):
 
 
 def test_the_modules_without_a_report_name_the_server(lab):
-    lab.load(nodes=SMALL)
+    lab.load("healthy", "4.6", nodes=SMALL)
     assert {call(operation, lab)["server"] for operation in (POOL_WAIT, PRUNE_RENDERED_CONFIGS)} == {lab.plane.server}
 
 
 @thorough
 def test_pool_wait_runs_in_the_background(lab, tmp_path):
-    lab.load(nodes=SMALL)
+    lab.load("healthy", "4.6", nodes=SMALL)
     wait = {"unstick.mco.pool_wait": {}, "async": 120, "poll": 1, "register": "waited"}
     site = plays(tmp_path, own_play(wait, {"assert": {"that": "waited.pools | length == 2"}}))
     run = playbook(site, cwd=tmp_path, KUBECONFIG=str(lab.kubeconfig), ANSIBLE_ASYNC_DIR=str(tmp_path))

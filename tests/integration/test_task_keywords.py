@@ -25,7 +25,7 @@ def test_each_module_says_whether_it_takes_async():
 
 
 def test_a_default_for_the_repairs_reaches_them_and_spares_the_info_modules(lab, tmp_path):
-    lab.load(nodes={"master": 1, "worker": 1})
+    lab.load("healthy", "4.6", nodes={"master": 1, "worker": 1})
     defaults = {
         "group/unstick.mco.mco": {"kubeconfig": str(lab.kubeconfig)},
         "group/unstick.mco.repairs": {"max_reboots": -1},

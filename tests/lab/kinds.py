@@ -37,6 +37,10 @@ CUSTOM_KINDS = {
     **_kinds("config.openshift.io/v1", "ImageDigestMirrorSet ImageTagMirrorSet"),
     **_kinds("config.openshift.io/v1", "APIServer ClusterImagePolicy CRIOCredentialProviderConfig"),
     **_kinds("config.openshift.io/v1", "ImagePolicy", namespaced=True),
+    **_kinds(f"{MCO_GROUP}/v1", "MachineConfigNode PinnedImageSet"),
+    **_kinds("machine.openshift.io/v1beta1", "Machine MachineHealthCheck", namespaced=True),
+    **_kinds("nodemaintenance.medik8s.io/v1beta1", "NodeMaintenance"),
+    **_kinds("hypershift.openshift.io/v1beta1", "NodePool", namespaced=True),
     **_kinds("operator.openshift.io/v1", "MachineConfiguration Etcd"),
     **_kinds("operator.openshift.io/v1alpha1", "ImageContentSourcePolicy"),
 }

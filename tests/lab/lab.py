@@ -60,7 +60,7 @@ class Lab:
     def load(self, scenario="healthy", release=None, nodes=None):
         """Replace the cluster with a settled scenario. `release` is "4.14", say. `nodes` maps each pool to its size."""
         recipe = scenarios.find(scenario)
-        release = release or (self.controller.minor if self.upstream else recipe.flavours[0])
+        release = release or (self.controller.minor if self.upstream else recipe.flavours[-1])
         if flavour_of(release) not in recipe.flavours:
             raise Unsupported(f"{scenario} exists only on {' and '.join(map(RELEASES.get, recipe.flavours))}")
         nodes = recipe.nodes if nodes is None else nodes

@@ -11,7 +11,7 @@ import time
 import traceback
 from pathlib import Path
 
-from . import SOCKET, scenarios
+from . import SOCKET
 from .lab import Lab
 from .objects import dig, is_true, name_of, target_of
 from .real import Upstream
@@ -77,8 +77,7 @@ def _answer(lab, command, **arguments):
 
 
 def load(lab, scenario, release, nodes):
-    newest = None if lab.upstream else scenarios.find(scenario).flavours[-1]
-    lab.load(scenario, release or newest, nodes)
+    lab.load(scenario, release, nodes)
 
 
 def status(lab, settle, mark):

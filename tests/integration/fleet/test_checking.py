@@ -47,7 +47,7 @@ def with_exec_plugin(lab):
 
 
 def test_each_host_uses_its_own_login_and_no_bad_cluster_hides_another(lab, proxy, dead, silent, tmp_path):
-    lab.load(nodes=SMALL)
+    lab.load("healthy", "4.6", nodes=SMALL)
     token = {"mco_host": lab.plane.server, "mco_api_key": lab.plane.tokens[DIAGNOSE]}
     token["mco_ca_cert"] = str(lab.plane.ca_file)
     bad = {
@@ -100,7 +100,7 @@ def test_the_fleets_report_is_written_when_every_host_fails(dead, tmp_path):
 
 
 def test_contexts_become_hosts_and_their_names_stay_text(lab, tmp_path):
-    lab.load(nodes=SMALL)
+    lab.load("healthy", "4.6", nodes=SMALL)
     config = json.loads(lab.tier_kubeconfigs[DIAGNOSE].read_text())
     names = ["default/api-prod:6443/kube:admin", "prod {{ 7*7 }}", "prod-sandbox", "test"]
     config["contexts"] = [{**config["contexts"][0], "name": name} for name in names]

@@ -18,7 +18,7 @@ from tests.shared_data import ROOT
 @pytest.fixture
 def labs(lab, second_lab):
     """Two clusters with one repair due on each."""
-    return [each.load("stale_daemon_proxy", nodes=SMALL) for each in (lab, second_lab)]
+    return [each.load("stale_daemon_proxy", "4.6", nodes=SMALL) for each in (lab, second_lab)]
 
 
 def job(name, folder, hosts=None, limit=None, environment=None, **variables):
@@ -59,7 +59,7 @@ def test_a_failed_canary_stops_the_waves(labs, tmp_path):
 @pytest.mark.thorough
 def test_a_canary_whose_rollout_is_unfinished_stops_the_waves(lab, second_lab, tmp_path):
     lab.load("both_registry_lists", "4.6", nodes={"master": 3, "worker": 1})
-    second_lab.load("stale_daemon_proxy", nodes=SMALL)
+    second_lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
     canary = member(lab, mco_registry_keep="blocked", mco_max_reboots=4, mco_allow_control_plane=True, mco_timeout=0)
     lab.machines["worker-0"].faults.stays_off = True
     finished, clusters = run("remediate", tmp_path, {"canary": canary, "later": member(second_lab)})
@@ -125,7 +125,7 @@ def test_a_workflow_of_sliced_check_page_approval_and_repair(labs, dead, tmp_pat
 
 @pytest.mark.thorough
 def test_the_bearer_token_credential_works_as_it_is_and_no_artifacts_are_no_approval(lab, tmp_path):
-    lab.load("stale_daemon_proxy", nodes=SMALL)
+    lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
     credential = awx_credential(lab, rbac.REPAIR_API)
     artifacts = job("health_check", tmp_path, environment=credential)[1]
     assert (list(artifacts), artifacts["mco_check_localhost"]["status"]) == (["mco_check_localhost"], "at_risk")
@@ -139,7 +139,7 @@ def test_the_bearer_token_credential_works_as_it_is_and_no_artifacts_are_no_appr
 
 
 def test_no_module_writes_to_a_cluster_that_opted_out(lab):
-    lab.load("stale_daemon_proxy", nodes=SMALL)
+    lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
     repairing = [name for name, tier in rbac.documented_tiers().items() if tier != rbac.DIAGNOSE]
     operations = [operation_of(name) for name in repairing if not name.endswith("_info")]
     assert not any(call(operation, lab, allow_repairs=False)["changed"] for operation in operations)
@@ -149,7 +149,7 @@ def test_no_module_writes_to_a_cluster_that_opted_out(lab):
 
 
 def test_each_write_leaves_an_event_with_the_run_id_and_the_reports_fit_their_schema(lab):
-    lab.load("three_kubelet_configs", nodes={"master": 3, "worker": 1})
+    lab.load("three_kubelet_configs", "4.6", nodes={"master": 3, "worker": 1})
     change = call(PREFLIGHT, lab, manifests=[manifests.pool("new")], deletions=[lab.api.list("KubeletConfig")[0]])
     assert valid(change["report"])["impact"]
 

@@ -17,7 +17,7 @@ thorough = pytest.mark.thorough
 @pytest.fixture
 def due(lab):
     """The lab, with one repair that needs no consent."""
-    return lab.load("stale_daemon_proxy", nodes=SMALL)
+    return lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
 
 
 def hooks(folder, before=(), after=()):
@@ -150,7 +150,7 @@ def test_the_after_hook_runs_when_the_repair_failed(due, tmp_path):
 @pytest.mark.parametrize(("failing", "written"), [("before", False), ("after", True)])
 def test_a_failing_hook_fails_its_cluster_and_halts_the_waves(failing, written, due, second_lab, dead, tmp_path):
     """The first wave has a host that does not fail, or Ansible itself would end the play."""
-    second_lab.load("stale_daemon_proxy", nodes=SMALL)
+    second_lab.load("stale_daemon_proxy", "4.6", nodes=SMALL)
     variables = hooks(tmp_path, **{failing: [{"fail": {}}]})
     hosts = {"bad": member(due), "idle": {**dead, "mco_fail_on": "never"}, "later": member(second_lab)}
     play = {"hosts": "all", "gather_facts": False, "vars": {**variables, "remediate_report_dir": "out"}}
@@ -187,7 +187,7 @@ def test_the_verification_finds_a_fault_that_the_after_hook_brought_back(due, tm
 
 @thorough
 def test_next_releases_a_repair_that_the_inventorys_role_variable_holds_and_keeps_its_limits(lab, tmp_path):
-    lab.load("unexpanded_registry_entry", nodes={"master": 3, "worker": 1})
+    lab.load("unexpanded_registry_entry", "4.6", nodes={"master": 3, "worker": 1})
     pinned = {"remediate_max_reboots": 0, "remediate_only": "registry_entry_invalid", "remediate_ignore": "pool_paused"}
     hosts = inventory(tmp_path, {"prod": member(lab, **pinned)})
     typed = "health_check_ignore=node_left_cordoned remediate_stuck_after=900"

@@ -22,7 +22,7 @@ def status_of(call, *arguments):
 
 
 def test_only_the_products_writes_since_the_mark_are_listed(lab):
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     with client(lab, "operator") as product, client(lab, "nobody") as nobody:
         product.patch("MachineConfigPool", "master", {"spec": {"paused": True}})
         lab.mark()
@@ -50,11 +50,11 @@ def test_a_client_certificate_logs_in(lab):
 
 
 def test_loading_wipes_what_the_last_test_left(lab):
-    lab.load("three_kubelet_configs", nodes={"worker": 1})
+    lab.load("three_kubelet_configs", "4.6", nodes={"worker": 1})
     leftovers = [("Secret", "journal"), ("Lease", "lock"), ("ConfigMap", "notes")]
     for kind, name in leftovers:
         lab.api.create(new(kind, name, MCO_NAMESPACE))
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     assert [lab.api.get(kind, name, MCO_NAMESPACE) for kind, name in leftovers] == [None] * 3
     assert lab.api.list("KubeletConfig") == lab.api.list("Node") == []
 
@@ -82,7 +82,7 @@ def test_the_new_api_refuses_both_lists_but_keeps_a_stored_pair(lab):
 
 
 def test_a_dump_has_the_layout_of_a_must_gather(lab, tmp_path):
-    lab.load("both_registry_lists", nodes={"master": 1})
+    lab.load("both_registry_lists", "4.6", nodes={"master": 1})
     lab.api.create(manifests.machine_config("50-motd", "worker"))
     root = lab.dump(tmp_path) / "must-gather"
     assert (root / "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/50-motd.yaml").exists()

@@ -121,7 +121,7 @@ def test_an_invalid_config_degrades_rendering_until_it_is_deleted(lab, flavour, 
 
 
 def test_only_the_current_target_is_rendered_again(lab):
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     earlier = name_of(lab.target("worker"))
     scenarios.change_workers(lab)
     lab.settle()
@@ -134,7 +134,7 @@ def test_only_the_current_target_is_rendered_again(lab):
 
 
 def test_a_frozen_controller_does_nothing_until_it_thaws(lab):
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     lab.controller.frozen = True
     scenarios.one_kubelet_config(lab)
     assert max_pods(lab) == 250

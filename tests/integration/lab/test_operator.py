@@ -29,7 +29,7 @@ def test_wanted_variables_return_and_only_the_new_operator_removes_others(lab, f
 
 
 def test_a_stalled_operator_passes_nothing_on(lab):
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     lab.operator.stalled = True
     scenarios.proxied(lab)
     assert daemon_variables(lab) == set()

@@ -63,7 +63,7 @@ def test_no_real_program_starts_where_more_than_loopback_is_up(tmp_path):
 
 @pytest.fixture
 def worker(lab):
-    lab.load(nodes={"worker": 1})
+    lab.load("healthy", "4.6", nodes={"worker": 1})
     return BenchNode(lab, lab.machines["worker-0"])
 
 
@@ -98,7 +98,7 @@ def test_the_daemon_can_write_only_to_its_own_node(lab, worker):
     assert (process / "root").samefile(worker.machine.root)
     assert (process / "root/dev/lab").samefile(lab.folder / "access/spool")
 
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     assert not process.exists()
 
 
@@ -152,7 +152,7 @@ def test_another_release_is_unsupported(lab):
 
 @real_controller
 def test_it_rolls_out_a_change_and_an_upgrade(lab):
-    lab.load(nodes={"worker": 2})
+    lab.load("healthy", "4.6", nodes={"worker": 2})
     lab.api.create(manifests.kubelet_config("max-pods", "worker", {"maxPods": 300}))
     lab.wait_for(lambda: sum(lab.reboots().values()) == 2 and not lab.problems(), timeout=600)
     assert b"300" in lab.machines["worker-1"].disk.read(kubelet_files.KUBELET_CONF)
@@ -173,7 +173,7 @@ def test_it_rolls_out_a_change_and_an_upgrade(lab):
 def test_the_stand_in_writes_the_same_files(lab):
     if lab.controller.minor != lab.controller.flavour:
         pytest.skip("the stand-ins copy 4.6 and 4.20")
-    lab.load(nodes={})
+    lab.load("healthy", "4.6", nodes={})
     settings = {
         "maxPods": 0,
         "rotateCertificates": False,

@@ -69,7 +69,7 @@ def test_incident_b_fails_pulls_through_a_proxy_that_is_gone(lab):
 
 
 def test_incident_c_has_pools_that_inherit_from_an_empty_one(lab):
-    lab.load("incident_c")
+    lab.load("incident_c", "4.6")
     assert lab.api.get("MachineConfigPool", "worker")["status"]["machineCount"] == 0
     assert len(lab.api.list("KubeletConfig")) == 3
     for pool in ("infra", "router-pre", "worker-pre", "worker-pro"):
@@ -78,7 +78,7 @@ def test_incident_c_has_pools_that_inherit_from_an_empty_one(lab):
 
 
 def test_incident_d_degrades_a_node_over_a_drop_in(lab):
-    lab.load("incident_d")
+    lab.load("incident_d", "4.6")
     assert "content mismatch for file" in reasons(lab) and "10-mco-default-env.conf" in reasons(lab)
     assert not is_true(lab.api.get("ClusterOperator", "machine-config"), "Upgradeable")
 

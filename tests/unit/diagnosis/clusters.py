@@ -98,3 +98,20 @@ def installing(target=MASTER):
 
 def not_found(config):
     return f'machineconfig.machineconfiguration.openshift.io "{config}" not found'
+
+
+def with_metadata(item, **metadata):
+    """The object with more metadata. Labels and annotations are added to those that it has."""
+    merged = {
+        key: {**item["metadata"].get(key, {}), **value} if isinstance(value, dict) else value
+        for key, value in metadata.items()
+    }
+    return {**item, "metadata": {**item["metadata"], **merged}}
+
+
+def wrote(client, age, *path):
+    """An entry of managedFields for the field at this path."""
+    fields = {}
+    for key in reversed(path):
+        fields = {f"f:{key}": fields}
+    return {"manager": client, "time": ago(age), "fieldsV1": fields}

@@ -54,7 +54,8 @@ def test_image_policies_of_every_namespace_are_read():
 
 
 @pytest.mark.parametrize("kind", kinds.OPTIONAL_KINDS, ids=lambda kind: kind.name)
-def test_a_forbidden_optional_kind_is_no_error_and_is_not_taken_for_empty(kind):
+def test_a_forbidden_optional_kind_is_no_error_and_is_not_taken_for_empty(kind, monkeypatch):
+    monkeypatch.setattr("plugins.module_utils._sources.live.is_called_for", lambda snapshot, kind: True)
     snapshot = read_whole_cluster(Server(cluster(), forbidden=[kind]))
     assert not snapshot.knows_all(kind)
     assert "rbac/diagnose.yml" in snapshot.why_incomplete(kind)

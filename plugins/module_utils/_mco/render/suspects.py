@@ -48,7 +48,10 @@ def _remembered(snapshot: Snapshot, pool: Pool, old: str, new: str, error: str) 
     if key not in snapshot.answers:
         before, after = snapshot.body_of(old), snapshot.body_of(new)
         if before and after:
-            snapshot.answers[key] = suspects_between(snapshot, pool, before, after, error)
+            changed = suspects_between(snapshot, pool, before, after, error)
+            # Every update writes all files again, so one that has not changed can fail too.
+            standing = () if changed.pointed_at else _named_sources(snapshot, pool, error, Clue.SUBJECT)
+            snapshot.answers[key] = changed._replace(ranked=standing, pointed_at=True) if standing else changed
         else:
             snapshot.answers[key] = _by_records(snapshot, pool, error) if old != new == pool.target else Suspects()
     found: Suspects = snapshot.answers[key]
@@ -106,17 +109,21 @@ def risk_of(item: Contribution) -> Risk:
 
 def _by_records(snapshot: Snapshot, pool: Pool, error: str) -> Suspects:
     """Without the rendered configs, the suspects are the sources that the error names, or else those that are new."""
-    named = [
-        item
-        for item in standing_changes(snapshot, pool)
-        if any(clue(snapshot, change, error) > Clue.MENTION for change in item.changes)
-    ]
-    if named:
-        return Suspects(tuple(named), pointed_at=True)
+    if named := _named_sources(snapshot, pool, error, Clue.CAUSE):
+        return Suspects(named, pointed_at=True)
     added = sorted(set(pool.target_sources) - set(pool.current_sources)) if pool.current_sources else []
     return Suspects(
         tuple(Contribution(origin_of(snapshot, Ref(kinds.MACHINE_CONFIG.name, name)), ()) for name in added)
     )
+
+
+def _named_sources(snapshot: Snapshot, pool: Pool, error: str, least: Clue) -> tuple[Contribution, ...]:
+    """Users' own sources of which the error names a part, whether or not that has changed."""
+    named = (
+        item._replace(changes=tuple(change for change in item.changes if clue(snapshot, change, error) >= least))
+        for item in (standing_changes(snapshot, pool) if error else ())
+    )
+    return tuple(item for item in named if item.changes)
 
 
 @remembered

@@ -100,7 +100,7 @@ def test_the_log_tells_an_update_behind_a_stale_reason(log, running):
         ({"w0": [tried("manifest unknown")]}, "node_image_pull_failed:absent", "Mirror the whole release"),
         ({"w1": [tried("proxyconnect tcp: no such host")]}, "node_image_pull_failed:proxy", "Proxy/cluster"),
         ({"w0": [tried("Could not depsolve transaction")]}, f"node_os_update_failed:{NEW}", "overridden packages"),
-        ({}, f"node_os_update_failed:{NEW}", "cannot be pulled"),
+        ({}, f"node_os_update_failed:{NEW}", "For a failed pull"),
     ],
 )
 def test_the_cause_of_a_failed_os_update_comes_from_the_log(logs, finding, advice):

@@ -7,7 +7,8 @@ import pytest
 from plugins.module_utils._base.options import Options
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._subjects.preflight.verdicts import judge_upgrade
-from tests.unit.builders import condition, obj
+from tests.unit.builders import condition, obj, pool
+from tests.unit.diagnosis.clusters import MASTER, cluster
 from tests.unit.mco.render.clusters import edited, settled
 from tests.unit.product import diagnose
 from tests.unit.subjects.preflight.verdicts import alarms, registries
@@ -57,3 +58,9 @@ def test_readiness_says_when_the_budgets_were_not_collected():
         dict(judge_upgrade(each, diagnose(each, Options()), Options()).diagnosis.skipped) for each in (whole, partial)
     ]
     assert ["node_drain_blocked" in each for each in skipped] == [False, True]
+
+
+@pytest.mark.parametrize(("most", "at_risk"), [(1, False), (2, True)])
+def test_an_upgrade_that_would_cost_the_quorum_is_not_ready(most, at_risk):
+    found = upgrade_alarms(cluster(pool("master", MASTER, maxUnavailable=most)))
+    assert ("control_plane_quorum_at_risk" in found) is at_risk

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: history
+  test_sequence: [create, converge, side_effect, destroy]
