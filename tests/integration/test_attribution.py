@@ -20,7 +20,7 @@ def with_file(name, path, **more):
     return with_config(name, storage={"files": [{**ignition.file(path, "x"), **more}]})
 
 
-def with_unit(name, **unit):
+def with_unit(name, /, **unit):
     return with_config(name, systemd={"units": [unit]})
 
 
@@ -94,5 +94,5 @@ def test_the_bad_change_is_named_first(lab, fault, seed):
     lab.settle()
     lab.age(3600)
 
-    findings = [item for item in call(DIAGNOSIS_INFO, lab)["report"]["findings"] if item["severity"] != "info"]
+    findings = [item for item in call(DIAGNOSIS_INFO, lab)["findings"] if item["severity"] != "info"]
     assert [item["objects"][0]["name"] for item in findings if not item["caused_by"]] == [culprit], findings

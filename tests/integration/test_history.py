@@ -47,7 +47,7 @@ def test_the_kinds_that_explain_a_state_are_read_live(lab):
     fault = {"type": "ValidMachineConfig", "status": "False", "message": 'configmap "time" is invalid'}
     lab.api.create(new("NodePool", "blue", namespace="default", spec={}))
     lab.api.patch_status("NodePool", "blue", {"conditions": [fault]}, "default")
-    report = call(DIAGNOSIS_INFO, lab)["report"]
+    report = call(DIAGNOSIS_INFO, lab)
     found = {finding["rule"]: [item["name"] for item in finding["objects"]] for finding in report["findings"]}
     assert found == {"hosted_pool_failed": ["time", "blue"], "node_left_cordoned": ["worker-0", "disk"]}
-    assert report["skipped"] == []
+    assert [item["rule"] for item in report["skipped"]] == ["run_unfinished"]

@@ -17,7 +17,7 @@ from .objects import TIME_FORMAT, timestamp
 BUILT_IN = "minions pods daemonsets deployments replicasets statefulsets poddisruptionbudgets events"
 PREFIXES = [
     *(f"/registry/{resource}/" for resource in BUILT_IN.split()),
-    *(f"/registry/{group}.openshift.io/" for group in ("machineconfiguration", "config", "operator")),
+    *(f"/registry/{group}/" for group in sorted({kind.group for kind in CUSTOM_KINDS.values()})),
     "/registry/leases/openshift-",
 ]
 WIPED_ONLY = [

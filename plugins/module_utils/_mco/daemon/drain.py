@@ -16,7 +16,7 @@ from ..topology import drains_nodes
 from .budgets import budgets_of, protects, why_never_allowed
 from .messages import failed_evictions, quote
 
-_LOG_LINES_READ = 200
+_LOG_LINES_READ, _LATEST_LINES = 200, 30
 _WEBHOOK = re.compile(r'(?:admission|failed calling) webhook "([\w.-]+)"')
 
 
@@ -77,7 +77,7 @@ def cannot_be_drained(snapshot: Snapshot, node: Node) -> bool:
 def _blockers_on(snapshot: Snapshot, node: Node) -> list[Blocker]:
     pods = {f"{pod.ref.namespace}/{pod.name}": pod for pod in _pods_by_node(snapshot).get(node.name, [])}
     unseen = not snapshot.live and not any(map(_is_evicted, pods.values()))
-    errors = eviction_errors(snapshot, node, own_only=unseen)
+    errors = _eviction_errors(snapshot, node, unseen)
     for namespace, _, name in (key.rpartition("/") for key in errors if unseen):
         stub = {"kind": kinds.POD.name, "metadata": {"name": name, "namespace": namespace}}
         pods[f"{namespace}/{name}"] = KubeObject({**stub, "spec": {"nodeName": node.name}})
@@ -85,10 +85,13 @@ def _blockers_on(snapshot: Snapshot, node: Node) -> list[Blocker]:
     return sorted(filter(None, found), key=lambda blocker: not blocker.certain)
 
 
-def eviction_errors(snapshot: Snapshot, node: Node, own_only: bool = False) -> dict[str, str]:
-    """The latest error for each pod that a drain failed to evict. Most lines of the controller's name no node."""
+def _eviction_errors(snapshot: Snapshot, node: Node, pods_unseen: bool) -> dict[str, str]:
+    """The latest error for each pod that a drain failed to evict."""
     lines = snapshot.logs.get(CONTROLLER, [])[-_LOG_LINES_READ:]
-    texts = [line for line in lines if not own_only or f"node {node.name}:" in line]
+    texts = [line for line in lines if not pods_unseen or f"node {node.name}:" in line]
+    # Most lines name no node. They come every five seconds, so the last are this node's if no other is drained.
+    if pods_unseen and [other for other in snapshot.nodes.values() if other.being_drained] == [node]:
+        texts += [line for line in lines[-_LATEST_LINES:] if "will retry after" in line]
     texts += snapshot.logs.get(node.name, [])[-_LOG_LINES_READ:]
     report = snapshot.get(kinds.CONFIG_NODE, node.name)
     failing = report.condition_if("Drained", "Unknown") if report else None
@@ -122,7 +125,7 @@ def _blocker(snapshot: Snapshot, pod: KubeObject, error: str) -> Blocker | None:
         return _terminating(snapshot, held)
     if pod.status.get("phase") in ("Succeeded", "Failed", "Pending"):
         return None  # The API evicts these without asking any budget.
-    covering = budgets_of(snapshot, pod) if pod.status else ()
+    covering = budgets_of(snapshot, pod) if pod.status or not error else ()
     if len(covering) > 1:
         why = "is covered by several PodDisruptionBudgets, so the API refuses to evict it"
         return held._replace(budgets=covering, why=why, obstacle=Obstacle.SEVERAL_BUDGETS, certain=True)
@@ -134,11 +137,20 @@ def _blocker(snapshot: Snapshot, pod: KubeObject, error: str) -> Blocker | None:
         owners = (item for item in snapshot.all(kinds.WEBHOOKS) if webhook in _webhook_names(item))
         why = f"is kept by the webhook {webhook}: {quote(error.lstrip(':').rstrip('], '), most=200)}"
         return held._replace(budgets=(), why=why, obstacle=Obstacle.WEBHOOK, others=tuple(item.ref for item in owners))
+    if error and not pod.status:
+        return _by_error_alone(held, error)
     if not held.budgets:
         return None
     lasting = why_never_allowed(snapshot, held.budgets[0], pod)
     why = f"is protected by {held.budgets[0].ref}, which allows no disruption"
     return held._replace(why=f"{why}: {lasting}" if lasting else why, certain=bool(lasting))
+
+
+def _by_error_alone(held: Blocker, error: str) -> Blocker:
+    """A drain retries an eviction only while it is refused for a budget, and then waits for the pod to end."""
+    if "to terminate" in error:
+        return held._replace(why="was evicted, and does not terminate", obstacle=Obstacle.TERMINATING)
+    return held._replace(why="cannot be evicted, most likely for its disruption budget")
 
 
 def _webhook_names(configuration: KubeObject) -> list[str]:

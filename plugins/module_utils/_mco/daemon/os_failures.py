@@ -15,6 +15,7 @@ class OsFailure(TextEnum):
     WEDGED = "wedged"
     BOOT_FULL = "boot-full"
     DISK_FULL = "disk-full"
+    NOT_BOOTABLE = "not-bootable"
     KERNEL_TYPE = "kernel-type"
     PACKAGES = "packages"
     KERNEL_ARGUMENTS = "kernel-arguments"
@@ -28,13 +29,16 @@ _PATTERNS = {
     OsFailure.WEDGED: (
         r"Transaction in progress|Timeout was reached|Could not activate remote peer|Bus owner changed"
         r"|rpm-ostreed\.service\b.{0,80}(?:failed|timeout|timed out)|recipient disconnected"
+        r"|Error binding to address|Could not connect: "
     ),
     OsFailure.BOOT_FULL: r"(?:Installing kernel|/boot\b|bootloader|initramfs|vmlinuz).{0,300}(?:no|enough) space",
     OsFailure.DISK_FULL: r"no space left|min-free-space",
+    OsFailure.NOT_BOOTABLE: r"ostree\.(?:bootable|commit|final-diffid)|not (?:a )?bootable",
     OsFailure.KERNEL_TYPE: r"kernel-(?:rt|64k)|64k-pages|unhandled kernel type",
     OsFailure.PACKAGES: (
         r"packages? not found|depsolve|nothing provides|conflict|is already (?:provided|requested)|\bextensions?\b"
         r"|No packages in transaction|not currently requested|rpm-md|(?:base|replaced|layered) packages?"
+        r"|error: Checkout \S+:"
     ),
     OsFailure.KERNEL_ARGUMENTS: r"rpm-ostree kargs",
 }

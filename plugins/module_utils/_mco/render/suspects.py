@@ -13,9 +13,12 @@ from ..pools import Pool
 from ..snapshot import Snapshot, remembered
 from .attribution import Contribution, contributions, is_upgrade
 from .clues import Clue, Risk, clue, growth, is_about_size, risk
-from .config_diff import OS_IMAGE, diff_configs
+from .config_diff import EXTENSION, KERNEL_TYPE, OS_IMAGE, diff_configs
 from .provenance import RELEASE, origin_of
 from .rendering import merge_sources, missing_inputs, sources_of
+
+# A pool has few of these, so less of a clue will do.
+_ENOUGH = {KERNEL_TYPE: Clue.SORT, EXTENSION: Clue.MENTION}
 
 
 class Suspects(NamedTuple):
@@ -49,8 +52,8 @@ def _remembered(snapshot: Snapshot, pool: Pool, old: str, new: str, error: str) 
         before, after = snapshot.body_of(old), snapshot.body_of(new)
         if before and after:
             changed = suspects_between(snapshot, pool, before, after, error)
-            # Every update writes all files again, so one that has not changed can fail too.
-            standing = () if changed.pointed_at else _named_sources(snapshot, pool, error, Clue.SUBJECT)
+            # An update writes all files again, and redoes the kernel and the extensions, so an old source can fail too.
+            standing = () if changed.culprits else _named_sources(snapshot, pool, error, Clue.SUBJECT)
             snapshot.answers[key] = changed._replace(ranked=standing, pointed_at=True) if standing else changed
         else:
             snapshot.answers[key] = _by_records(snapshot, pool, error) if old != new == pool.target else Suspects()
@@ -120,7 +123,11 @@ def _by_records(snapshot: Snapshot, pool: Pool, error: str) -> Suspects:
 def _named_sources(snapshot: Snapshot, pool: Pool, error: str, least: Clue) -> tuple[Contribution, ...]:
     """Users' own sources of which the error names a part, whether or not that has changed."""
     named = (
-        item._replace(changes=tuple(change for change in item.changes if clue(snapshot, change, error) >= least))
+        item._replace(
+            changes=tuple(
+                change for change in item.changes if clue(snapshot, change, error) >= _ENOUGH.get(change.kind, least)
+            )
+        )
         for item in (standing_changes(snapshot, pool) if error else ())
     )
     return tuple(item for item in named if item.changes)

@@ -27,10 +27,9 @@ from ..._mco.daemon.drain import (
     cannot_be_drained,
     drain_blockers,
     drain_requested,
-    eviction_errors,
     uncordon_requested,
 )
-from ..._mco.daemon.messages import MessageKind
+from ..._mco.daemon.messages import MessageKind, failed_evictions
 from ..._mco.daemon.node_states import complaint, in_trouble_since, left_cordoned
 from ..._mco.daemon.progress import changed_at, cordoned_at, making_progress, oldest
 from ..._mco.nodes import Node
@@ -43,6 +42,7 @@ NODE_DRAIN_BLOCKED = "node_drain_blocked"
 NODE_LEFT_CORDONED = "node_left_cordoned"
 
 UNCORDON_PENDING = "uncordon-pending"
+_LOG_LINES_READ = 200
 
 # By who holds the cordon: the evidence, and the way out.
 _CORDONS = {
@@ -104,7 +104,7 @@ def node_drain_blocked(snapshot: Snapshot, options: Options) -> Iterator[Finding
 
 
 def _gist(blockers: list[Blocker]) -> str:
-    by_budget = [item for item in blockers if item.obstacle in (Obstacle.BUDGET, Obstacle.SEVERAL_BUDGETS)]
+    by_budget = [item for item in blockers if item.budgets and item.obstacle is not Obstacle.VIRTUAL_MACHINE]
     if blockers[0] in by_budget:
         return f"{listing(dict.fromkeys(budget.ref for item in by_budget for budget in item.budgets))} forbids it"
     return f"{blockers[0].pod.ref} {blockers[0].why}"
@@ -113,7 +113,8 @@ def _gist(blockers: list[Blocker]) -> str:
 def _drain_evidence(snapshot: Snapshot, nodes: list[Node], blockers: list[Blocker]) -> list[str]:
     if blockers:
         return [f"{blocker.pod.ref} on {blocker.node} {blocker.why}" for blocker in blockers[:5]]
-    pods = list(reversed(eviction_errors(snapshot, nodes[0])))
+    logged = snapshot.logs.get(CONTROLLER, [])[-_LOG_LINES_READ:]
+    pods = dict.fromkeys(pod for text in (nodes[0].reason, *reversed(logged)) for pod in failed_evictions(text))
     if pods:
         return [f"evictions have failed for {listing(pods)}"]
     if not snapshot.live:

@@ -54,10 +54,14 @@ _FAILURES = {
         "On each node, see with `df /sysroot /boot` which is full. `rpm-ostree cleanup -bm` and `crictl rmi --prune` "
         "free space.",
     ),
+    OsFailure.NOT_BOOTABLE: (
+        "the image is no operating system",
+        "An osImageURL must name a bootable image, built on the one of `oc adm release info --image-for rhel-coreos`.",
+    ),
     OsFailure.KERNEL_TYPE: (
         "the kernel cannot be switched",
         "Check that the release has that kernelType for the nodes' architecture, and that no extension needs the "
-        "default kernel.",
+        "default kernel. Then look in `rpm-ostree status -v` on the node for an override that was left half-made.",
     ),
     OsFailure.PACKAGES: (
         "packages cannot be installed",

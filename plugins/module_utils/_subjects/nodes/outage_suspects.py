@@ -78,6 +78,7 @@ def _in_upgrade(snapshot: Snapshot, nodes: Sequence[Node], summary: str, evidenc
         "culprits" if len(nodes) > 1 else "related": [*refs_of(risky), RELEASE],
         "advice": (
             f"{_LOOK} An upgrade cannot be taken back.{check} To read the logs of a node that does not boot, choose "
-            "its earlier deployment in the boot menu."
+            "its earlier deployment in the boot menu. If it stops at the boot loader's prompt, pause the pools before "
+            "more nodes follow, and mend its boot partition from a live image."
         ),
     }

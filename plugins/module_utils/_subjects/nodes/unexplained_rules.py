@@ -134,7 +134,10 @@ def _degraded(snapshot: Snapshot, key: str, nodes: list[Node]) -> Finding:
     if foreign:
         fault, remedy = _on_rhel(complaint(snapshot, nodes[0]).subject)
     elif culprits:
-        fault, remedy = f"{fault}, from {listing(culprits, 3)}", f"{how_to_take_back(culprits)} {_THEN_RECOVER}"
+        take_back = f"{how_to_take_back(culprits)} {_THEN_RECOVER}"
+        # Where the node may as well be at fault, look there first.
+        remedy = take_back if key in _CONFIG_AT_FAULT or not remedy else f"{remedy} If the node is sound: {take_back}"
+        fault = f"{fault}, from {listing(culprits, 3)}"
     if account := unknown_account(nodes[0].reason):
         fault = f"{fault}; the node has no account or group named {account}"
         remedy += " A MachineConfig cannot create an account, so give the file a numeric id, or root."

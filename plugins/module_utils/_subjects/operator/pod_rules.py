@@ -94,10 +94,20 @@ def _failing_container(pod: KubeObject) -> Json:
     return next((status for status in statuses if dig(status, "state", "waiting", "reason") in _FAILURES), {})
 
 
+def _last_words(pod: KubeObject) -> str:
+    """The last line of a failing container's log, which its status keeps; or why it cannot start."""
+    container = _failing_container(pod)
+    said = dig_text(container, "lastState", "terminated", "message") or dig_text(
+        container, "state", "waiting", "message"
+    )
+    return said.strip().rpartition("\n")[2]
+
+
 def _describe(pod: KubeObject) -> str:
     container = _failing_container(pod)
     if container:
-        return f"{pod.name}: container {container.get('name')} is in {dig(container, 'state', 'waiting', 'reason')}"
+        state = f"{pod.name}: container {container.get('name')} is in {dig(container, 'state', 'waiting', 'reason')}"
+        return f"{state}: {quote(said)}" if (said := _last_words(pod)) else state
     scheduling = pod.condition("PodScheduled")
     if scheduling and scheduling.status == "False":
         return f"{pod.name} cannot be scheduled: {quote(scheduling.message)}"
@@ -108,7 +118,12 @@ def _advice(app: str, pods: list[KubeObject]) -> str:
     if not pods:
         return f"See why no pod runs: `oc get events -n {MCO_NAMESPACE}` and `oc get pods -n {MCO_NAMESPACE} -o wide`."
     pod = f"-n {MCO_NAMESPACE} {shlex.quote(pods[0].name)}"
-    return f"Read `oc describe pod {pod}` and `oc logs --previous -c {app} {pod}`."
+    look = f"Read `oc describe pod {pod}` and `oc logs --previous -c {app} {pod}`."
+    if classify(_last_words(pods[0])).kind == MessageKind.OS_UPDATE:
+        return (
+            f"It fails on the node's rpm-ostree: there, see `rpm-ostree status` and `journalctl -u rpm-ostreed`. {look}"
+        )
+    return look
 
 
 def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
@@ -117,12 +132,15 @@ def _daemons_down(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
         yield from _unseen_daemons_down(snapshot)
         return
     nodes, pods = [snapshot.nodes[name] for name in down], [pod for pod in down.values() if pod]
+    # Where the other daemons run, the DaemonSet is sound.
+    some_run = pods and len(pods) < len(snapshot.mco_pods(DAEMON))
+    culprits = [*pods, snapshot.daemon_set] if some_run else [snapshot.daemon_set, *pods]
     yield node_finding(
         snapshot,
         DAEMON_NOT_READY,
         DAEMON,
         nodes,
-        culprits=[item.ref for item in (snapshot.daemon_set, *pods) if item],
+        culprits=[item.ref for item in culprits if item],
         summary=f"the {DAEMON} does not run on {names(nodes)}",
         evidence=[_describe(pod) for pod in pods[:3]] or ["the DaemonSet has no ready pod there"],
         do_not=_NO_RESTARTS,
