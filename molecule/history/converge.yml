@@ -11,6 +11,6 @@
     - name: The latest rollout waits in the paused pool, and the page draws it
       ansible.builtin.assert:
         that:
-          - history_result.rollouts[-1].state == 'paused'
-          - history_result.rollouts[-1].sources | length == 1
+          - history_result.history[0].state == 'paused'
+          - history_result.history[0].sources | length == 1
           - "'timeline' in lookup('file', mco_report_dir ~ '/lab.html')"

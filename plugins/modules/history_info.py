@@ -47,8 +47,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-rollouts:
-  description: The rollouts of all pools, oldest first.
+history:
+  description: The rollouts of all pools, newest first.
   returned: success
   type: list
   elements: dict
@@ -94,7 +94,7 @@ rollouts:
       elements: dict
     sources:
       description:
-        - The objects that brought the changes. Each has a C(summary), and C(objects), the hand-written one first.
+        - The objects that brought the changes. Each has C(kind), C(name), a C(summary) and C(related) objects.
         - C(written_by) and C(written_at) are from its C(managedFields), and null where it has been written since.
         - C(kept_by) names the application or policy that applies it, and C(removed) says that it was deleted.
       type: list
@@ -109,7 +109,7 @@ limits:
   type: list
   elements: str
 report:
-  description: The cluster's report, with no plan, and with both of the above under C(history).
+  description: The cluster's report, with no plan, and with the above as C(history) and C(history_limits).
   returned: success
   type: dict
 report_files:

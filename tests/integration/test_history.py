@@ -22,8 +22,8 @@ def test_the_history_tells_what_happened(lab, tmp_path):
         lab.api.create(change)
         lab.settle()
     live = call(HISTORY_INFO, lab, pools=["worker"])
-    odd, pods = live["rollouts"][-2:]
-    assert [[item["objects"][0]["name"] for item in rollout["sources"]] for rollout in (odd, pods)] == [
+    pods, odd = live["history"][:2]
+    assert [[item["name"] for item in rollout["sources"]] for rollout in (odd, pods)] == [
         ["50-odd"],
         ["pods"],
     ]
@@ -35,9 +35,9 @@ def test_the_history_tells_what_happened(lab, tmp_path):
     done = playbook("unstick.mco.history", "-e", json.dumps(options))
     assert done.returncode == 0 and "KubeletConfig/pods" in done.stdout and HOSTILE in done.stdout, done.stdout
     report = valid(json.loads((tmp_path / "localhost.json").read_text()), "report")
-    assert report["history"]["rollouts"] == live["rollouts"]
+    assert report["history"] == live["history"]
     page = (tmp_path / "localhost.html").read_text()
-    assert page.count('<a class="mark') == len(live["rollouts"]) and "<script" not in page
+    assert page.count('<a class="mark') == len(live["history"]) and "<script" not in page
 
 
 def test_the_kinds_that_explain_a_state_are_read_live(lab):

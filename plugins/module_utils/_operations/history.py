@@ -27,9 +27,9 @@ def _history_info(call: Call) -> Json:
     # Only a first read tells which of the hundreds of rendered configs are worth fetching whole.
     if not all(config.has_body for config in configs):
         snapshot = _read(call, [config.name for config in configs])
-    history = history_of(snapshot, _pools(call, snapshot), most)
+    history, limits = history_of(snapshot, _pools(call, snapshot), most)
     report = build_report(cluster_name(call.params), snapshot, judge_of(call.params)(snapshot), Plan())
-    return {**history, "report": {**report, "history": history}}
+    return {"history": history, "limits": limits, "report": {**report, "history": history, "history_limits": limits}}
 
 
 def _read(call: Call, bodies: Sequence[str]) -> Snapshot:

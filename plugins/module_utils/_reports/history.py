@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
+from typing import cast
 
 from .._base.text import count
 from .._kube import kinds
@@ -15,7 +16,7 @@ from .._mco.render.attribution import Contribution, contributions
 from .._mco.snapshot import Snapshot
 from .differences import describe_difference
 from .report import object_json, timestamp
-from .report_types import ChangeSourceJson, HistoryJson, RolloutJson
+from .report_types import ChangeSourceJson, RolloutJson
 
 # A source is written a few seconds before its config is rendered, and a generator can lag.
 _SLACK = timedelta(minutes=2)
@@ -36,7 +37,8 @@ def rendered_configs(snapshot: Snapshot, pool: Pool) -> list[MachineConfig]:
     return sorted(own, key=lambda item: (item.created, item.name == pool.target, item.name == pool.current))
 
 
-def history_of(snapshot: Snapshot, pools: Sequence[Pool], most: int) -> HistoryJson:
+def history_of(snapshot: Snapshot, pools: Sequence[Pool], most: int) -> tuple[list[RolloutJson], list[str]]:
+    """The rollouts, newest first, and what the cluster no longer records."""
     rollouts: list[RolloutJson] = []
     limits = []
     for pool in pools:
@@ -54,7 +56,7 @@ def history_of(snapshot: Snapshot, pools: Sequence[Pool], most: int) -> HistoryJ
     if kinds.MACHINE_CONFIG not in snapshot.complete:
         limits.append(f"rollouts may be missing: {snapshot.why_incomplete(kinds.MACHINE_CONFIG)}")
     rollouts.sort(key=lambda rollout: rollout["at"] or timestamp(snapshot.now))
-    return {"rollouts": rollouts, "limits": [*limits, *_LIMITS]}
+    return rollouts[::-1], [*limits, *_LIMITS]
 
 
 def _rollouts(snapshot: Snapshot, pool: Pool, configs: list[MachineConfig]) -> list[RolloutJson]:
@@ -106,11 +108,13 @@ def _source(snapshot: Snapshot, found: Contribution, at: datetime | None) -> Cha
     write = item.last_write("spec") if item and not found.withdrawn else None
     if write and write.at and at and write.at > at + _SLACK:
         write = None
-    return {
-        "objects": [object_json(ref) for ref in found.origin.refs],
+    source = {
+        **object_json(found.ref),
+        "related": [object_json(ref) for ref in found.origin.refs[1:]],
         "summary": str(found),
         "removed": found.withdrawn,
         "written_by": write.client if write else None,
         "written_at": timestamp(write.at) if write and write.at else None,
         "kept_by": str(found.origin.keeper) if found.origin.keeper else None,
     }
+    return cast(ChangeSourceJson, source)

@@ -170,8 +170,8 @@ class PreflightJson(TypedDict):
     not_judged: list[ManifestJson]
 
 
-class ChangeSourceJson(TypedDict):
-    objects: list[ObjectJson]
+class ChangeSourceJson(ObjectJson):
+    related: list[ObjectJson]
     summary: str
     removed: bool
     written_by: str | None
@@ -196,11 +196,6 @@ class RolloutJson(TypedDict):
     untraced: list[str]
 
 
-class HistoryJson(TypedDict):
-    rollouts: list[RolloutJson]
-    limits: list[str]
-
-
 class _ReportKeys(TypedDict):
     schema_version: int
     cluster: str
@@ -221,7 +216,8 @@ class Report(_ReportKeys, total=False):
     server: str
     notes: list[str]
     in_progress: list[str]
-    history: HistoryJson
+    history: list[RolloutJson]
+    history_limits: list[str]
     drift_checked: bool
     run: RunJson
     impact: list[ImpactJson]

@@ -98,12 +98,12 @@ def _cluster(cluster: Summary) -> Iterator[str]:
     error = [_item("Error", cluster["error"])] if cluster["error"] else []
     yield "\n".join([*error, *(_item(label, text) for label, text in wording.facts(cluster))])
     if "history" in cluster:
-        rollouts = cluster["history"]["rollouts"]
+        rollouts = cluster["history"]
         rows = (
             (wording.time_words(item), item["pool"], wording.cost_words(item), "; ".join(wording.source_lines(item)))
             for item in rollouts
         )
         yield _table(("Time", "Pool", "Cost", "Change"), rows)
-        yield "\n".join(_item("Limit", limit) for limit in cluster["history"]["limits"])
+        yield "\n".join(_item("Limit", limit) for limit in cluster["history_limits"])
     yield _table(wording.IMPACT_HEADER, map(wording.impact_cells, cluster.get("impact", ())))
     yield _table(wording.NODE_HEADER, map(wording.node_cells, cluster["nodes"]))

@@ -25,20 +25,21 @@ class Mark(NamedTuple):
 
 def history_screen(data: ReportData) -> str:
     report = as_report(data)
-    rollouts = report["history"]["rollouts"]
+    rollouts = report["history"]
     lines = [
         one_line(f"{report['cluster']}  {report['version']}  {count(len(rollouts), 'rollout')} on record"),
         server_line(report.get("server", ""), report["live"]),
     ]
-    for rollout in rollouts:
+    # The newest comes last, where a terminal shows it.
+    for rollout in reversed(rollouts):
         lines += ["", one_line(f"{time_words(rollout)}  {rollout['pool']}  {cost_words(rollout)}")]
         lines += [labelled("", line) for line in source_lines(rollout)]
-    return "\n".join([*lines, "", *(labelled("LIMIT", limit) for limit in report["history"]["limits"])])
+    return "\n".join([*lines, "", *(labelled("LIMIT", limit) for limit in report["history_limits"])])
 
 
 def lanes_of(report: Report) -> dict[str, list[Mark]]:
     """Each pool's rollouts on one axis, from the first rollout to the moment of the report."""
-    rollouts, now = report["history"]["rollouts"], parse_time(report["observed_at"])
+    rollouts, now = report["history"], parse_time(report["observed_at"])
     # A return that has no time came after all else.
     moments = [moment.timestamp() if (moment := parse_time(item["at"]) or now) else 0.0 for item in rollouts]
     start, end = min(moments, default=0.0), max([*moments, now.timestamp() if now else 0.0])

@@ -78,6 +78,8 @@ def config_of_another_controller(lab):
     lab.settle()
     stale = {"metadata": {"annotations": {GENERATED_BY: "0" * 40}}}
     lab.api.patch("MachineConfig", "99-master-generated-registries", stale)
+    # From 4.22 a change of a config's annotations alone does not wake the renderer.
+    lab.api.patch("MachineConfigPool", "master", {"metadata": {"annotations": {"example.com/touched": "true"}}})
     if facts.STALE_SOURCE_STOPS_RENDERING.holds(lab):
         acts.until(lab, "the refusal", lambda: is_true(lab.cache.get("MachineConfigPool", "master"), "RenderDegraded"))
     acts.until(

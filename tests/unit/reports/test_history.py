@@ -25,15 +25,16 @@ def story(target=NAMES[2], time_source=None, most=20, **spec):
         born(machine_config("50-quiet", "worker", kernelArguments=["quiet"]), HOURS + 5),
         with_metadata(time, **(time_source or {})),
     )
-    return history_of(state, [state.pools["worker"]], most)
+    rollouts, limits = history_of(state, [state.pools["worker"]], most)
+    return {"rollouts": rollouts, "limits": limits}
 
 
 def test_each_rollout_has_its_time_cost_source_and_writer():
-    first, second = story()["rollouts"]
+    second, first = story()["rollouts"]
     assert (first["at"], first["state"], first["action"], first["nodes"]) == (ago(HOURS), "past", "reboot", 3)
-    assert [source["objects"][0]["name"] for source in first["sources"]] == ["50-quiet"]
+    assert [source["name"] for source in first["sources"]] == ["50-quiet"]
     (source,) = second["sources"]
-    assert [item["name"] for item in source["objects"]] == ["50-time", "nodes"]
+    assert [item["name"] for item in (source, *source["related"])] == ["50-time", "nodes"]
     assert (second["state"], source["written_by"], source["kept_by"]) == (
         "done",
         "argocd-controller",
@@ -42,12 +43,12 @@ def test_each_rollout_has_its_time_cost_source_and_writer():
 
 
 def test_a_later_writer_is_not_blamed():
-    rollout = story(time_source={"managedFields": [wrote("kubectl-edit", 60, "spec")]})["rollouts"][-1]
+    rollout = story(time_source={"managedFields": [wrote("kubectl-edit", 60, "spec")]})["rollouts"][0]
     assert rollout["sources"][0]["written_by"] is None
 
 
 def test_a_return_to_an_earlier_config_is_the_last_rollout():
-    last = story(NAMES[1], paused=True)["rollouts"][-1]
+    last = story(NAMES[1], paused=True)["rollouts"][0]
     assert (last["returned"], last["state"], last["at"], last["old_config"]) == (True, "paused", ago(60), NAMES[2])
 
 
