@@ -22,9 +22,12 @@ action_groups:
     - remediate
     - repair_node_os
     - restore_node_files
+    - revert_change
     - revive_node
+    - unblock_drains
     - uncordon_nodes
     - undo
+    - unpause_pools
   repairs:
     - clean_daemon_env
     - clean_registry_sources
@@ -37,6 +40,9 @@ action_groups:
     - remediate
     - repair_node_os
     - restore_node_files
+    - revert_change
     - revive_node
+    - unblock_drains
     - uncordon_nodes
     - undo
+    - unpause_pools

@@ -53,6 +53,13 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Read one by one, and only for a pod that blocks a drain.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
@@ -82,6 +89,7 @@ subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: diagnose}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -106,3 +114,4 @@ subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: diagnose}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}

@@ -16,13 +16,19 @@ rules:
     verbs: [create, patch, delete]
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [machineconfigs]
-    verbs: [create, delete]
+    verbs: [create, patch, delete]
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [machineconfigpools]
     verbs: [patch]
   - apiGroups: [config.openshift.io]
     resources: [images]
     verbs: [patch]
+  - apiGroups: [config.openshift.io]
+    resources: [imagedigestmirrorsets, imagetagmirrorsets]
+    verbs: [create, patch, delete]
+  - apiGroups: [operator.openshift.io]
+    resources: [imagecontentsourcepolicies]
+    verbs: [create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -32,6 +38,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-
 subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -67,6 +74,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unstick-mco-rep
 subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -88,3 +96,4 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unstick-mco-rep
 subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-api}
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}

@@ -22,6 +22,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unstick-mco-repair-nodes}
 subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -42,3 +43,4 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: unstick-mco-repair-nodes}
 subjects:
   - {kind: ServiceAccount, namespace: unstick-mco, name: repair-nodes}
+  - {kind: ServiceAccount, namespace: unstick-mco, name: repair-workloads}

@@ -50,6 +50,11 @@ options:
     description: Whether control-plane nodes may be disrupted or have their files touched.
     type: bool
     default: false
+  allow_downtime:
+    description: Whether a single-node or two-node control plane may reboot, which takes the API down.
+    type: bool
+    default: false
+    version_added: 1.1.0
   only:
     description: Limit repairs to these rule ids or finding ids.
     type: list
@@ -143,4 +148,40 @@ options:
     type: list
     elements: str
     default: []
+"""
+
+    REVERT_CHOICES = r"""
+options:
+  revert:
+    description: The objects whose harmful change is to be taken back, as C(Kind/name). A finding must blame each.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+"""
+
+    UNPAUSE_CHOICES = r"""
+options:
+  unpause:
+    description: Pools to unpause, although someone else paused them.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+"""
+
+    DRAIN_CHOICES = r"""
+options:
+  restart_workloads:
+    description: Deployments to move off a draining node by a rolling restart, as C(namespace/name).
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+  delete_pods:
+    description: Pods to delete although their budget blocks a drain, as C(namespace/name). This causes downtime.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
 """

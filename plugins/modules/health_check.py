@@ -26,6 +26,9 @@ extends_documentation_fragment:
   - unstick.mco._options.orphan_choices
   - unstick.mco._options.drift_choices
   - unstick.mco._options.uncordon_choices
+  - unstick.mco._options.revert_choices
+  - unstick.mco._options.unpause_choices
+  - unstick.mco._options.drain_choices
   - unstick.mco._hosts
   - unstick.mco._hosts.check_drift
 """

@@ -32,6 +32,9 @@ extends_documentation_fragment:
   - unstick.mco._options.orphan_choices
   - unstick.mco._options.drift_choices
   - unstick.mco._options.uncordon_choices
+  - unstick.mco._options.revert_choices
+  - unstick.mco._options.unpause_choices
+  - unstick.mco._options.drain_choices
 notes:
   - Where a health check earlier in an AWX workflow has passed its artifacts on, and O(approved_plan) is unset, its plan
     is the approved one. The value V(artifacts) insists on that.

@@ -31,6 +31,7 @@ from ._publishing import write_reports
 from ._reports.next_command import Invocation
 from ._reports.screen import render_screen, server_line
 from ._roles import HOOKS, Role
+from ._source_files import write_source_files
 from ._speed import preload_for_fleet, raised_gc_threshold
 from ._spelling import check_extra_vars, check_names, check_role_names
 
@@ -89,6 +90,9 @@ class OperationAction(ActionBase):
             self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
             if params.get("report_dir"):
                 result["report_files"] = write_reports(report, params["report_dir"])
+            files, lines = write_source_files(report, params.get("report_dir"))
+            result.get("report_files", []).extend(files)
+            self.show("\n".join(lines))
         elif "server" in result:
             self.show(server_line(result["server"], not params.get("source"), params.get("cluster_name") or ""))
 

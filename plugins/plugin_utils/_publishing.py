@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import json
 import os
 import tempfile
@@ -85,3 +86,9 @@ def write_file(folder: str, name: str, text: str) -> str:
     except OSError as error:
         raise InputError(f"cannot write the report to {folder}: {error.strerror}") from None
     return path
+
+
+def remove_files(folder: str, prefix: str) -> None:
+    for path in glob.glob(f"{glob.escape(_path_of(folder, prefix))}*.yaml"):
+        with contextlib.suppress(OSError):
+            os.remove(path)

@@ -15,11 +15,11 @@ from .tools import tool
 LAB_USER = "lab"  # the stand-ins and the tests themselves; not audited
 PRODUCT_USER = "operator"
 ADMINS = (LAB_USER, PRODUCT_USER)
-USERS = (*ADMINS, "diagnose", "repair-api", "repair-nodes", "nobody")
+USERS = (*ADMINS, "diagnose", "repair-api", "repair-nodes", "repair-workloads", "nobody")
 
 UNUSED_APIS = (
     "autoscaling/v1 autoscaling/v2 batch/v1 certificates.k8s.io/v1 flowcontrol.apiserver.k8s.io/v1 "
-    "node.k8s.io/v1 resource.k8s.io/v1 storage.k8s.io/v1"
+    "node.k8s.io/v1 resource.k8s.io/v1"
 )
 UNUSED_ADMISSION = (
     "ServiceAccount,TaintNodesByCondition,DefaultStorageClass,RuntimeClass,ResourceQuota,LimitRanger,Priority,"

@@ -24,6 +24,7 @@ from .real import RealController, Unsupported, Upstream
 from .release import FLAVOURS, LATE_PATCH, NEW, OLD, flavour_of
 from .reporter import Reporter
 from .store import Store
+from .workloads import WorkloadControllers
 
 OUTCOMES = ("MachineConfig", "MachineConfigPool", "Node", "Pod", "DaemonSet", "ControllerConfig")
 INPUTS = ("KubeletConfig", "ContainerRuntimeConfig", "Image", "Proxy", "PodDisruptionBudget")
@@ -222,6 +223,8 @@ class Lab:
         if self.upstream and self.upstream.daemon:
             self.machines.use_real_daemon(self.upstream.daemon, self.kubeconfig_for(LAB_USER))
         self.machines.controller_log = self.controller.log
+        self.workloads = WorkloadControllers(self.plane)
+        cleanup.callback(self.workloads.stop)
         self._pool_of = {}
         self._loop = Loop(self.cache)
         self.lock = self._loop.lock
@@ -229,6 +232,7 @@ class Lab:
 
     def _wipe(self):
         self.freeze()
+        self.workloads.stop()
         self.controller.reset()
         self._store.wipe()
         rbac.grant(self.api)
@@ -250,7 +254,7 @@ class Lab:
             self.operator.sync,
             self.collector.sync,
             self._reporter.sync,
-            lambda: sync_disruption_budgets(self.api, self.cache),
+            lambda: self.workloads.running or sync_disruption_budgets(self.api, self.cache),
         ]
 
     def _run(self, release):

@@ -11,7 +11,12 @@ from .api import ApiError
 
 FOLDER = Path(__file__).resolve().parents[2] / "rbac"
 # Each is a file in that folder, a service account in the file, and a user of the lab. Each includes the one before.
-TIERS = DIAGNOSE, REPAIR_API, REPAIR_NODES = ("diagnose", "repair-api", "repair-nodes")
+TIERS = DIAGNOSE, REPAIR_API, REPAIR_NODES, REPAIR_WORKLOADS = (
+    "diagnose",
+    "repair-api",
+    "repair-nodes",
+    "repair-workloads",
+)
 
 
 def manifests(tier):

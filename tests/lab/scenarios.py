@@ -192,10 +192,14 @@ def blocked_drain(lab):
     change_workers(lab)
 
 
-def node_down(lab):
-    """A MachineConfig with which CRI-O cannot start takes the first worker down, and is then deleted."""
+def fatal_change(lab):
+    """A MachineConfig with which CRI-O cannot start takes the first worker down."""
     files = {"/etc/containers/registries.conf": '[[registry]]\nprefix = ""\ninsecure = true\n'}
     create(lab, machine_config("99-worker-registries", "worker", files, kernelArguments=["nosmt"]))
+
+
+def node_down(lab):
+    fatal_change(lab)
     lab.api.delete("MachineConfig", "99-worker-registries")
 
 
@@ -232,6 +236,7 @@ SCENARIOS = {
     "paused_with_change": Scenario(disturb=paused_with_change),
     "cordoned_node": Scenario(disturb=cordoned_node),
     "blocked_drain": Scenario(disturb=blocked_drain),
+    "fatal_change": Scenario(disturb=fatal_change, nodes={"master": 3, "worker": 2}),
     "node_down": Scenario(disturb=node_down, nodes={"master": 3, "worker": 2}),
 }
 

@@ -32,10 +32,15 @@ class Options:
     kubelet_overrides: dict[str, Any] = field(default_factory=dict)
     drift_repair: str = "restore"
     uncordon: tuple[str, ...] = ()
+    revert: tuple[str, ...] = ()
+    unpause: tuple[str, ...] = ()
+    restart_workloads: tuple[str, ...] = ()
+    delete_pods: tuple[str, ...] = ()
     # Consent
     allow_repairs: bool = True
     max_reboots: int = 0
     allow_control_plane: bool = False
+    allow_downtime: bool = False
     undo_unsafe: bool = False
     cluster_id: str | NotGiven = ""
     approved_plan: str | NotGiven = ""

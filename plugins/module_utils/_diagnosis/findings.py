@@ -45,6 +45,8 @@ class Trait(Enum):
     ADVICE_RELEASES = auto()
     # Once its cause is gone it clears by itself, although the MCO goes on reporting it while it tries again.
     CLEARS_ON_RETRY = auto()
+    # Where its first object is a source, that object's last change is to blame.
+    BLAMES_CHANGE = auto()
     # Even at the severity INFO it keeps the cluster from being called healthy.
     NOT_HEALTHY_YET = auto()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .._base.errors import Refusal, UnstickError, WaitTimeout
@@ -11,10 +11,11 @@ from .._kube.api import ApiError
 from .._mco.pools import Pool
 from .._mco.render.rendering import render_lag
 from .._mco.snapshot import Snapshot
-from .._planning.budget import rollout_reboots
+from .._mco.topology import has_small_control_plane
+from .._planning.budget import rollout_cost, rollout_reboots
 from .._planning.gate import unpause_hold
 from .._planning.plan import after_repairs
-from .._planning.repair import Cost, Repair, Stage
+from .._planning.repair import Repair, Stage
 from .._planning.unfinished import earlier_targets
 from .._sources.runs import RunState
 from . import pausing
@@ -69,7 +70,9 @@ def ask_consent(run: Run, batch: Batch, snapshot: Snapshot) -> None:
         return
     if batch.targets:
         _forget_updates_under_way(run, batch, snapshot)
-        run.ask(_rollout(name for repair in batch.repairs for name in repair.reboots), snapshot)
+        # The forecast is costly, and only downtime depends on it.
+        result = after_repairs(snapshot, batch.remaining) if has_small_control_plane(snapshot) else snapshot
+        run.ask(rollout_cost(result, (name for repair in batch.repairs for name in repair.reboots)), snapshot)
         return
     for repair in batch.repairs:
         # A node step that has begun asks again before any further write. Until then it only waits, or cleans up.
@@ -131,7 +134,7 @@ def _release(run: Run, batch: Batch) -> None:
         ours = [pool for pool in map(snapshot.pools.get, waiting) if pool and pool.paused_by_run]
         holds = {pool.name: unpause_hold(snapshot, run.judge, pool, batch.targets[pool.name]) for pool in ours}
         passing = {name: batch.targets[name] for name, hold in holds.items() if not hold}
-        run.spend(_rollout(rollout_reboots(snapshot, passing)), snapshot)
+        run.spend(rollout_cost(snapshot, rollout_reboots(snapshot, passing)), snapshot)
         name = waiting[0]
         if hold := holds.get(name):
             barred.append(hold)
@@ -146,10 +149,6 @@ def _release(run: Run, batch: Batch) -> None:
         waiting.remove(name)
     if barred:
         raise Held(*barred)
-
-
-def _rollout(reboots: Iterable[str]) -> Cost:
-    return Cost(Stage.CONFIG, tuple(dict.fromkeys(reboots)))
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
@@ -204,6 +203,7 @@ def _settle(run: Run, batch: Batch, pools: Sequence[str]) -> Snapshot:
 
     def unmet(snapshot: Snapshot) -> list[str]:
         nonlocal nudge_at, nudge_gap
+        pausing.require_own_pauses(run, snapshot, pools)
         missing = [reason for check in checks for reason in check.unmet(snapshot)]
         lagging = _lagging_pools(snapshot, batch, pools)
         nudge_at = nudge_at or time.monotonic() + nudge_gap

@@ -14,6 +14,7 @@ from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis, Severity
 from .._kube.api import Api, ApiError
 from .._mco.snapshot import Snapshot
+from .._mco.topology import has_small_control_plane
 from .._planning.budget import RebootBudget
 from .._planning.kit import RepairKit
 from .._planning.plan import Plan, make_plan
@@ -104,7 +105,11 @@ class Engine:
             run = Run(
                 self.watcher, self.judge, self.performers, lease, self.store, unfinished or self._new_journal(run_id)
             )
+            if self.options.allow_downtime and has_small_control_plane(self.outcome.snapshot):
+                api.expect_outages(self.options.timeout, self.watcher.show)
             error = self._attempt(run, run_id)
+            # The Lease runs out by itself, so giving it up is not worth a wait.
+            api.expect_outages(0, self.watcher.show)
         recorded = run.journal.id if run.journal.batches else ""
         outcome = replace(self.outcome, run_id=recorded, done=self._done, changed=run.writes > 0, error=error)
         return replace(outcome, reboots=self._reboots_seen(run), reboots_released=run.budget.spent)

@@ -9,9 +9,8 @@ from .._base.errors import Refusal, UnstickError, WaitTimeout
 from .._kube.api import ApiError
 from .._kube.kinds import POD
 from .._mco.snapshot import Snapshot
-from .._planning.budget import rollout_reboots
+from .._planning.budget import rollout_cost, rollout_reboots
 from .._planning.gate import caught_up
-from .._planning.repair import Cost, Stage
 from .._planning.steps import Step
 from .._planning.stopping import Progress, harm_of_unpausing
 from .._sources.runs import RunState
@@ -73,7 +72,7 @@ def _unpause(run: Run, snapshot: Snapshot, name: str, earlier: str, progress: Pr
     try:
         if pool.paused_by_run:
             result = caught_up(snapshot) if progress.changed_inputs else snapshot
-            run.spend(Cost(Stage.CONFIG, rollout_reboots(result, {name: earlier})), snapshot)
+            run.spend(rollout_cost(result, rollout_reboots(result, {name: earlier})), snapshot)
         pausing.unpause(run, name, pool.target)
     except (Refusal, ApiError) as error:
         if is_outage(error):

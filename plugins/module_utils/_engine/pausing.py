@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Callable
 
 from .._base.errors import Conflict
 from .._kube.kinds import POOL
 from .._kube.objects import Json, Ref, dig
 from .._mco.pools import PAUSED_BY, Pool
+from .._mco.snapshot import Snapshot
 from .._planning.steps import with_value
 from .run import Run
 from .writes import compare_and_swap, replace_values
@@ -26,6 +28,7 @@ def pause(run: Run, name: str) -> None:
     def edit(pool: Pool) -> Json:
         if pool.paused and not pool.paused_by_run:
             return pool.raw
+        run.paused.add(name)
         return with_value(with_value(pool.raw, _PAUSED, True), _MARK, run.journal.id)
 
     _edit(run, name, edit, f"pause pool {name}")
@@ -39,10 +42,30 @@ def confirm_paused(run: Run, names: list[str]) -> None:
     for name in names:
         pool = run.api.get(POOL.path(name))
         if pool and not dig(pool, *_PAUSED):
-            raise Conflict(
-                f"someone unpaused pool {name} in the middle of the repair, so its nodes may be taking a half-way "
-                "config. If a GitOps controller did, suspend it first"
-            )
+            raise _lifted(Pool(pool))
+
+
+def require_own_pauses(run: Run, snapshot: Snapshot, names: Iterable[str]) -> None:
+    """Stops the run if its own pause was lifted while it waited for the controller.
+
+    The pause is put back first, since the gate has not yet judged what the nodes would get.
+    """
+    lifted = [snapshot.pools[name] for name in run.paused.intersection(names, snapshot.pools)]
+    lifted = [pool for pool in lifted if not pool.paused]
+    for pool in lifted:
+        pause(run, pool.name)
+    if lifted:
+        raise _lifted(lifted[0])
+
+
+def _lifted(pool: Pool) -> Conflict:
+    write = pool.last_write("spec", "paused")
+    return Conflict(
+        f"someone unpaused pool {pool.name} in the middle of the "
+        f"repair{f' (the client {write.client})' if write else ''}, "
+        "so its nodes may be taking a half-way config. If a GitOps controller or the Compliance Operator did, "
+        "suspend it first"
+    )
 
 
 class TargetMoved(Conflict):
@@ -57,6 +80,7 @@ def unpause(run: Run, name: str, judged_target: str) -> None:
         return with_value(unmarked, _PAUSED, False) if pool.paused_by_run else unmarked
 
     _edit(run, name, edit, f"restore the pause state of pool {name}")
+    run.paused.discard(name)
 
 
 def nudge(run: Run, name: str) -> None:

@@ -45,6 +45,8 @@ class Run:
     writes: int = 0
     # The repair that is running with no pause around it.
     unpaused_repair: Repair | None = None
+    # The pools that this process has paused, and not yet released.
+    paused: set[str] = field(default_factory=set)
     # Once a batch has failed and its pauses were judged: the pools that stay paused, each with the harm that it averts.
     kept_paused: dict[str, str] | None = None
 

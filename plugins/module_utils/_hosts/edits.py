@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 
 from .._kube.objects import Json
-from .._mco.daemon.drift import MASK_TARGET, Wanted
+from .._mco.daemon.drift import FILE, MASK_TARGET, Wanted
 from .._mco.daemon.host_state import ABSENT, FORCE_FILE, LINK, REGULAR, Found
 from .._mco.ignition.files import UNIT_FOLDER
 from .host import Host
@@ -16,6 +17,7 @@ from .shell import HostError, line
 
 # Beside the force file, with the id of the run that made it. The daemon takes the one; only a reboot takes both.
 FORCED_BY = "/run/unstick-mco-forced"
+_RESTARTED_BY = "/run/unstick-mco-restarted-rpm-ostreed"
 
 # put and link are shell functions, and printf is built in, so no body reaches a command line.
 _FUNCTIONS = r"""
@@ -59,6 +61,11 @@ def as_content(wanted: Wanted | None, keep_empty: bool = False) -> Json:
         "owner": wanted.owner,
         "data": encoded,
     }
+
+
+def as_record(config: Json) -> Json:
+    """The content of the daemon's record of its config."""
+    return as_content(Wanted(FILE, json.dumps(config).encode()))
 
 
 def is_there(content: Json, found: Found) -> bool:
@@ -110,3 +117,11 @@ def unforce() -> str:
 
 def was_forced(host: Host, run_id: str) -> bool:
     return host.run_repeatable(f"cat {FORCED_BY} 2>/dev/null || true") == run_id
+
+
+def restart_ostree(run_id: str) -> str:
+    return line("systemctl", "restart", "rpm-ostreed") + f"{line('printf', '%s', run_id).strip()} >{_RESTARTED_BY}\n"
+
+
+def has_restarted_ostree(host: Host, run_id: str) -> bool:
+    return host.run_repeatable(f"cat {_RESTARTED_BY} 2>/dev/null || true") == run_id

@@ -26,6 +26,8 @@ _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}
 _TRANSIENT = (429, 500, 502, 503, 504)
 _ATTEMPTS = 5
 _PAGE_SIZE = 100
+# A server that has just started fails or denies requests for up to this long.
+_STARTING_SECONDS = 60
 _MAX_PAGES = 2000
 _MAX_BODY_BYTES = 512 * 1024 * 1024
 
@@ -62,6 +64,9 @@ class Api:
         self.timeout: float = params.get("request_timeout") or 20
         self._read_only = params.get("allow_repairs") is False
         self._clock_skew = timedelta()
+        self._outage_seconds = 0.0
+        self._on_outage: Callable[[str], None] = lambda text: None
+        self._away_at: float | None = None
         self.transport = Transport(resolve(self._options, os.environ))
 
     def __enter__(self) -> Api:
@@ -147,7 +152,8 @@ class Api:
         if self._read_only and method != "GET":
             raise Refusal(f"mco_allow_repairs is false, so {method} {path} was not sent")
         data = None if body is None else json.dumps(body).encode()
-        answer = self._send_with_retries(method, path, query, data, {"Accept": accept, "Content-Type": content_type})
+        headers = {"Accept": accept, "Content-Type": content_type}
+        answer = self._outlasting_outage(lambda: self._send_with_retries(method, path, query, data, headers))
         parsed = _json_of(answer.body)
         if not 200 <= answer.status < 300:
             repeated_write = answer.repeated and method != "GET"
@@ -155,6 +161,31 @@ class Api:
         if parsed is None:
             raise ApiError(f"the answer to {method} {path} is not JSON: is {self.server} an API server?")
         return parsed
+
+    def expect_outages(self, seconds: float, show: Callable[[str], None]) -> None:
+        """From now on a request waits this long for a server that has gone away with its node."""
+        self._outage_seconds, self._on_outage = seconds, show
+
+    def _outlasting_outage(self, send: Callable[[], _Answer]) -> _Answer:
+        started, repeated = time.monotonic(), False
+        while True:
+            try:
+                answer = send()
+            except ApiError as error:
+                if error.status or time.monotonic() - started >= self._outage_seconds:
+                    raise
+                if not self._was_just_away():
+                    self._on_outage("the API is away, as it is while its node reboots; waiting for it")
+                self._away_at = time.monotonic()
+            else:
+                starting = answer.status in (401, 403, *_TRANSIENT) and self._was_just_away()
+                if not starting or time.monotonic() - started >= self._outage_seconds:
+                    return answer._replace(repeated=answer.repeated or repeated)
+            repeated = True
+            time.sleep(2)
+
+    def _was_just_away(self) -> bool:
+        return self._away_at is not None and time.monotonic() - self._away_at < _STARTING_SECONDS
 
     def log_tail(self, pod_path: str, container: str, lines: int = 200) -> list[str]:
         """The end of a container's log, or nothing: logs are evidence, and a dead kubelet must not hold a run up."""

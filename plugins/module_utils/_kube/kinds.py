@@ -77,6 +77,7 @@ DISRUPTION_BUDGET = Kind(
 )
 LEASE = Kind("Lease", "coordination.k8s.io", "leases", namespaced=True)
 CONFIG_MAP = Kind("ConfigMap", "", "configmaps", namespaced=True)
+VOLUME_CLAIM = Kind("PersistentVolumeClaim", "", "persistentvolumeclaims", namespaced=True)
 CONFIG_NODE = Kind("MachineConfigNode", MCO_GROUP, "machineconfignodes", earlier_version=_PREVIEW)
 PINNED_IMAGE_SET = Kind("PinnedImageSet", MCO_GROUP, "pinnedimagesets", earlier_version=_PREVIEW)
 SIGNING_REQUEST = Kind(

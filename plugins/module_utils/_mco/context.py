@@ -25,6 +25,10 @@ def _is_unsettled(snapshot: Snapshot) -> bool:
     return _nodes_move(snapshot) or any(pool.is_true("Degraded") for pool in snapshot.pools.values())
 
 
+def _has_several_owners(snapshot: Snapshot) -> bool:
+    return len(snapshot.all(kinds.KUBELET_CONFIG)) > 1
+
+
 def _pins_images(snapshot: Snapshot) -> bool:
     named = any(dig_list(pool.spec, "pinnedImageSets") for pool in snapshot.pools.values())
     return named or bool(snapshot.all(kinds.PINNED_IMAGE_SET))
@@ -52,6 +56,7 @@ _CONDITIONS: dict[Kind, Callable[[Snapshot], bool]] = {
     kinds.MAINTENANCE: lambda snapshot: any(node.cordoned and node.done for node in snapshot.nodes.values()),
     **dict.fromkeys((kinds.COMPLIANCE_SUITE, kinds.UPGRADE_JOB), _pauses),
     kinds.REMEDIATION: lambda snapshot: _pauses(snapshot) and bool(snapshot.all(kinds.COMPLIANCE_SUITE)),
-    **dict.fromkeys((kinds.TUNED, kinds.PERFORMANCE_PROFILE), _is_unsettled),
-    kinds.ACM_POLICY: lambda snapshot: _is_unsettled(snapshot) or _pauses(snapshot),
+    kinds.TUNED: _is_unsettled,
+    kinds.PERFORMANCE_PROFILE: lambda snapshot: _is_unsettled(snapshot) or _has_several_owners(snapshot),
+    kinds.ACM_POLICY: lambda snapshot: _is_unsettled(snapshot) or _pauses(snapshot) or _has_several_owners(snapshot),
 }

@@ -52,6 +52,7 @@ CONSENT: Json = {
     "allow_repairs": {"type": "bool", "default": Options.allow_repairs},
     "max_reboots": {"type": "int", "default": Options.max_reboots},
     "allow_control_plane": {"type": "bool", "default": Options.allow_control_plane},
+    "allow_downtime": {"type": "bool", "default": Options.allow_downtime},
     "only": NAMES,
     "pools": NAMES,
     "nodes": NAMES,
@@ -96,7 +97,22 @@ DRIFT_CHOICES: Json = {
 
 UNCORDON_CHOICES: Json = {"uncordon": NAMES}
 
-CHOICES: Json = {**REGISTRY_CHOICES, **KUBELET_CHOICES, **ORPHAN_CHOICES, **DRIFT_CHOICES, **UNCORDON_CHOICES}
+REVERT_CHOICES: Json = {"revert": NAMES}
+
+UNPAUSE_CHOICES: Json = {"unpause": NAMES}
+
+DRAIN_CHOICES: Json = {"restart_workloads": NAMES, "delete_pods": NAMES}
+
+CHOICES: Json = {
+    **REGISTRY_CHOICES,
+    **KUBELET_CHOICES,
+    **ORPHAN_CHOICES,
+    **DRIFT_CHOICES,
+    **UNCORDON_CHOICES,
+    **REVERT_CHOICES,
+    **UNPAUSE_CHOICES,
+    **DRAIN_CHOICES,
+}
 
 TRIAGE: Json = {"triage": {"type": "bool", "default": False}}
 

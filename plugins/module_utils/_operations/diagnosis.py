@@ -13,6 +13,7 @@ from .._kube import kinds
 from .._kube.api import Api
 from .._kube.objects import Json
 from .._mco.snapshot import Snapshot
+from .._planning.offers import with_offers
 from .._planning.plan import Plan, make_plan
 from .._reports.report import build_report, node_rows, pool_rows, unknown_report
 from .._reports.verdict import failure_of
@@ -56,7 +57,8 @@ def plan_for(call: Call, snapshot: Snapshot, judge: Judge) -> Plan:
 
         with Api(call.params) as api:
             journal = JournalStore(api, repair_kit().step_types).unfinished()
-    return make_plan(snapshot, judge, repair_kit(), unfinished=journal.remainder() if journal else None)
+    plan = make_plan(snapshot, judge, repair_kit(), unfinished=journal.remainder() if journal else None)
+    return with_offers(plan, snapshot, judge, repair_kit())
 
 
 def judged(report: Json, failure: str) -> Json:

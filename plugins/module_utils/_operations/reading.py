@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -46,6 +47,9 @@ def options_of(params: Mapping[str, Any]) -> Options:
             raise InputError(f"mco_{name} names no known rule: {', '.join(unknown)}; docs/rules.md lists them")
     for entry in filter(fault_of, options.registry_allow):
         raise InputError(f"mco_registry_allow: '{entry}' {fault_of(entry)}")
+    for name, form in (("revert", "Kind"), ("restart_workloads", "namespace"), ("delete_pods", "namespace")):
+        if odd := [item for item in getattr(options, name) if not re.fullmatch(r"[^/\s]+/[^/\s]+", item)]:
+            raise InputError(f"mco_{name}: write {', '.join(odd)} as {form}/name")
     for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout"):
         if getattr(options, name) < 0:
             raise InputError(f"mco_{name} cannot be negative")

@@ -13,6 +13,7 @@ from .._engine.engine import Engine, Outcome
 from .._kube.api import Api
 from .._kube.objects import Json
 from .._mco.topology import identity_of
+from .._planning.offers import with_offers
 from .._planning.repair import Planner, Repair, Stage
 from .._reports.report import build_report, repair_json, unknown_report
 from .._reports.verdict import failure_of
@@ -57,6 +58,7 @@ def run_repairs(
             return judged(report, failure_of(report, call.params["fail_on"]))
         outcome = engine.outcome
         outcome.error = str(error)
+    outcome.plan = with_offers(outcome.plan, outcome.snapshot, judge, repair_kit().with_planners(planners))
     return conclude(outcome) if conclude else result_of(call, outcome, rules)
 
 

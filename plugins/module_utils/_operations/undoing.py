@@ -10,6 +10,7 @@ from .._engine.journal_store import JournalStore
 from .._engine.undoing import UndoEngine, record_of
 from .._kube.api import Api
 from .._kube.objects import Json
+from .._planning.offers import with_offers
 from .._planning.repair import HoldCode
 from .._planning.undo import not_undone
 from .._sources.runs import RunState
@@ -37,6 +38,7 @@ def _undo(call: Call) -> Json:
         except UnstickError as error:
             outcome = engine.outcome
             outcome.error = str(error)
+    outcome.plan = with_offers(outcome.plan, outcome.snapshot, judge, engine.kit)
     holds = [hold for repair in outcome.plan.repairs for hold in repair.holds]
     refusals = [hold.reason for hold in holds if hold.code is HoldCode.CHANGED_SINCE]
     outcome.error = outcome.error or "; ".join(refusals)

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from .._mco.daemon.disruption import REBOOT, disruption
 from .._mco.render.forecast import nodes_to_update
 from .._mco.snapshot import Snapshot
+from .._mco.topology import control_plane
+from .repair import Cost, Stage
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,15 @@ def rollout_reboots(snapshot: Snapshot, earlier_targets: Mapping[str, str]) -> t
     moved = [pool for pool in pools if pool.target != earlier_targets[pool.name]]
     released = [pool for pool in moved if not pool.paused or pool.paused_by_run]
     return tuple(node.name for pool in released for node in nodes_to_update(snapshot, pool))
+
+
+def rollout_cost(snapshot: Snapshot, updated: Iterable[str]) -> Cost:
+    """The cost of these nodes' going to their pools' targets. Only the control plane's need for a reboot matters."""
+    names = tuple(dict.fromkeys(updated))
+    members = [(node, snapshot.pool_of(node)) for node in control_plane(snapshot) if node.name in names]
+    stay_up = [
+        node.name
+        for node, pool in members
+        if pool and disruption(snapshot, node.disk_config, pool.target).action != REBOOT
+    ]
+    return Cost(Stage.CONFIG, names, stay_up=tuple(stay_up))

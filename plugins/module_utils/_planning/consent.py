@@ -12,6 +12,7 @@ from .budget import RebootBudget
 from .repair import Cost, Hold, Stage
 
 MAX_REBOOTS, ALLOW_CONTROL_PLANE = "mco_max_reboots", "mco_allow_control_plane"
+ALLOW_DOWNTIME = "mco_allow_downtime"
 OPTED_OUT = "this cluster has opted out of repairs: mco_allow_repairs is false"
 
 
@@ -19,7 +20,7 @@ def consent_holds(cost: Cost, snapshot: Snapshot, options: Options, budget: Rebo
     """The holds for a cost that lacks consent. `budget` is what the run has spent before this repair."""
     if not options.allow_repairs:
         return (Hold(OPTED_OUT),)
-    holds = [*_cluster_holds(cost, snapshot), *_scope_holds(cost, snapshot, options)]
+    holds = [*_cluster_holds(cost, snapshot, options), *_scope_holds(cost, snapshot, options)]
     masters = control_plane_nodes(cost, snapshot)
     if masters and not options.allow_control_plane:
         holds.append(Hold(f"it disrupts the control plane: {listing(masters)}", ALLOW_CONTROL_PLANE, (True,)))
@@ -35,7 +36,7 @@ def control_plane_nodes(cost: Cost, snapshot: Snapshot) -> list[str]:
     return [node.name for node in topology.control_plane(snapshot) if node.name in touched]
 
 
-def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
+def _cluster_holds(cost: Cost, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
     service = topology.run_by_others(snapshot)
     if service:
         yield Hold(f"{service} clusters are only diagnosed: give this report to the service's support")
@@ -46,13 +47,28 @@ def _cluster_holds(cost: Cost, snapshot: Snapshot) -> Iterator[Hold]:
         yield Hold(f"pools with on-cluster layering are only diagnosed: {listing(layered)}")
     members = {node.name for node in topology.control_plane(snapshot)}
     if topology.has_small_control_plane(snapshot) and not members.isdisjoint(cost.reboots):
-        yield Hold("it reboots a single-node or two-node control plane, and so the API: do it by hand, in a window")
+        yield from _downtime_holds(cost, snapshot, options)
         return
     released = set(cost.reboots) - set(cost.nodes) if cost.stage != Stage.CONFIG else set(cost.reboots)
     at_stake = _at_stake(cost, snapshot)
     risk = topology.quorum_risk(snapshot, at_stake) or topology.rollout_quorum_risk(snapshot, released)
     if risk:
         yield Hold(risk)
+
+
+def _downtime_holds(cost: Cost, snapshot: Snapshot, options: Options) -> Iterator[Hold]:
+    """A small control plane has no member to spare by design. That is no reason to lose its last one as well."""
+    members = topology.control_plane(snapshot)
+    rebooted = [node.name for node in members if node.name in cost.reboots and node.name not in cost.stay_up]
+    down = [node.name for node in members if not node.ready]
+    if down and set(rebooted) - set(down):
+        yield Hold(f"it reboots {listing(rebooted)} while {listing(down)} is down: bring that back first")
+    elif rebooted and not options.allow_downtime:
+        warning = (
+            f"this causes downtime: the API is away while {listing(rebooted)} reboots, and so is all that runs there"
+        )
+        reason = "it reboots a single-node or two-node control plane, and so the API"
+        yield Hold(reason, ALLOW_DOWNTIME, (True,), warning=warning)
 
 
 def _at_stake(cost: Cost, snapshot: Snapshot) -> list[str]:

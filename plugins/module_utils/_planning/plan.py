@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from .._base.text import digest_of, listing
 from .._diagnosis.diagnose import Judge
@@ -13,13 +14,20 @@ from .._kube.objects import Json
 from .._mco.render.forecast import forecast
 from .._mco.scope import marked_pools
 from .._mco.snapshot import Snapshot
-from .budget import RebootBudget, rollout_reboots
+from .budget import RebootBudget, rollout_cost, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
 from .gate import release_holds, unpause_hold, without_unhandled_inputs
 from .kit import Guard, RepairKit, Review
 from .preconditions import precondition_holds
 from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
 from .unfinished import UnfinishedRun, finishing, finishing_unread
+
+
+class Offer(NamedTuple):
+    """The variables that release a repair which costs the operator something, and what it costs."""
+
+    variables: Json
+    warning: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Plan:
     reboots: int = 0
     # The consent variables that the whole plan needs, with their least values.
     consent: Json = field(default_factory=dict)
+    offers: tuple[Offer, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -108,7 +117,7 @@ def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
             return replace(repair, holds=twin.holds) if twin.holds else twin
     # What no consent lifts is always said, or the operator would give consent in vain.
     asked = consent_holds(repair.cost, allowed.start, allowed.options, allowed.budget)
-    final = [hold for hold in asked if not hold.variable]
+    final = [hold for hold in asked if not hold.variable or hold.warning]
     return replace(repair, holds=(*repair.holds, *final, Hold(f"it builds on what is held: {listing(earlier)}")))
 
 
@@ -176,7 +185,8 @@ class _Draft:
         if _changes_the_forecast(repair):
             result = after_repairs(self.snapshot, [repair])
             if repair.stage == Stage.CONFIG:
-                repair = replace(repair, reboots=rollout_reboots(result, self._earlier_targets(repair)))
+                cost = rollout_cost(result, rollout_reboots(result, self._earlier_targets(repair)))
+                repair = replace(repair, reboots=cost.reboots, stay_up=cost.stay_up)
                 released = _released_pools(repair, self.snapshot, result)
         holds = [*repair.holds, *self._holds(repair, siblings, released)]
         if repair.steps and not holds and not repair.resumes:

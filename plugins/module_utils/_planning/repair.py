@@ -49,6 +49,8 @@ class Hold(NamedTuple):
     values: tuple[Any, ...] = ()
     code: HoldCode = HoldCode.OTHER
     pool: str = ""
+    # What the operator gives up by lifting it. Such a hold is lifted only by a command of its own, which says this.
+    warning: str = ""
 
 
 def changed_since(what: object) -> Hold:
@@ -67,6 +69,8 @@ class Cost(NamedTuple):
     pools: tuple[str, ...] = ()
     # Whether the writes to those nodes can take one of them down.
     endangers_nodes: bool = True
+    # Those of `reboots` that are known to take their update without one.
+    stay_up: tuple[str, ...] = ()
 
 
 def distinct(holds: Iterable[Hold]) -> tuple[Hold, ...]:
@@ -103,6 +107,7 @@ class Repair:
     nodes: tuple[str, ...] = ()
     # The nodes that it drains or reboots, or whose update it releases. For CONFIG, the plan works them out.
     reboots: tuple[str, ...] = ()
+    stay_up: tuple[str, ...] = ()
     holds: tuple[Hold, ...] = ()
     # What the operator should know before consenting.
     notes: tuple[str, ...] = ()
@@ -119,7 +124,7 @@ class Repair:
     @property
     def cost(self) -> Cost:
         harmless = bool(self.steps) and all(step.spares_node for step in self.steps)
-        return Cost(self.stage, self.reboots, self.nodes, self.pools, not harmless)
+        return Cost(self.stage, self.reboots, self.nodes, self.pools, not harmless, self.stay_up)
 
     @property
     def fingerprint(self) -> str:

@@ -132,7 +132,11 @@ class Patch(Write):
         return f"{'remove' if self.after is None else 'set'} {'.'.join(self.path)} of {self.ref}"
 
     def diff(self) -> tuple[Any, Any] | None:
-        return self.before, self.after
+        return (
+            (_shown(self.ref, self.before), _shown(self.ref, self.after))
+            if self.path[0] == "spec"
+            else (self.before, self.after)
+        )
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
         target = snapshot.objects.get(self.ref)

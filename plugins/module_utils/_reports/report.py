@@ -18,6 +18,7 @@ from .report_types import (
     FindingJson,
     NodeJson,
     ObjectJson,
+    OfferJson,
     PlanJson,
     PoolJson,
     RepairJson,
@@ -151,7 +152,14 @@ def finding_json(finding: Finding) -> FindingJson:
 
 def plan_json(plan: Plan) -> PlanJson:
     repairs = [repair_json(repair) for repair in plan.repairs]
-    return {"digest": plan.digest, "reboots": plan.reboots, "consent": plan.consent, "repairs": repairs}
+    offers: list[OfferJson] = [{"variables": offer.variables, "warning": offer.warning} for offer in plan.offers]
+    return {
+        "digest": plan.digest,
+        "reboots": plan.reboots,
+        "consent": plan.consent,
+        "repairs": repairs,
+        "offers": offers,
+    }
 
 
 def repair_json(repair: Repair) -> RepairJson:
@@ -167,7 +175,8 @@ def repair_json(repair: Repair) -> RepairJson:
         "reboots": list(repair.reboots),
         "held": bool(repair.holds),
         "holds": [
-            {"reason": hold.reason, "variable": hold.variable, "choices": list(hold.values)} for hold in repair.holds
+            {"reason": hold.reason, "variable": hold.variable, "choices": list(hold.values), "warning": hold.warning}
+            for hold in repair.holds
         ],
         "notes": list(repair.notes),
         "details": repair.details,

@@ -104,10 +104,19 @@ class StepJson(_StepKeys, total=False):
     after: Any
 
 
-class HoldJson(TypedDict):
+class _HoldKeys(TypedDict):
     reason: str
     variable: str
     choices: list[Any]
+
+
+class HoldJson(_HoldKeys, total=False):
+    warning: str
+
+
+class OfferJson(TypedDict):
+    variables: Json
+    warning: str
 
 
 class RepairJson(TypedDict):
@@ -126,11 +135,15 @@ class RepairJson(TypedDict):
     details: Json
 
 
-class PlanJson(TypedDict):
+class _PlanKeys(TypedDict):
     digest: str
     reboots: int
     consent: Json
     repairs: list[RepairJson]
+
+
+class PlanJson(_PlanKeys, total=False):
+    offers: list[OfferJson]
 
 
 class _RunKeys(TypedDict):

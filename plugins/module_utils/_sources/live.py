@@ -16,6 +16,7 @@ from .._mco.context import is_called_for
 from .._mco.daemon.drain import drain_blockers
 from .._mco.machine_configs import ROLE_LABEL, MachineConfig
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, index
+from .._mco.workloads import claims_of, deployment_of
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SELECTORS: dict[Kind, dict[str, str]] = {
@@ -226,7 +227,7 @@ def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age
 
 
 def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
-    """The disruption budgets, the pods of the nodes being drained, and the pods that their budgets wait for."""
+    """The disruption budgets, the pods of the nodes being drained, and what tells whether a blocked pod can move."""
     found = _list(api, kinds.DISRUPTION_BUDGET)
     draining = [node for node in snapshot.nodes.values() if node.being_drained]
     for node in draining:
@@ -234,7 +235,23 @@ def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
     blockers = drain_blockers(snapshot.changed(found), draining) if draining else []
     for namespace in sorted({blocker.pod.ref.namespace for blocker in blockers if blocker.budgets}):
         found += api.items(kinds.POD, namespace, trim=_trim, fieldSelector="status.phase=Pending")
-    return found
+    owners = filter(None, (deployment_of(blocker.pod) for blocker in blockers if blocker.budgets))
+    workloads = [item for ref in dict.fromkeys(owners) for item in _if_readable(api, kinds.DEPLOYMENT, ref)]
+    claims = dict.fromkeys(ref for item in workloads for ref in claims_of(KubeObject(item)))
+    return [*found, *workloads, *(item for ref in claims for item in _if_readable(api, kinds.VOLUME_CLAIM, ref))]
+
+
+def _if_readable(api: Api, kind: Kind, ref: Ref) -> list[Json]:
+    """The object, unless it is gone, or the account has a role of release 1.0.0."""
+    try:
+        item = api.get(kind.path(ref.name, ref.namespace))
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return []
+    if item:
+        _trim(item)
+    return [item] if item else []
 
 
 def _managed_service(api: Api) -> str:

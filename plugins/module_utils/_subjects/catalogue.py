@@ -13,6 +13,7 @@ from .subject import Subject
 # One line lists a subject. Repairs are planned in this order, so causes come before their symptoms.
 # ruff: noqa: F401
 # isort: off
+from .reverts.subject import SUBJECT as REVERTS
 from .registries.subject import SUBJECT as REGISTRIES
 from .custom_configs.subject import SUBJECT as CUSTOM_CONFIGS
 from .machine_configs.subject import SUBJECT as MACHINE_CONFIGS

@@ -20,7 +20,7 @@ from ...module_utils._reports.report_types import (
 _PLAIN_VALUE = re.compile(r"[\w@%+:./*~-]*", re.ASCII)
 # Ansible evaluates templates in extra variables, so nothing that could start one may come from a cluster.
 _TEMPLATE_START = re.compile(r"\{[{%#]|#jinja2:")
-_CONSENT = ("mco_max_reboots", "mco_allow_control_plane", "mco_undo_unsafe")
+_CONSENT = ("mco_max_reboots", "mco_allow_control_plane", "mco_allow_downtime", "mco_undo_unsafe")
 # Without one of these a run fails or meets the id's check. Without any other variable it may do more than was planned.
 _ACCESS = frozenset(f"mco_{name}" for name in (*CONNECTION, *HOST_ACCESS) if not name.startswith("impersonate"))
 
@@ -43,6 +43,8 @@ class Offer(NamedTuple):
     # One command, or one for each answer to a choice that is the operator's; none where no variable would help.
     commands: Sequence[str] = ()
     notes: Sequence[str] = ()
+    # For each command, what the operator gives up by it, or "".
+    warnings: Sequence[str] = ()
 
 
 def next_commands(report: Report, invocation: Invocation) -> list[str]:
@@ -55,7 +57,8 @@ def offer_of(report: Report, invocation: Invocation) -> Offer:
     One that can write names the cluster's id, has every limit of this run, and consents only to steps that are known.
     Any other only previews.
     """
-    answers, cluster_id = _answers(report["plan"]), report["cluster_id"]
+    plain, offers, cluster_id = _answers(report["plan"]), report["plan"].get("offers", []), report["cluster_id"]
+    answers = [*plain, *(offer["variables"] for offer in offers)]
     if not answers:
         return Offer()
     if invocation.obstacle:
@@ -69,7 +72,8 @@ def offer_of(report: Report, invocation: Invocation) -> Offer:
     notes = [f"add {listing(missing, 20)} yourself: the value is not safe to print"] if missing else []
     why = _why_only_preview(report, missing)
     if not why:
-        return Offer([_command(invocation, variables) for variables in choices], notes)
+        warnings = [*("" for _ in plain), *(offer["warning"] for offer in offers)]
+        return Offer([_command(invocation, variables) for variables in choices], notes, warnings)
     consent = {*_CONSENT, *report["plan"]["consent"]}
     kept = {name: value for name, value in own.items() if name not in consent}
     preview = _command(invocation, {**kept, "mco_cluster_id": cluster_id} if cluster_id else kept, "--check")
@@ -93,13 +97,24 @@ def _answers(plan: PlanJson) -> list[Json]:
     holds = [hold for repair in releasable for hold in repair["holds"]]
     stated = {hold["variable"]: hold["choices"][0] for hold in holds if len(hold["choices"]) == 1}
     # The whole plan's consent covers each single repair's.
-    needed = {**{name: value for name, value in stated.items() if name not in plan["consent"]}, **plan["consent"]}
+    needed = {**{name: value for name, value in stated.items() if name not in plan["consent"]}, **_consent(plan)}
     choice = next((hold for hold in holds if len(hold["choices"]) > 1), None)
     return [{**needed, choice["variable"]: value} for value in choice["choices"]] if choice else [needed]
 
 
+def _consent(plan: PlanJson) -> Json:
+    """The plan's consent, less what only the repairs with a command of their own need."""
+    plain = [repair for repair in plan["repairs"] if not any(hold.get("warning") for hold in repair["holds"])]
+    if len(plain) == len(plan["repairs"]):
+        return plan["consent"]
+    asked = {hold["variable"] for repair in plain for hold in repair["holds"]}
+    consent = {name: value for name, value in plan["consent"].items() if name in asked}
+    reboots = len({name for repair in plain for name in repair["reboots"]})
+    return {**consent, "mco_max_reboots": reboots} if "mco_max_reboots" in consent else consent
+
+
 def _releasable(repair: RepairJson) -> bool:
-    return all(hold["variable"] and hold["choices"] for hold in repair["holds"])
+    return all(hold["variable"] and hold["choices"] and not hold.get("warning") for hold in repair["holds"])
 
 
 def _command(invocation: Invocation, variables: Json, *flags: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from ...module_utils._base.text import count, duration, listing, short
 from ...module_utils._diagnosis.findings import Severity
@@ -56,8 +56,12 @@ def server_line(server: str, live: bool, cluster: str = "") -> str:
 
 def _next_lines(report: Report, invocation: Invocation) -> Iterator[str]:
     offer = offer_of(report, invocation)
-    for number, command in enumerate(offer.commands[:_MOST_COMMANDS]):
-        yield f"{'OR' if number else 'NEXT':<9}{command}"
+    answers = 0
+    for command, warning in zip_longest(offer.commands, offer.warnings):
+        if warning:
+            yield from (f"{'NEXT':<9}{command}", labelled("", f"! {warning}"))
+        elif (answers := answers + 1) <= _MOST_COMMANDS:
+            yield f"{'OR' if answers > 1 else 'NEXT':<9}{command}"
     yield from (labelled("", f"! {note}") for note in offer.notes)
 
 

@@ -124,7 +124,7 @@ class Proxy(ThreadingHTTPServer):
         self.connection = {
             "host": self.url,
             "ca_cert": str(authority.ca_file),
-            "api_key": lab.plane.tokens["repair-nodes"],
+            "api_key": lab.plane.tokens["repair-workloads"],
         }
 
     def connect(self):

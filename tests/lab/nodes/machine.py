@@ -194,7 +194,11 @@ class Machine:
             "operatingSystem": "linux",
             "architecture": "amd64",
         }
-        return {"conditions": conditions, "nodeInfo": node_info}
+        return {
+            "conditions": conditions,
+            "nodeInfo": node_info,
+            "allocatable": {"pods": "250", "cpu": "4", "memory": "16Gi"},
+        }
 
     def _conditions(self):
         if not self.alive:

@@ -99,8 +99,12 @@ class Pods:
         if _is_deleted(pod):
             if pod["metadata"].get("deletionGracePeriodSeconds"):
                 self._remove(pod)
-        elif pod["status"].get("phase") == "Pending" and not {"conditions", "containerStatuses"} & pod["status"].keys():
-            self._set_status(pod, ready=True)
+        elif pod["status"].get("phase") == "Pending" and "containerStatuses" not in pod["status"]:
+            if all(
+                item["type"] == "PodScheduled" and item["status"] == "True"
+                for item in pod["status"].get("conditions", ())
+            ):
+                self._set_status(pod, ready=True)
 
     def _run_daemon(self, machine, pod):
         if pod is None:

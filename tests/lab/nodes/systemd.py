@@ -33,6 +33,10 @@ def systemctl(call):
         return _succeed_if(all(host.units.get(unit) == "active" for unit in units), text, 3)
     if verb == "reboot":
         return reboot(call)
+    if (verb, units) == ("restart", ["rpm-ostreed.service"]):
+        call.require_root(DENIED)
+        host.faults.ostree_busy = False
+        return ""
     if verb not in (*CHANGES, "daemon-reload", "reset-failed"):
         raise call.unsupported()
     call.require_root(DENIED)

@@ -161,7 +161,7 @@ def _terminating(snapshot: Snapshot, held: Blocker) -> Blocker:
     pod = held.pod
     deadline = parse_time(pod.metadata.get("deletionTimestamp"))
     claims = [dig_text(volume, "persistentVolumeClaim", "claimName") for volume in dig_list(pod.spec, "volumes")]
-    volumes = tuple(Ref("PersistentVolumeClaim", name, pod.ref.namespace) for name in claims if name)
+    volumes = tuple(Ref(kinds.VOLUME_CLAIM.name, name, pod.ref.namespace) for name in claims if name)
     if deadline and deadline > snapshot.now and pod.status.get("phase") == "Running":
         left = duration((deadline - snapshot.now).total_seconds())
         return held._replace(why=f"is still terminating, with {left} of grace left", obstacle=Obstacle.GRACE_PERIOD)

@@ -182,15 +182,15 @@ def _os_drift(snapshot: Snapshot, config: MachineConfig, state: HostState) -> It
         return
     if config.os_image and config.os_image != state.ostree.image:
         yield Drift(OS_IMAGE, "the booted OS", "another image", config.os_image, state.ostree.image or "unknown")
-    present = _words(state.kernel_arguments)
-    for argument in dict.fromkeys(word for entry in config.kernel_arguments for word in _words(entry)):
+    present = kernel_words(state.kernel_arguments)
+    for argument in dict.fromkeys(word for entry in config.kernel_arguments for word in kernel_words(entry)):
         if argument not in present:
             yield Drift(
                 KERNEL_ARGUMENT, argument, "missing", validated=snapshot.has(Behaviour.KERNEL_ARGUMENTS_VALIDATED)
             )
 
 
-def _words(arguments: str) -> list[str]:
+def kernel_words(arguments: str) -> list[str]:
     """The arguments as the kernel splits them: quotes keep spaces together."""
     return re.findall(r'(?:[^\s"]|"[^"]*"?)+', arguments)
 

@@ -5,7 +5,6 @@ Owners are deleted before anything is written, since a finalizer deletes a confi
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -38,6 +37,8 @@ from ..._mco.render.controller_build import is_outdated
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, Repair
 from ..._planning.steps import Create, Delete, Patch, Step
+from .handing_over import handed_over
+from .orphan_guard import ORPHANS_DELETED
 from .pool_selector import selector_for
 from .setting_merge import OVERRIDES, disagreement, merge_settings, overrides_for, suggestions
 from .side_effects import guarded, names_of, with_settings_table
@@ -148,7 +149,7 @@ class _Consolidation:
             recovered = self._recover(orphan)
             if recovered is None:
                 reason = f"the settings of {orphan.config.name} cannot be told from the release's defaults"
-                self.holds.append(Hold(reason, "mco_orphans", ("delete",)))
+                self.holds.append(Hold(reason, "mco_orphans", ("delete",), warning=ORPHANS_DELETED))
             share.written[orphan.config.name] = recovered or {}
         overrides = overrides_for(given, pool.name, self.subject, share.written)
         merged = merge_settings(share.written, overrides, partial(running_values, self.snapshot, pool, self.subject))
@@ -194,10 +195,11 @@ class _Consolidation:
         """The owner whose name and labels live on: the pool's first, or one that has lost its pool's label."""
         snapshot = self.snapshot
 
-        def rank(owner: CustomConfig) -> tuple[bool, bool, bool, int, str, str]:
+        def rank(owner: CustomConfig) -> tuple[bool, bool, bool, bool, int, str, str]:
             shared = len(pools_of(snapshot, owner)) > 1
             created = dig_text(owner.metadata, "creationTimestamp")
             return (
+                not owner.owners,
                 not manager_of(owner),
                 shared,
                 owner.failed,
@@ -286,13 +288,16 @@ class _Consolidation:
         if not managed:
             return repair
         owned = listing(f"{owner.ref} belongs to {manager_of(owner)}" for owner in managed)
-        gone = [owner.name for owner in self.losers if owner.name not in self.names]
-        hold = Hold(
-            f"{owned}, which would undo any edit: pause pools {listing(repair.pools, 20)}, and change the source"
+        gone = sorted((owner for owner in self.losers if owner.name not in self.names), key=self._merge_order)
+        hold = Hold(f"{owned}, which would undo any edit: change the source")
+        held = replace(repair, steps=(), holds=(*repair.holds, hold))
+        return handed_over(
+            self.snapshot, held, [share.manifest for share in self.shares], [owner.ref for owner in gone]
         )
-        notes = [f"to commit at the source: {json.dumps(share.manifest, sort_keys=True)}" for share in self.shares]
-        notes += [f"to delete at the source, before that: {listing(gone, 20)}"] if gone else []
-        return replace(repair, steps=(), holds=(*repair.holds, hold), notes=(*repair.notes, *notes))
+
+    def _merge_order(self, owner: CustomConfig) -> int:
+        """Deleted in this order, only the last deletion changes what the nodes get."""
+        return max((suffix_of(self.snapshot, owner, pool) for pool in pools_of(self.snapshot, owner)), default=0)
 
 
 def _settings_of(manifest: Json) -> Json:

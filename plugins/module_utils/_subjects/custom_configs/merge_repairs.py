@@ -11,6 +11,7 @@ from ..._mco.custom_configs import KIND_OF_SUBJECT
 from ..._mco.generators.ownership import owners_for
 from ..._mco.pools import Pool
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
+from ..preflight.source_changes import proven
 from .consolidation import consolidate, linked_pools
 from .owner_rules import CONFLICT_RULES, CUSTOM_CONFIG_FAILED
 from .side_effects import names_of
@@ -41,7 +42,7 @@ def plan_merges(given: PlanInput) -> Iterator[Repair]:
                 f"merge {listing(owners)} into one {KIND_OF_SUBJECT[subject].name} for {target}",
                 findings=tuple(cured),
             )
-            repair = consolidate(snapshot, given.options, blank, subject, pools)
+            repair = proven(given, consolidate(snapshot, given.options, blank, subject, pools))
             yield replace(repair, holds=(*repair.holds, *_left_out(given, subject, pools)))
 
 

@@ -14,6 +14,8 @@ from ..._mco.snapshot import Snapshot
 from ..._planning.kit import Guard
 from ..._planning.repair import Hold, Repair
 
+ORPHANS_DELETED = "this deletes orphaned configs, and their nodes lose those settings"
+
 
 def review_orphans(start: Snapshot, end: Snapshot, options: Options) -> Guard | None:
     """A guard for the deleted orphans to which the plan gives no owner, unless the operator gave them up."""
@@ -35,7 +37,7 @@ def _orphan_holds(start: Snapshot, unsaved: Sequence[Orphan], repair: Repair, re
         emptied = not start.nodes_of(orphan.pool) and result.pools[orphan.pool.name].target != orphan.pool.target
         if not _is_saved(result, orphan) and (emptied or not marked or not nodes.isdisjoint(repair.reboots)):
             reason = f"it would cost pool {orphan.pool.name} the settings of {name}: fix_generated_configs first"
-            yield Hold(reason, "mco_orphans")
+            yield Hold(reason, "mco_orphans", ("delete",), warning=ORPHANS_DELETED)
 
 
 def _is_saved(snapshot: Snapshot, orphan: Orphan) -> bool:

@@ -226,7 +226,10 @@ def _assumed_none(snapshot: Snapshot, options: Options) -> Iterator[str]:
             yield f"the dump has no {kind.name} objects, which is taken to mean that the cluster has none"
 
 
-_ONE_PER_POOL = "Add the settings to the object that the pool already has: several on one pool do not merge."
+_ONE_PER_POOL = (
+    "Add the settings to the object that the pool already has: several on one pool do not merge. If a "
+    "PerformanceProfile makes that object, add them to the profile's annotation kubeletconfig.experimental."
+)
 RULES = (
     *(
         Rule(rule, partial(find_conflicts, subject), needs=[kinds.POOL], advice_for_author=_ONE_PER_POOL)
@@ -237,7 +240,7 @@ RULES = (
         CUSTOM_CONFIG_FAILED,
         find_failed,
         gaps=[all_of(kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG), _assumed_none],
-        traits=[Trait.HOLDS_BACK_CHANGES],
+        traits=[Trait.HOLDS_BACK_CHANGES, Trait.BLAMES_CHANGE],
         causes=[Cause(rule, _crowded_out) for rule in CONFLICT_RULES.values()],
     ),
 )

@@ -21,7 +21,7 @@ from ..._mco.machine_configs import parse_generated_name
 from ..._mco.snapshot import Snapshot, view
 from ..._planning.repair import Hold, PlanInput, Repair, Stage, changed_since
 from ..._planning.run_record import RecordedStep, net_patches
-from ..._planning.steps import Create, Delete, Patch, Step, Write, is_same, with_value
+from ..._planning.steps import Create, Delete, Patch, Step, is_same, with_value
 from ..._planning.undo import UNSAFE
 from .later_settings import displacements
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
@@ -62,7 +62,7 @@ def plan_restoration(given: PlanInput, repair: Repair, recorded: Sequence[Record
 
 def concerns_owners(done: RecordedStep) -> bool:
     kinds_written = (*_OWNER_KINDS, kinds.MACHINE_CONFIG.name, kinds.POOL.name)
-    written = isinstance(done.step, Write) and done.step.ref.kind in kinds_written
+    written = type(done.step) in (Create, Delete, Patch) and done.step.touches()[0].kind in kinds_written
     return done.repair.stage == Stage.CONFIG and (written or isinstance(done.step, RecordConfig))
 
 

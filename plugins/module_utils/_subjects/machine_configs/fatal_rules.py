@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import Finding, Severity, Trait
 from ..._diagnosis.node_findings import config_refs, names_that
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
@@ -128,4 +128,4 @@ def _id_in_preflight(culprit: Ref, faults: Sequence[Fatal]) -> str:
     return ""
 
 
-RULES = (Rule(CONFIG_FATAL, config_fatal),)
+RULES = (Rule(CONFIG_FATAL, config_fatal, traits=[Trait.BLAMES_CHANGE]),)

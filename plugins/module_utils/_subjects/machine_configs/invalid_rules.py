@@ -213,4 +213,4 @@ def _stated_finding(pools: list[str], stated: str, suspects: Suspects) -> Findin
     )
 
 
-RULES = (Rule(MACHINE_CONFIG_INVALID, machine_config_invalid, traits=[Trait.STOPS_RENDERING]),)
+RULES = (Rule(MACHINE_CONFIG_INVALID, machine_config_invalid, traits=[Trait.STOPS_RENDERING, Trait.BLAMES_CHANGE]),)

@@ -33,7 +33,7 @@ _DIFFERENCES = {
     MessageKind.KERNEL_ARGUMENTS: "kernel arguments of the rendered config are missing on {nodes}",
     MessageKind.VALIDATION: "the disk of {nodes} differs from the rendered config, and the daemon does not say where",
 }
-_ADD_ARGUMENTS = "Drain the node, add the arguments with `rpm-ostree kargs --append`, and reboot it."
+_ADD_ARGUMENTS = "The role recover_nodes has the daemon add them, for one drain and reboot."
 _RESTORE = (
     "The daemon names only the first difference; node_drift_info lists them all. The role recover_nodes restores the "
     "files and units, with no reboot. To keep an edit, put it into a MachineConfig afterwards."

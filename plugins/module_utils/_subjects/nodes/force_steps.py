@@ -47,9 +47,11 @@ class ForceUpdate(NodeStep):
         snapshot = given.snapshot
         yield from pause_holds(pool)
         yield from down_holds(node)
-        yield from kernel_argument_holds(snapshot, node)
+        yield from () if isinstance(self, AddKernelArguments) else kernel_argument_holds(snapshot, node)
         if not snapshot.has(Behaviour.FORCE_FILE_STARTS_UPDATE) and node.disk_config == pool.target:
-            yield Hold("up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair")
+            yield Hold(
+                "up to 4.5 the force file only hides a difference: restore the files", "mco_drift_repair", ("restore",)
+            )
         if node.degraded and _stopped_by(snapshot, node) not in (*messages.DRIFT, MessageKind.OS_MISMATCH):
             yield Hold(f"the force file only skips the validation of the disk, and that is not what stops {node.name}")
         if not node.degraded and not (node.done and node.current == pool.target):
@@ -80,6 +82,17 @@ class RepeatOsUpdate(ForceUpdate):
             yield Hold("up to 4.5 no file makes the daemon repeat an OS update: drain the node and pivot it by hand")
         else:
             yield from super().holds(given, node, pool)
+
+
+@dataclass(frozen=True)
+class AddKernelArguments(ForceUpdate):
+    op = "add_kernel_arguments"
+
+    def summary(self) -> str:
+        return f"Make the daemon give {self.ref.name} its missing kernel arguments"
+
+    def _preparation(self) -> str:
+        return f"back up {CURRENT_CONFIG}, and take the missing arguments out of it; "
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from ..._planning.repair import Hold, PlanInput
 from ..drains.remedies import how_to_free
 from ..drains.rules import stuck_in_drain
 
-KERNEL_ARGUMENTS_BY_HAND = "no repair restores kernel arguments: drain the node, `rpm-ostree kargs --append`, reboot"
+KERNEL_ARGUMENTS_BY_HAND = "it lacks kernel arguments, which recover_nodes adds once its daemon reports that"
 
 
 def is_bad(given: PlanInput, config: str) -> bool:

@@ -41,8 +41,8 @@ NODE_OS_MISMATCH = "node_os_mismatch"
 _FAILURES = {
     OsFailure.WEDGED: (
         "rpm-ostreed is wedged",
-        "On each node, see that `rpm-ostree status` shows no transaction that still moves, and then restart the "
-        "service: `systemctl restart rpm-ostreed`.",
+        "If `rpm-ostree status` shows no transaction that still moves, run `systemctl restart rpm-ostreed` on each "
+        "node. After ten minutes the role recover_nodes does that.",
     ),
     OsFailure.BOOT_FULL: (
         "/boot is full",

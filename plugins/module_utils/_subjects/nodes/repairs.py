@@ -9,21 +9,23 @@ from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._mco.daemon.drain import drain_blockers
 from ..._mco.daemon.half_written import failed_write
-from ..._mco.daemon.messages import classify
+from ..._mco.daemon.messages import MessageKind, classify
 from ..._mco.daemon.node_states import complaint, missing_configs
 from ..._mco.nodes import Node
 from ..._mco.releases import Behaviour
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..drains.rules import NODE_DRAIN_BLOCKED, NODE_LEFT_CORDONED
+from .cures import cure_of
 from .disk_rules import NODE_CONFIG_DRIFT
-from .force_steps import ForceUpdate, RepeatOsUpdate, Revive
+from .force_steps import AddKernelArguments, ForceUpdate, RepeatOsUpdate, Revive
 from .guards import blocked_drain, is_bad, workload_of
 from .lost_configs import lost_configs, recreation_of
 from .missing_config_rules import RENDERED_CONFIG_MISSING
-from .os_rules import NODE_OS_MISMATCH
+from .os_rules import NODE_OS_MISMATCH, NODE_OS_UPDATE_FAILED
 from .outage_rules import NODE_DOWN_IN_UPDATE, NODE_STRANDED
 from .steps import CURRENT, RECOVER, NodeStep, Reannotate, RestoreFiles, Uncordon
+from .unexplained_rules import NODE_DEGRADED
 
 RECOVERY_RULES = (
     RENDERED_CONFIG_MISSING,
@@ -33,6 +35,8 @@ RECOVERY_RULES = (
     NODE_CONFIG_DRIFT,
     NODE_STRANDED,
 )
+# Only some findings of these have a cure, so the others do not fail the module.
+_CURABLE_RULES = (NODE_OS_UPDATE_FAILED, NODE_DEGRADED)
 UNCORDON_RULES = (NODE_LEFT_CORDONED,)
 
 
@@ -48,6 +52,10 @@ def plan_recovery(given: PlanInput) -> Iterator[Repair]:
             yield _explained_drain(snapshot, node, findings)
         elif step := _cure(given, node, rules):
             yield step.repair(given, [finding.id for finding in findings])
+    handled = {node.name for node, _ in findings_by_node(given, RECOVERY_RULES)}
+    for node, findings in findings_by_node(given, _CURABLE_RULES):
+        if node.name not in handled and (cure := cure_of(given, node)):
+            yield cure.repair(given, [finding.id for finding in findings])
     # Last, so that no node is still told to apply the config when it comes back.
     for config in lost:
         yield recreation_of(snapshot, config).repair(given, [f"{RENDERED_CONFIG_MISSING}:{config}"])
@@ -81,6 +89,8 @@ def _cure(given: PlanInput, node: Node, rules: set[str]) -> NodeStep | None:
         return Reannotate(node.ref, CURRENT) if node.current in missing else Reannotate(node.ref)
     if NODE_OS_MISMATCH in rules:
         return os_repair_of(snapshot, node)
+    if NODE_CONFIG_DRIFT in rules and complaint(snapshot, node).kind == MessageKind.KERNEL_ARGUMENTS:
+        return AddKernelArguments(node.ref)
     # A daemon that reports its own half-written config as drift goes nowhere until the files are back.
     if NODE_CONFIG_DRIFT in rules or (NODE_STRANDED in rules and failed_write(snapshot, node)):
         # On a bad config the drift is someone's rescue, and restoring the file would undo it.

@@ -33,5 +33,5 @@ def node_rule(
     advice_for_author: str = "",
 ) -> Rule:
     """A rule that judges the nodes at hand, and whose findings hold up their pools."""
-    all_gaps, all_traits = [all_of(kinds.NODE), *gaps], [Trait.HOLDS_UP_POOL, *traits]
+    all_gaps, all_traits = [all_of(kinds.NODE), *gaps], [Trait.HOLDS_UP_POOL, Trait.BLAMES_CHANGE, *traits]
     return Rule(rule_id, find, (), all_gaps, all_traits, causes, explains, advice_for_author)

@@ -280,7 +280,8 @@ class Uncordon(NodeStep):
         elif not node.desired_drain.startswith("drain-") and node.name not in given.options.uncordon:
             who = "someone else cordoned" if node.desired_drain else "nothing records who cordoned"
             who = f"{claim.holder} cordoned" if claim else who
-            yield Hold(f"{who} {node.name}: if their work is done, name it in mco_uncordon", "mco_uncordon")
+            reason = f"{who} {node.name}: if their work is done, name it in mco_uncordon"
+            yield Hold(reason, "mco_uncordon", ([node.name],), warning=f"this lifts someone's cordon of {node.name}")
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
         node = snapshot.nodes.get(self.ref.name)

@@ -14,21 +14,28 @@ if TYPE_CHECKING:
 
 
 def _repairs() -> RepairKit:
-    from .force_steps import ForceUpdate, RemoveForceFile, RepeatOsUpdate, Revive
+    from .cures import RestartOstree, RewriteRecord
+    from .force_steps import AddKernelArguments, ForceUpdate, RemoveForceFile, RepeatOsUpdate, Revive
     from .lost_configs import RecreateConfig
     from .repairs import plan_recovery, plan_uncordons
     from .steps import PutBackFiles, Reannotate, RestoreFiles, Uncordon
 
-    forced = [ForceUpdate, RepeatOsUpdate, Revive, RemoveForceFile]
+    forced = [ForceUpdate, RepeatOsUpdate, Revive, AddKernelArguments, RemoveForceFile, RestartOstree, RewriteRecord]
     return RepairKit(
         [plan_recovery, plan_uncordons], [*forced, RecreateConfig, Reannotate, RestoreFiles, PutBackFiles, Uncordon]
     )
 
 
 def _performers() -> Performers:
-    from .performers import files, forcing, metadata, recreation
+    from .performers import curing, files, forcing, metadata, recreation
 
-    return {**files.PERFORMERS, **forcing.PERFORMERS, **metadata.PERFORMERS, **recreation.PERFORMERS}
+    return {
+        **curing.PERFORMERS,
+        **files.PERFORMERS,
+        **forcing.PERFORMERS,
+        **metadata.PERFORMERS,
+        **recreation.PERFORMERS,
+    }
 
 
 SUBJECT = Subject(

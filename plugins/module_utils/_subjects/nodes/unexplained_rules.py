@@ -58,7 +58,7 @@ _KNOWN: dict[str, tuple[str, str]] = {
     MessageKind.NO_CONTROLLER_CONFIG: ("the ControllerConfig is missing", "See why the operator has not created it."),
     MessageKind.DISK_RECORD: (
         "the record of its config cannot be read",
-        "Restore /etc/machine-config-daemon/currentconfig: it is the JSON of the config that the node runs.",
+        "The role recover_nodes verifies the disk, and writes /etc/machine-config-daemon/currentconfig anew.",
     ),
     MessageKind.RUNTIME_RELOAD: (
         "CRI-O rejects the new settings",

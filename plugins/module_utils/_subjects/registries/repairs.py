@@ -25,6 +25,7 @@ from ..._mco.generators.registry_sources import (
     shut_out,
     sources_in,
 )
+from ..._mco.keepers import keeper_of
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
 from ..._planning.steps import Check, Patch
@@ -99,6 +100,7 @@ def _with_write(repair: Repair, snapshot: Snapshot, image: KubeObject, wanted: J
         for entry in entries(wanted, ALLOWED)
         if entry in options.registry_allow and entry not in entries(sources, ALLOWED)
     ]
+    notes += kept_image_notes(snapshot)
     notes += [f"{ALLOWED} gains {listing(added)}"] if added else []
     if unknown := why_clashes_unknown(snapshot, wanted):
         notes.append(f"an image policy that was not read could make the controller refuse the result: {unknown[0]}")
@@ -112,6 +114,11 @@ def _with_write(repair: Repair, snapshot: Snapshot, image: KubeObject, wanted: J
             Hold(f"the controller would still refuse the settings ({refusal}), and that is left out of this run"),
         )
     return replace(repair, steps=(step,), checks=(RegistriesGenerated(),), holds=holds, notes=tuple(notes))
+
+
+def kept_image_notes(snapshot: Snapshot) -> list[str]:
+    keeper = keeper_of(snapshot, snapshot.image.ref) if snapshot.image else None
+    return [f"{keeper} applies Image/cluster, and will undo this edit unless you make it there too"] if keeper else []
 
 
 def _cleaned(sources: Json) -> Json:

@@ -282,6 +282,7 @@ RULES = (
         REGISTRY_ENTRY_INVALID,
         _entries_invalid,
         needs=[kinds.IMAGE],
+        traits=[Trait.BLAMES_CHANGE],
         advice_for_author="Correct or remove the entry. If it comes from a variable, check that it is set.",
     ),
     Rule(

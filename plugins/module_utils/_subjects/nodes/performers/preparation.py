@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from typing import NamedTuple
 
 from ...._base.text import listing
-from ...._hosts.edits import as_content
+from ...._hosts.edits import as_record
 from ...._hosts.shell import CommandFailed, line
 from ...._hosts.space import read_space
 from ...._kube.objects import Json, dig_list, dig_text
 from ...._mco.daemon import drift
 from ...._mco.daemon.disk_space import shortages
-from ...._mco.daemon.drift import Inspection, Wanted, wanted_paths
+from ...._mco.daemon.drift import Inspection, wanted_paths
 from ...._mco.daemon.host_state import CURRENT_CONFIG, Ostree
 from ...._mco.generators.proxy import CONTAINERS, container_proxy
 from ...._mco.machine_configs import MachineConfig, pool_name_of
 from ...._mco.releases import Behaviour, is_older_version
 from ...._mco.startup.fatal import fatal_files
-from ..force_steps import ForceUpdate, RepeatOsUpdate, Revive
+from ...._planning.steps import with_value
+from ..force_steps import AddKernelArguments, ForceUpdate, RepeatOsUpdate, Revive
 from ..guards import KERNEL_ARGUMENTS_BY_HAND
 from .context import NodeContext, before_any_write, held
 from .files import contents_for
@@ -36,6 +36,8 @@ def prepare(step: ForceUpdate, context: NodeContext, found: Inspection) -> Prepa
     """What to do before forcing, or None if the node needs nothing. Raises Held where forcing would not cure it."""
     if isinstance(step, Revive):
         preparation = _revive(context, found)
+    elif isinstance(step, AddKernelArguments):
+        preparation = _add_kernel_arguments(context, found)
     elif isinstance(step, RepeatOsUpdate):
         preparation = _repeat_os_update(step, context, found)
     else:
@@ -80,9 +82,27 @@ def _rewrite_files(context: NodeContext, found: Inspection) -> Preparation | Non
         raise held(KERNEL_ARGUMENTS_BY_HAND)
     if found.state.record is None and drift.RECORD in kinds:
         raise held(
-            f"{CURRENT_CONFIG} on {context.node.name} is damaged: copy it from a node that is on the same config"
+            f"{CURRENT_CONFIG} on {context.node.name} is damaged, which recover_nodes mends once its daemon reports it"
         )
     return Preparation({}) if kinds or found.config.name != context.pool.target else _nothing_wrong(context)
+
+
+def _add_kernel_arguments(context: NodeContext, found: Inspection) -> Preparation | None:
+    """Writes a record that lacks what the node lacks.
+
+    The daemon changes arguments only where two configs differ in them, and drops a change that was staged by hand.
+    It believes its record only if that has another name than the annotations give.
+    """
+    missing = {item.name for item in found.drift if item.kind == drift.KERNEL_ARGUMENT}
+    if not missing:
+        return _nothing_wrong(context)
+    if any(item.kind == drift.OS_IMAGE for item in found.drift):
+        raise held(f"{context.node.name} has booted another OS image, which repair_node_os puts right")
+    words = [word for entry in found.config.kernel_arguments for word in drift.kernel_words(entry)]
+    record = with_value(found.config.raw, ["spec", "kernelArguments"], [word for word in words if word not in missing])
+    return Preparation(
+        {CURRENT_CONFIG: as_record(with_value(record, ["metadata", "name"], f"{found.config.name}-as-found"))}
+    )
 
 
 def _nothing_wrong(context: NodeContext) -> Preparation | None:
@@ -136,7 +156,7 @@ def _repeat_os_update(step: RepeatOsUpdate, context: NodeContext, found: Inspect
     residue = sorted(set(wanted_paths(context.snapshot, found.config)) - kept)
     if residue:
         raise held(f"going back to {previous.name} would leave {listing(residue)} behind. {_by_hand(context)}")
-    return Preparation({CURRENT_CONFIG: as_content(Wanted(drift.FILE, json.dumps(previous.raw).encode()))})
+    return Preparation({CURRENT_CONFIG: as_record(previous.raw)})
 
 
 def _require_plain_os(context: NodeContext, ostree: Ostree) -> None:

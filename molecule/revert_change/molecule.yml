@@ -1,0 +1,3 @@
+---
+scenario:
+  name: revert_change

@@ -1,0 +1,5 @@
+---
+- name: Converge
+  hosts: mco_clusters
+  roles:
+    - unstick.mco.unpause_pools

@@ -1,0 +1,3 @@
+---
+- name: Diagnose, repair and verify
+  ansible.builtin.import_tasks: ../../remediate/tasks/stages.yml
