@@ -11,6 +11,9 @@ ONE_LIST_ONLY = {
     "rule": "!(has(self.allowedRegistries) && has(self.blockedRegistries))",
     "message": "Only one of blockedRegistries or allowedRegistries may be set",
 }
+_ENTRIES = {"type": "array", "items": {"type": "string"}}
+# For each lab, the schemas of the Image's lists while their rules are off.
+_checked_lists = {}
 
 
 def _open(**properties):
@@ -20,8 +23,7 @@ def _open(**properties):
 def _schema(kind):
     if kind != "Image":
         return _open()
-    entries = {"type": "array", "items": {"type": "string"}}
-    return _open(spec=_open(registrySources=_open(allowedRegistries=entries, blockedRegistries=entries)))
+    return _open(spec=_open(registrySources=_open(allowedRegistries=_ENTRIES, blockedRegistries=_ENTRIES)))
 
 
 def definition(kind):
@@ -54,13 +56,21 @@ def install(api, preferred=()):
 
 
 def refuse_both_registry_lists(api, refuse):
-    """Switch the rule that Image has from 4.19. An object stored without it stays as it is."""
+    """Switch the rule that Image has from 4.19, and those that 5.0 has for its entries.
+
+    An object stored without them stays as it is.
+    """
     crd = api.get("CustomResourceDefinition", "images.config.openshift.io")
     schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     sources = schema["properties"]["spec"]["properties"]["registrySources"]
     if bool(sources.get("x-kubernetes-validations")) == refuse:
         return
     sources["x-kubernetes-validations"] = [ONE_LIST_ONLY] if refuse else []
+    if refuse:
+        sources["properties"] = _checked_lists.pop(api, sources["properties"])
+    else:
+        _checked_lists[api] = sources["properties"]
+        sources["properties"] = dict.fromkeys(sources["properties"], _ENTRIES)
     api.update(crd)
     probe = {
         "apiVersion": KINDS["Image"].api_version,

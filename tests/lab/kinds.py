@@ -40,6 +40,7 @@ CUSTOM_KINDS = {
     **_kinds(f"{MCO_GROUP}/v1", "MachineConfigNode PinnedImageSet"),
     **_kinds("machine.openshift.io/v1beta1", "Machine MachineHealthCheck", namespaced=True),
     **_kinds("nodemaintenance.medik8s.io/v1beta1", "NodeMaintenance"),
+    **_kinds("performance.openshift.io/v2", "PerformanceProfile"),
     **_kinds("hypershift.openshift.io/v1beta1", "NodePool", namespaced=True),
     **_kinds("operator.openshift.io/v1", "MachineConfiguration Etcd"),
     **_kinds("operator.openshift.io/v1alpha1", "ImageContentSourcePolicy"),

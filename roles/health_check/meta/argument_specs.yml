@@ -13,6 +13,12 @@ argument_specs:
           - Falls back to C(mco_allow_control_plane).
         type: bool
         default: false
+      health_check_allow_downtime:
+        description:
+          - Whether a single-node or two-node control plane may reboot, which takes the API down.
+          - Falls back to C(mco_allow_downtime).
+        type: bool
+        default: false
       health_check_allow_repairs:
         description:
           - V(false) opts the cluster out of repairs. All are held, and nothing is written to it.
@@ -65,6 +71,13 @@ argument_specs:
           - Falls back to C(mco_delegate_to).
         type: str
         default: localhost
+      health_check_delete_pods:
+        description:
+          - Pods to delete although their budget blocks a drain, as C(namespace/name). This causes downtime.
+          - Falls back to C(mco_delete_pods).
+        type: list
+        elements: str
+        default: []
       health_check_drift_repair:
         description:
           - V(restore) rewrites drifted files. V(force) uses the daemon's force file, and costs a reboot.
@@ -240,6 +253,20 @@ argument_specs:
           - Falls back to C(mco_request_timeout).
         type: int
         default: 20
+      health_check_restart_workloads:
+        description:
+          - Deployments to move off a draining node by a rolling restart, as C(namespace/name).
+          - Falls back to C(mco_restart_workloads).
+        type: list
+        elements: str
+        default: []
+      health_check_revert:
+        description:
+          - The objects whose harmful change is to be taken back, as C(Kind/name). A finding must blame each.
+          - Falls back to C(mco_revert).
+        type: list
+        elements: str
+        default: []
       health_check_source:
         description:
           - A dump to read instead of a cluster, as a file, folder or archive. It may be a must-gather, the output
@@ -286,6 +313,13 @@ argument_specs:
         description:
           - Nodes to uncordon although the Machine Config Operator did not cordon them.
           - Falls back to C(mco_uncordon).
+        type: list
+        elements: str
+        default: []
+      health_check_unpause:
+        description:
+          - Pools to unpause, although someone else paused them.
+          - Falls back to C(mco_unpause).
         type: list
         elements: str
         default: []

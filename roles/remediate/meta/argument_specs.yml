@@ -18,6 +18,12 @@ argument_specs:
           - Falls back to C(mco_allow_control_plane).
         type: bool
         default: false
+      remediate_allow_downtime:
+        description:
+          - Whether a single-node or two-node control plane may reboot, which takes the API down.
+          - Falls back to C(mco_allow_downtime).
+        type: bool
+        default: false
       remediate_allow_repairs:
         description:
           - V(false) opts the cluster out of repairs. All are held, and nothing is written to it.
@@ -78,6 +84,13 @@ argument_specs:
           - Falls back to C(mco_delegate_to).
         type: str
         default: localhost
+      remediate_delete_pods:
+        description:
+          - Pods to delete although their budget blocks a drain, as C(namespace/name). This causes downtime.
+          - Falls back to C(mco_delete_pods).
+        type: list
+        elements: str
+        default: []
       remediate_drift_repair:
         description:
           - V(restore) rewrites drifted files. V(force) uses the daemon's force file, and costs a reboot.
@@ -259,6 +272,20 @@ argument_specs:
           - Falls back to C(mco_request_timeout).
         type: int
         default: 20
+      remediate_restart_workloads:
+        description:
+          - Deployments to move off a draining node by a rolling restart, as C(namespace/name).
+          - Falls back to C(mco_restart_workloads).
+        type: list
+        elements: str
+        default: []
+      remediate_revert:
+        description:
+          - The objects whose harmful change is to be taken back, as C(Kind/name). A finding must blame each.
+          - Falls back to C(mco_revert).
+        type: list
+        elements: str
+        default: []
       remediate_settle_timeout:
         description:
           - Seconds to wait for a controller or a daemon to react to a write.
@@ -326,6 +353,13 @@ argument_specs:
         type: list
         elements: str
         default: []
+      remediate_unpause:
+        description:
+          - Pools to unpause, although someone else paused them.
+          - Falls back to C(mco_unpause).
+        type: list
+        elements: str
+        default: []
       remediate_username:
         description:
           - The user for HTTP basic authentication.
@@ -346,6 +380,12 @@ argument_specs:
         description:
           - Whether control-plane nodes may be disrupted or have their files touched.
           - Falls back to C(mco_allow_control_plane).
+        type: bool
+        default: false
+      remediate_allow_downtime:
+        description:
+          - Whether a single-node or two-node control plane may reboot, which takes the API down.
+          - Falls back to C(mco_allow_downtime).
         type: bool
         default: false
       remediate_allow_repairs:
@@ -410,6 +450,13 @@ argument_specs:
           - Falls back to C(mco_delegate_to).
         type: str
         default: localhost
+      remediate_delete_pods:
+        description:
+          - Pods to delete although their budget blocks a drain, as C(namespace/name). This causes downtime.
+          - Falls back to C(mco_delete_pods).
+        type: list
+        elements: str
+        default: []
       remediate_drift_repair:
         description:
           - V(restore) rewrites drifted files. V(force) uses the daemon's force file, and costs a reboot.
@@ -591,6 +638,20 @@ argument_specs:
           - Falls back to C(mco_request_timeout).
         type: int
         default: 20
+      remediate_restart_workloads:
+        description:
+          - Deployments to move off a draining node by a rolling restart, as C(namespace/name).
+          - Falls back to C(mco_restart_workloads).
+        type: list
+        elements: str
+        default: []
+      remediate_revert:
+        description:
+          - The objects whose harmful change is to be taken back, as C(Kind/name). A finding must blame each.
+          - Falls back to C(mco_revert).
+        type: list
+        elements: str
+        default: []
       remediate_settle_timeout:
         description:
           - Seconds to wait for a controller or a daemon to react to a write.
@@ -649,6 +710,13 @@ argument_specs:
         description:
           - Nodes to uncordon although the Machine Config Operator did not cordon them.
           - Falls back to C(mco_uncordon).
+        type: list
+        elements: str
+        default: []
+      remediate_unpause:
+        description:
+          - Pools to unpause, although someone else paused them.
+          - Falls back to C(mco_unpause).
         type: list
         elements: str
         default: []

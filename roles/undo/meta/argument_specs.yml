@@ -13,6 +13,12 @@ argument_specs:
           - Falls back to C(mco_allow_control_plane).
         type: bool
         default: false
+      undo_allow_downtime:
+        description:
+          - Whether a single-node or two-node control plane may reboot, which takes the API down.
+          - Falls back to C(mco_allow_downtime).
+        type: bool
+        default: false
       undo_allow_repairs:
         description:
           - V(false) opts the cluster out of repairs. All are held, and nothing is written to it.

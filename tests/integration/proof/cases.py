@@ -2,12 +2,13 @@
 
 from typing import Callable, NamedTuple
 
+from tests.integration import everyday
 from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.config_cases import owners, targets
 from tests.integration.nodes import operate
 from tests.lab import scenarios
 from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.manifests import machine_config, runtime_config
+from tests.lab.manifests import kubelet_config, machine_config, runtime_config
 from tests.lab.objects import dig, name_of, new
 from tests.lab.scenarios import Scenario
 
@@ -96,6 +97,14 @@ def on_nodes(module, scenario, flavour, nodes=operate.SMALL, **options):
     return Case(module, scenario, flavour, options, reversible=False, nodes=nodes)
 
 
+def single_node(lab):
+    scenarios.create(lab, kubelet_config("pods", "master", {"maxPods": 300}))
+    lab.age(2)
+    scenarios.create(lab, kubelet_config("logs", "master", scenarios.LOG_ROTATION))
+    return {}
+
+
+EDITED_SITE = Scenario(everyday.site_config, everyday.broken_edit)
 TWO_CONFIGS = Scenario(two_kubelet_configs)
 CASES = {
     "registry": Case("clean_registry_sources", "unexpanded_registry_entry", "4.20"),
@@ -119,6 +128,24 @@ CASES = {
     "incident_b": on_nodes("remediate", "incident_b", "4.6", NODES),
     "incident_d": on_nodes("remediate", "incident_d", "4.6", {"master": 3}),
     "incident_e": on_nodes("remediate", "incident_e", "4.6", NODES),
+    "revert_new": Case(
+        "revert_change",
+        Scenario(disturb=everyday.refused_config),
+        "4.20",
+        {"revert": [f"MachineConfig/{everyday.LINK}"]},
+    ),
+    "revert_edit": on_nodes("revert_change", EDITED_SITE, "4.20", revert=[f"MachineConfig/{everyday.EDITED}"]),
+    "unpause": on_nodes("unpause_pools", "paused_with_change", "4.20", unpause=["worker"]),
+    "delete_pod": on_nodes("unblock_drains", "blocked_drain", "4.20", delete_pods=["shop/database-0"]),
+    "restart_workload": on_nodes(
+        "unblock_drains", everyday.protected_deployment, "4.20", restart_workloads=["shop/web"]
+    ),
+    "kernel_arguments": on_nodes(
+        "recover_nodes", Scenario(everyday.site_config, everyday.lost_kernel_argument), "4.20"
+    ),
+    "wedged_ostree": on_nodes("recover_nodes", everyday.wedged_ostree, "4.20"),
+    "damaged_record": on_nodes("recover_nodes", everyday.damaged_record, "4.20"),
+    "single_node": Case("remediate", "healthy", "4.20", {"allow_downtime": True}, single_node, False, {"master": 1}),
 }
 
 

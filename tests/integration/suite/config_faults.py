@@ -170,3 +170,8 @@ def unrendered(settings):
         create(lab, kubelet_config("second", "worker", settings))
 
     return disturb
+
+
+def rivals_on_the_masters(lab):
+    settings = {"pods": {"maxPods": 300}, "logs": scenarios.LOG_ROTATION}
+    scenarios.create(lab, *(kubelet_config(name, "master", stated) for name, stated in settings.items()))

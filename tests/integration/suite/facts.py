@@ -30,4 +30,5 @@ STALE_SOURCE_STOPS_RENDERING = Fact("up to 4.9 a config of an earlier controller
 CONTROLLER_DRAINS = Fact("up to 4.10 there are no drain annotations", (4, 11))
 DAEMON_PULLS_THE_OS = Fact("from 4.12 rpm-ostree pulls the OS, without the daemon's proxy variables", until=(4, 12))
 TAG_MIRRORS = Fact("up to 4.12 there is no ImageTagMirrorSet", (4, 13))
+REFUSED_AT_RENDER = Fact("up to 4.15 only a daemon refuses what no running node can take", (4, 16))
 ENABLEMENT_IS_VALIDATED = Fact("up to 4.17 no daemon minds whether a unit is enabled", (4, 18))

@@ -4,6 +4,7 @@ import contextlib
 
 from tests.integration.calls import CONSENT
 from tests.integration.config_cases import in_force, owners, paused, targets
+from tests.integration.nodes import operate
 from tests.integration.proof.cases import leftovers
 from tests.integration.suite import acts
 from tests.integration.suite.config_faults import bare_cluster
@@ -85,7 +86,7 @@ def _preview(lab, module, options):
     """The nodes that --check names. It may touch neither the API nor a host."""
     lab.mark()
     result = acts.run(module, lab, check_mode=True, **CONSENT, **options)
-    assert result["changed"], (result.get("msg"), result["report"]["plan"])
+    assert result["changed"], f"{result.get('msg')}: {operate.holds(result)}"
     assert (lab.writes(), [route for machine in lab.machines for route in machine.sessions]) == ([], [])
     return _nodes_of(result["report"]["run"]["repairs"])
 
@@ -123,7 +124,8 @@ def _assert_sound(lab, paused_by_others):
             lab.api.get("MachineConfig", machine.annotation("currentConfig"))
         )
     assert _nonzero(problems) == {}
-    assert lab.machines.undrained_reboots() == {}
+    # A single node is never drained.
+    assert lab.machines.undrained_reboots() == {} or list(lab.reboots()) == ["master-0"]
     assert not any("Drain" in str(write.body) for write in lab.writes() if write.resource == "nodes")
     assert _leftovers(lab) == {f"{pool} is paused" for pool in paused_by_others}
 
@@ -148,7 +150,9 @@ def _assert_healthy(report, paused_by_others):
     assert {item["rule"] for item in acts.findings(report)} <= ({"pool_paused"} if paused_by_others else set()), report[
         "findings"
     ]
-    assert paused_by_others or report["status"] == "healthy", (report["status"], report["error"], report["pools"])
+    assert paused_by_others or report["status"] == "healthy", (
+        f"{report['status']} {report['error']} {report['in_progress']} {report['findings']}"
+    )
 
 
 def _leftovers(lab):

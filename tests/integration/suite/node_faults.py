@@ -1,12 +1,13 @@
 """Faults on nodes. Each acts on the cluster or a disk, and leaves the rest to the controller and the daemons."""
 
+from tests.integration import everyday
 from tests.integration.calls import CONSENT
 from tests.integration.nodes.operate import annotate, cluster_writes, cordon, holds, pause, rebooted
 from tests.integration.suite import acts, facts
 from tests.integration.suite.acts import await_failure, change, findings, revert, until
 from tests.lab import reactions, scenarios
 from tests.lab.controller import ignition
-from tests.lab.nodes.disk import CURRENT_CONFIG, REGISTRIES
+from tests.lab.nodes.disk import REGISTRIES
 from tests.lab.nodes.faults import DROPIN_NAME, PIVOT_DROPIN
 from tests.lab.objects import ROLE, name_of, new
 from tests.lab.operators import running
@@ -154,18 +155,10 @@ def _await_down(lab, names=None):
     until(lab, "the kubelets' silence to show", lambda: lab.cache.caught_up(("Node",)))
 
 
-def damaged_record(lab):
-    machine = lab.machines[WORKER]
-    whole = machine.disk.read(CURRENT_CONFIG)
-    machine.disk.write(CURRENT_CONFIG, whole[: len(whole) // 2])
-    machine.restart_daemon()
-    await_failure(lab, WORKER)
-    report = acts.diagnose(lab)
-    assert any(CURRENT_CONFIG in item["advice"] for item in findings(report)), report["findings"]
-    machine.disk.write(CURRENT_CONFIG, whole)
-    machine.restart_daemon()
-    acts.await_done(lab)
-    assert rebooted(lab) == {}
+def protected_pod(lab):
+    _add_workloads(lab)
+    everyday.change(lab, "behind-the-pod")
+    until(lab, "the unprotected pod to be evicted", lambda: _workloads(lab) == ["database-0"])
 
 
 def failing_pull(lab):

@@ -1,5 +1,6 @@
 """The cases. Those on one cluster stand together. A variant gives a config repair another input."""
 
+from tests.integration import everyday
 from tests.integration.config_cases import BURST, KEEP_ALLOWED
 from tests.integration.proof.killing import AFTER, HOST, OBJECT
 from tests.integration.suite import config_faults as configs
@@ -17,6 +18,7 @@ ALL_POOLS = {**WORKERS, "master": 3}
 NO_CUSTOM_POOL = {"master": 3, "worker": 1}
 
 ONE_WORKER = Cluster({"master": 0, "worker": 1}, nodes.files_and_units)
+SITE = Cluster({"master": 0, "worker": 2}, everyday.site_config)
 CONTROL_PLANE = Cluster(NO_CUSTOM_POOL, nodes.empty_dropin)
 
 MERGE, FIX = "merge_kubelet_configs", "fix_generated_configs"
@@ -35,6 +37,10 @@ def after_a_host_write(moment, write):
 
 def after_a_deletion(moment, write):
     return (moment, write.kind) == (AFTER, OBJECT) and write.what.startswith("DELETE")
+
+
+def reverting(name):
+    return {"revert": [f"MachineConfig/{name}"]}
 
 
 def config_case(configure, finds, module, settings, sizes=WORKERS, **more):
@@ -74,7 +80,24 @@ REPAIRS = {
         needs=(facts.EMPTY_ENTRY_IS_REFUSED,),
     ),
     "lost_os_update": Case(ONE_WORKER, "node_os_mismatch", disturb=nodes.lost_os_update),
-    "damaged_record": Case(ONE_WORKER, module=None, disturb=nodes.damaged_record),
+    "damaged_record": Case(ONE_WORKER, "node_degraded", "recover_nodes", everyday.damaged_record),
+    "wedged_ostree": Case(
+        ONE_WORKER,
+        "node_os_update_failed",
+        "recover_nodes",
+        everyday.wedged_ostree,
+        IMPATIENT,
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
+    "unpause": Case(ONE_WORKER, "pool_paused", "unpause_pools", everyday.paused_change, {"unpause": ["worker"]}),
+    "delete_pod": Case(
+        ONE_WORKER,
+        "node_drain_blocked",
+        "unblock_drains",
+        nodes.protected_pod,
+        {"delete_pods": ["shop/database-0"]},
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
     "unwritable_config": Case(ONE_WORKER, "node_stranded", disturb=nodes.reverted({})),
     "half_written_config": Case(
         ONE_WORKER, "node_stranded", disturb=nodes.reverted({nodes.MOTD: "half\n"}, "content mismatch")
@@ -86,7 +109,48 @@ REPAIRS = {
         finish=nodes.assert_no_new_file,
     ),
     "failing_pull": Case(ONE_WORKER, module=None, disturb=nodes.failing_pull),
+    "revert_refused": Case(
+        SITE,
+        "machine_config_invalid",
+        "revert_change",
+        everyday.refused_config,
+        reverting(everyday.LINK),
+        needs=(facts.REFUSED_AT_RENDER,),
+    ),
+    "revert_fatal": Case(
+        SITE,
+        "config_fatal",
+        "remediate",
+        everyday.broken_dropin,
+        reverting(everyday.BROKEN),
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
+    "revert_edit": Case(
+        SITE,
+        "config_fatal",
+        "revert_change",
+        everyday.broken_edit,
+        reverting(everyday.EDITED),
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
+    "kernel_arguments": Case(
+        SITE, DRIFT, "recover_nodes", everyday.lost_kernel_argument, needs=(facts.CONTROLLER_DRAINS,)
+    ),
+    "restart_workload": Case(
+        Cluster({"master": 0, "worker": 2}),
+        "node_drain_blocked",
+        "unblock_drains",
+        everyday.protected_deployment,
+        {"restart_workloads": ["shop/web"]},
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
     # The control plane, and the incidents.
+    "single_node": Case(
+        Cluster({"master": 1}, configs.rivals_on_the_masters),
+        CONFLICT,
+        options={"allow_downtime": True},
+        needs=(facts.CONTROLLER_DRAINS,),
+    ),
     "incident_d": Case(CONTROL_PLANE, DRIFT, disturb=nodes.incident_d),
     "force_on_a_master": Case(CONTROL_PLANE, DRIFT, "recover_nodes", nodes.edit("master-2"), FORCE),
     "restart_controller": Case(

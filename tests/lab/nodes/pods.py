@@ -99,12 +99,8 @@ class Pods:
         if _is_deleted(pod):
             if pod["metadata"].get("deletionGracePeriodSeconds"):
                 self._remove(pod)
-        elif pod["status"].get("phase") == "Pending" and "containerStatuses" not in pod["status"]:
-            if all(
-                item["type"] == "PodScheduled" and item["status"] == "True"
-                for item in pod["status"].get("conditions", ())
-            ):
-                self._set_status(pod, ready=True)
+        elif _awaits_its_start(pod):
+            self._set_status(pod, ready=True)
 
     def _run_daemon(self, machine, pod):
         if pod is None:
@@ -156,6 +152,14 @@ class Pods:
         patch = {"metadata": {"resourceVersion": metadata["resourceVersion"]}, "status": status}
         with _may_race():
             self.api.patch_status("Pod", metadata["name"], patch, metadata["namespace"])
+
+
+def _awaits_its_start(pod):
+    status = pod["status"]
+    only_scheduled = all(
+        (item["type"], item["status"]) == ("PodScheduled", "True") for item in status.get("conditions", ())
+    )
+    return status.get("phase") == "Pending" and "containerStatuses" not in status and only_scheduled
 
 
 def is_daemon(pod):

@@ -21,6 +21,7 @@ from ..._mco.keepers import manager_of
 from ..._mco.pools import Pool
 from ..._mco.snapshot import Snapshot
 from ..._planning.repair import Hold, PlanInput, Repair, Stage
+from ..preflight.source_changes import proven
 from .consolidation import consolidate, linked_pools
 from .generated_rules import FINALIZER_STALE, GENERATED_CONFIG_ORPHANED, GENERATED_CONFIG_STALE
 from .steps import drop_finalizers
@@ -51,9 +52,8 @@ def _repair(given: PlanInput, subject: str, group: list[Orphan]) -> Repair:
     cured = tuple(finding.id for finding in candidates if set(finding.names(MACHINE_CONFIG.name)) <= set(names))
     blank = Repair(ROLE, "+".join(names), Stage.CONFIG, "; ".join(filter(None, aims)), findings=cured)
     pools = [orphan.pool for orphan in group if orphan in adopted or _is_claimed(snapshot, orphan)]
-    return consolidate(
-        snapshot, given.options, blank, subject, linked_pools(snapshot, subject, pools), adopted, dropped
-    )
+    linked = linked_pools(snapshot, subject, pools)
+    return proven(given, consolidate(snapshot, given.options, blank, subject, linked, adopted, dropped))
 
 
 def _is_claimed(snapshot: Snapshot, orphan: Orphan) -> bool:

@@ -24,8 +24,8 @@ def _unpause(step: Unpause, entry: StepEntry, run: Run) -> None:
         return [*generation_lag(snapshot, pool), *render_lag(snapshot, pool)]
 
     snapshot = run.watcher.wait(f"the target of {step.ref} to settle", unsettled, run.options.settle_timeout)
-    judged = snapshot.pools.get(step.ref.name)
-    if not judged or not judged.paused:
+    first = snapshot.pools.get(step.ref.name)
+    if not first or not first.paused:
         return
 
     def attempt(current: Json | None) -> bool:
@@ -37,11 +37,11 @@ def _unpause(step: Unpause, entry: StepEntry, run: Run) -> None:
         replace_values(run, step.ref, pool.raw, with_value(pool.raw, PAUSED, False), PAUSED)
         return True
 
-    _admit(run, snapshot, judged, entry)
+    _admit(run, snapshot, first, entry)
     run.begin(entry)
     # The gate comes last, since a write of the journal can take long.
     snapshot = run.watcher.read()
-    judged = snapshot.pools.get(step.ref.name) or judged
+    judged = snapshot.pools.get(step.ref.name, first)
     _admit(run, snapshot, judged, entry)
     if compare_and_swap(run, step.ref, attempt):
         run.wrote(step.ref, step.describe(), judged.uid)

@@ -72,6 +72,6 @@ def proven(given: PlanInput, repair: Repair) -> Repair:
             f"no files are offered, as preflight would not pass them: {listing(faults, 2) or verdict.diagnosis.error}"
         )
         return replace(repair, details=details, notes=(*repair.notes, note))
-    disrupted = sum(len(item.nodes) for item in verdict.impact if item.action in (REBOOT, DRAIN))
+    disrupted = sum(len(item.nodes) for item in verdict.impact if item.cost.action in (REBOOT, DRAIN))
     note = f"preflight passes the change at the source, which drains or reboots {count(disrupted, 'node')}"
     return replace(repair, notes=(*repair.notes, note))

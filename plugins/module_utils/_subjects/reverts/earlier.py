@@ -20,7 +20,6 @@ from ..._mco.generators.registry_files import (
     parse_policy,
 )
 from ..._mco.generators.registry_sources import ALLOWED, BLOCKED, INSECURE, SEARCH, sources_in
-from ..._mco.generators.runtime_files import invalid_reason
 from ..._mco.generators.settings import nest
 from ..._mco.ignition.merge import as_spec3, spec_version
 from ..._mco.machine_configs import MachineConfig
@@ -43,6 +42,7 @@ from ..._mco.render.config_diff import (
     is_same_part,
 )
 from ..._mco.render.rendering import merge_sources, sources_of, writer_of
+from ..._mco.render.validation import invalid_reason
 from ..._mco.render.writers import Writers
 from ..._mco.snapshot import Snapshot
 from ..._planning.steps import with_value
