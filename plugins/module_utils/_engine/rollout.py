@@ -44,7 +44,11 @@ def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str]
             moving_at, waited = time.monotonic(), True
             return moving
         quiet = time.monotonic() - moving_at
-        trailing = [f"pool {pool.name} does not say Updated yet" for pool in ours if _status_trails(snapshot, pool)]
+        trailing = [
+            f"pool {pool.name} does not say Updated yet"
+            for pool in ours
+            if _status_trails(snapshot, pool, pool.name in stuck)
+        ]
         return (list(behind.values()) if quiet < _GRACE_SECONDS else []) or (
             trailing if quiet < _STATUS_SECONDS else []
         )
@@ -78,7 +82,8 @@ def _fades(finding: Finding, clearing: Collection[str], critical: list[Finding])
     return all(cause in clearing for cause in causes) and (finding.id in clearing or bool(causes))
 
 
-def _status_trails(snapshot: Snapshot, pool: Pool) -> bool:
+def _status_trails(snapshot: Snapshot, pool: Pool, stuck: bool) -> bool:
     nodes = snapshot.nodes_of(pool)
     finished = not rollout_progress(snapshot, pool) and not any(node.unavailable for node in nodes)
-    return finished and (pool.current != pool.target or pool.is_true("NodeDegraded"))
+    lagging = not stuck and (pool.is_true("RenderDegraded") or pool.is_true("Degraded"))
+    return finished and (pool.current != pool.target or pool.is_true("NodeDegraded") or lagging)

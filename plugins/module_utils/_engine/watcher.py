@@ -9,8 +9,9 @@ from typing import Callable
 from .._base.errors import WaitTimeout
 from .._base.text import duration
 from .._kube.api import Api, ApiError
+from .._mco.daemon.messages import hides_its_cause
 from .._mco.snapshot import Snapshot
-from .._sources.live import read_whole_cluster
+from .._sources.live import read_whole_cluster, with_logs
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.3, 10.0
 _REMIND_SECONDS = 30
@@ -29,6 +30,9 @@ class Watcher:
     def read(self, bodies: Iterable[str] = ()) -> Snapshot:
         """The cluster now, whole, or an error."""
         self._latest = read_whole_cluster(self.api, bodies, self._latest)
+        # The plan must be the one that a health check makes, which has such a cause from the log.
+        if any(node.degraded and hides_its_cause(node.reason) for node in self._latest.nodes.values()):
+            self._latest = with_logs(self.api, self._latest)
         for node in self._latest.nodes.values():
             if node.boot_id:
                 self._boots.setdefault(node.name, set()).add(node.boot_id)

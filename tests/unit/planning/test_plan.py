@@ -10,7 +10,7 @@ from plugins.module_utils._engine.admission import require_scope
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.topology import quorum_risk
 from plugins.module_utils._planning.budget import RebootBudget
-from tests.unit.builders import condition, node, obj
+from tests.unit.builders import cluster_version, condition, node, obj
 from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
 from tests.unit.product import PLANNERS, plan_for
 from tests.unit.subjects.proxy.test_daemon_env import PROXY, daemon_set
@@ -84,8 +84,6 @@ def test_a_repair_that_reaches_beyond_the_scope_is_held(cluster, options, variab
     ("extra", "reason"),
     [
         (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "External"}), "HyperShift"),
-        (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "SingleReplica"}), "single-node"),
-        (obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": "DualReplica"}), "two-node"),
         (obj(kinds.MACHINE_OS_CONFIG, "layers", {"machineConfigPool": {"name": "infra"}}), "layering"),
         (etcd("2 of 3 members are available, master-1 is unhealthy"), "master-1 is unhealthy"),
     ],
@@ -93,6 +91,18 @@ def test_a_repair_that_reaches_beyond_the_scope_is_held(cluster, options, variab
 def test_no_consent_releases_these(cluster, extra, reason):
     plan = plan_of(cluster.changed([extra]), **CONSENT)
     assert not plan.runnable and reason in reasons(plan)
+
+
+@pytest.mark.parametrize("topology", ["SingleReplica", "DualReplica"])
+@pytest.mark.parametrize("version", ["4.6.40", "4.20.2"])
+def test_a_small_control_plane_needs_consent_to_downtime_only_for_a_reboot(cluster, topology, version):
+    small = cluster.changed([obj(kinds.INFRASTRUCTURE, "cluster", status={"controlPlaneTopology": topology})])
+    small = small.changed([cluster_version(version)])
+    (repair,) = plan_of(small, **CONSENT).repairs
+    rebooted = any(name.startswith("master") and name not in repair.stay_up for name in repair.reboots)
+    assert rebooted is (version == "4.6.40")
+    assert [hold.variable for hold in repair.holds] == ["mco_allow_downtime"] * rebooted
+    assert plan_of(small, **CONSENT, allow_downtime=True).runnable
 
 
 def test_managed_clusters_are_only_diagnosed(cluster):

@@ -74,7 +74,8 @@ def test_the_roles_have_no_wildcard_and_only_the_top_tier_reaches_nodes():
         assert "*" not in str(rules)
         return {(verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]}
 
-    diagnose, api, nodes = map(grants, rbac.TIERS)
+    diagnose, api, nodes, workloads = map(grants, rbac.TIERS)
+    assert {resource for verb, resource in workloads} == {"deployments", "pods", "events"}
     assert {verb for verb, resource in diagnose} == {"get", "list"}
     assert not {resource for verb, resource in diagnose} & {"secrets", "pods/exec"}
     assert not {resource for verb, resource in api} & {"nodes", "pods/exec", "pods/eviction"}

@@ -105,7 +105,10 @@ _CATALOGUE = (
     (MessageKind.UNRECONCILABLE, r"can't reconcile config(?: \S+ with (?P<subject>[\w.-]+): (?P<detail>[^\n]*))?"),
     (MessageKind.DRAIN, r"failed to drain node|error when evicting pod|Cannot evict pod"),
     (MessageKind.UNCORDON, r"failed to uncordon node"),
-    (MessageKind.PULL, r"failed to run command nice|podman pull|error pulling|Error checking type of update image"),
+    (
+        MessageKind.PULL,
+        r"failed to run command nice|podman (?:pull|create|cp)|error pulling|Error checking type of update image",
+    ),
     (
         MessageKind.PULL,
         r"(?:error running chcon|opendir\()[^\n]{0,80}/run/mco-machine-os-content|error extracting|oc image extract",

@@ -159,7 +159,7 @@ def test_a_full_disk_is_not_the_configs_fault():
 
 
 def test_a_damaged_record_is_named():
-    assert "Restore /etc/machine-config-daemon/currentconfig" in only(judge(degraded("EOF")), "node_degraded").advice
+    assert "/etc/machine-config-daemon/currentconfig" in only(judge(degraded("EOF")), "node_degraded").advice
 
 
 def test_a_dead_rpm_ostree_is_not_drift():

@@ -75,8 +75,7 @@ def test_the_least_disruptive_cure(changes, options, step, reboots):
 @pytest.mark.parametrize(
     ("changes", "options", "why"),
     [
-        ([degraded("missing expected kernel arguments: [a=1]")], {}, "rpm-ostree kargs"),
-        ([degraded("missing expected kernel arguments: [a=1]")], FORCE, "rpm-ostree kargs"),
+        ([degraded("missing expected kernel arguments: [a=1]", **DRAINED)], {}, "with its workloads running"),
         ([degraded(DRIFT)], {**FORCE, "version": "4.5.41"}, "only hides a difference"),
         ([degraded(DRIFT, **DRAINED)], FORCE, "with its workloads running"),
         ([degraded(DRIFT, ready=False)], {}, "is NotReady"),
