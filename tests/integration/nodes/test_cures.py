@@ -136,7 +136,7 @@ def test_a_node_left_on_a_reverted_config_is_reannotated_without_its_host(lab, f
         spec = {**lab.target("worker")["spec"], "osImageURL": NEW_OS}
         lab.api.create(new("MachineConfig", "rendered-worker-reverted", spec=spec))
         annotate(lab, "worker-0", desiredConfig="rendered-worker-reverted")
-    await_reason(lab, "worker-0", "to update OS")
+    await_reason(lab, "worker-0", "Transaction in progress")
     pause(lab, "worker")
     refused("reannotate_node", lab, "is paused", **NODE)
     pause(lab, "worker", False)

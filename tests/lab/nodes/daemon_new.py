@@ -70,7 +70,7 @@ class NewDaemon(Daemon):
         return f"missing MachineConfig {name}\n{super().missing(name)}"
 
     def try_pull(self, image):
-        cause = "Transaction in progress: upgrade" if self.faults.ostree_busy else self.pull_error(image)
+        cause = self.pull_error(image)
         command = f"rpm-ostree rebase --experimental ostree-unverified-registry:{image}"
         return cause and f"Failed to update OS to {image} (will retry): error running {command}: error: {cause}"
 
@@ -123,6 +123,11 @@ class NewDaemon(Daemon):
         yield from self.wait_for_os()
         os_changed = forced or old.image != new.image
         if os_changed or old.kargs != new.kargs:
+            if self.faults.ostree_busy:
+                raise SyncError(
+                    "failed to remove pending deployment: error running rpm-ostree cleanup -p: "
+                    "error: Transaction in progress: upgrade"
+                )
             self.host.staged = None
         if os_changed and new.image and new.image != self.host.booted.image:
             yield from self.pull(new.image)
