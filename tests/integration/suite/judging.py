@@ -111,7 +111,12 @@ def _assert_cost(lab, module, predicted, start, measures, upper_bound=""):
 
 
 def _configs(lab):
-    return {machine.name: machine.disk.current_config().name for machine in lab.machines}
+    """The config that each node last applied. A damaged record does not say, and the annotation then does."""
+    configs = {machine.name: machine.annotation("currentConfig") for machine in lab.machines}
+    for machine in lab.machines:
+        with contextlib.suppress(ValueError):
+            configs[machine.name] = machine.disk.current_config().name
+    return configs
 
 
 def _assert_sound(lab, paused_by_others):
