@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from .._base.errors import WaitTimeout
 from .._diagnosis.findings import Diagnosis, Finding, Severity, Trait
+from .._kube import kinds
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .run import Run
@@ -14,6 +15,7 @@ from .run import Run
 # A pool's status trails its nodes by a few seconds.
 _GRACE_SECONDS = 3
 _STATUS_SECONDS = 30
+_REPORTERS = (kinds.POOL.name, kinds.CLUSTER_OPERATOR.name)
 
 
 def symptoms_of(diagnosis: Diagnosis, cured: Collection[str]) -> set[str]:
@@ -44,10 +46,12 @@ def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str]
             moving_at, waited = time.monotonic(), True
             return moving
         quiet = time.monotonic() - moving_at
+        # A finding that names no other culprit may trail as much as the status that it repeats.
+        explained = {name for item in critical if item.objects[0].kind not in _REPORTERS for name in item.pools}
         trailing = [
             f"pool {pool.name} does not say Updated yet"
             for pool in ours
-            if _status_trails(snapshot, pool, pool.name in stuck)
+            if _status_trails(snapshot, pool, pool.name in explained)
         ]
         return (list(behind.values()) if quiet < _GRACE_SECONDS else []) or (
             trailing if quiet < _STATUS_SECONDS else []
@@ -82,8 +86,8 @@ def _fades(finding: Finding, clearing: Collection[str], critical: list[Finding])
     return all(cause in clearing for cause in causes) and (finding.id in clearing or bool(causes))
 
 
-def _status_trails(snapshot: Snapshot, pool: Pool, stuck: bool) -> bool:
+def _status_trails(snapshot: Snapshot, pool: Pool, explained: bool) -> bool:
     nodes = snapshot.nodes_of(pool)
     finished = not rollout_progress(snapshot, pool) and not any(node.unavailable for node in nodes)
-    lagging = not stuck and (pool.is_true("RenderDegraded") or pool.is_true("Degraded"))
+    lagging = not explained and (pool.is_true("RenderDegraded") or pool.is_true("Degraded"))
     return finished and (pool.current != pool.target or pool.is_true("NodeDegraded") or lagging)

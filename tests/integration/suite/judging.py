@@ -20,7 +20,7 @@ def run_case(lab, release, case, killer, measures):
         case.cluster.load(lab, release)
     lab.mark()
     case.disturb(lab)
-    paused_by_others, before = paused(lab), (owners(lab), targets(lab))
+    paused_by_others, before = _paused_by_others(lab, case), (owners(lab), targets(lab))
 
     with bare_cluster(lab) if case.bare else contextlib.nullcontext():
         if case.module:
@@ -42,9 +42,13 @@ def run_case(lab, release, case, killer, measures):
     lab.scenario = case.cluster
 
 
+def _paused_by_others(lab, case):
+    return paused(lab) - set(case.options.get("unpause", ()))
+
+
 def _repair(lab, case, killer, measures):
     """With no more consent than health_check asks for."""
-    paused_by_others = paused(lab)
+    paused_by_others = _paused_by_others(lab, case)
     report = acts.diagnose(lab, **case.options)
     assert acts.findings(report, case.finds), report["findings"]
     plan, options = report["plan"], dict(case.options)
