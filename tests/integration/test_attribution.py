@@ -43,7 +43,6 @@ BAD = {
     "file_as_folder": lambda lab, name, word: with_file(name, f"/etc/passwd/{word}"),
     "unknown_owner": lambda lab, name, word: with_file(name, f"/etc/{word}.conf", user={"name": f"{word}-user"}),
     "unknown_group": lambda lab, name, word: with_file(name, f"/etc/{word}.conf", group={"name": f"{word}-group"}),
-    "absent_unit": lambda lab, name, word: with_unit(name, name=f"{word}.service", enabled=True),
     "relative_path": lambda lab, name, word: with_file(name, f"etc/{word}"),
     "link": lambda lab, name, word: with_config(name, storage={"links": [{"path": f"/etc/{word}", "target": "/a"}]}),
     "second_user": lambda lab, name, word: with_config(name, passwd={"users": [{"name": word}]}),

@@ -33,7 +33,7 @@ CHANGES = {
     "new mirror set": (None, digest_mirrors("mirrors", {"quay.io/app": "https://mirror.example.com"})),
     "edited mirror set": (
         digest_mirrors("mirrors", MIRRORS),
-        digest_mirrors("mirrors", {**MIRRORS, "quay.io/b": "$MIRROR"}),
+        digest_mirrors("mirrors", {**MIRRORS, "quay.io/b": "https://mirror.example.com"}),
     ),
 }
 
@@ -68,7 +68,7 @@ def test_a_change_is_taken_back(lab, name):
 def test_an_edit_of_the_image_is_taken_back(lab):
     earlier = {"insecureRegistries": ["lab.example.com"], "blockedRegistries": ["docker.io"]}
     lab.load(Scenario(lambda lab: scenarios.set_registry_sources(lab, earlier)), "4.20", operate.SMALL)
-    scenarios.set_registry_sources(lab, {"insecureRegistries": ["$NEW"], "blockedRegistries": None})
+    scenarios.set_registry_sources(lab, {"insecureRegistries": ["https://new.example.com"], "blockedRegistries": None})
     lab.settle()
     operate.succeeds("revert_change", lab, revert=["Image/cluster"], **CONSENT)
     assert lab.api.get("Image", "cluster")["spec"]["registrySources"] == earlier
@@ -103,7 +103,7 @@ def test_a_pause_that_is_lifted_while_the_controller_renders_is_put_back(lab, pr
     options = CASES["merge_4.20"].load(lab)
 
     def rule(exchange):
-        merged = len(lab.cache.list("KubeletConfig")) == 1 and exchange.command == "GET" and "/nodes" in exchange.path
+        merged = len(lab.cache.list("KubeletConfig")) == 1 and exchange.command == "GET" and "pools?" in exchange.path
         if merged and all(entry == "done" for entry in states(lab)):
             proxy.rule = lambda exchange: None
             operate.pause(lab, "worker", False)

@@ -28,6 +28,8 @@ from . import ignition
 from .base import SubController, SyncError
 from .generators import observed, succeeded
 
+EXTENSIONS = ("two-node-ha", "wasm", "ipsec", "usbguard", "kerberos", "kernel-devel", "sandboxed-containers", "sysstat")
+
 
 def _controller_of(config):
     return next((owner for owner in owners_of(config) if owner.get("controller")), None)
@@ -118,7 +120,9 @@ class Renderer(SubController):
             return (
                 f'reconciliation failed between current config "{target_of(pool)}" and base config "{name}": {reason}'
             )
-        return ignition.problem(spec["config"], self.release)
+        unknown = [name for name in spec.get("extensions") or [] if name not in EXTENSIONS and self.release.is_new]
+        invalid = f"invalid extensions found: [{' '.join(unknown)}]" if unknown else None
+        return ignition.problem(spec["config"], self.release) or invalid
 
     def _os_image(self, pool):
         if not self.streams:

@@ -11,7 +11,7 @@ import zlib
 from ..api import ApiError
 from ..kinds import MCO_GROUP
 from .changes import unreconcilable
-from .disk import FORCE_FILE, WriteError
+from .disk import FORCE_FILE, OwnerError, WriteError
 from .render import Render
 from .validation import host_problems
 
@@ -80,6 +80,8 @@ class Daemon:
         except WriteError as error:
             # The real digits are new at each retry. These change ever more seldom, as its retries do.
             failure = SyncError(error.told(zlib.crc32(f"{id(self)} {self.failures.bit_length()}".encode())))
+        except OwnerError as error:
+            failure = SyncError(str(error))
         except OSError as error:
             failure = SyncError(error.strerror.lower())
         self.syncs += 1

@@ -50,6 +50,10 @@ class WriteError(OSError):
         return f"open {folder}/.{name}{digits}: {why}"
 
 
+class OwnerError(Exception):
+    """A file of a render belongs to a user or group that the node does not have."""
+
+
 class Disk:
     def __init__(self, root):
         self.root = Path(root)
@@ -155,6 +159,7 @@ class Disk:
         """
         self.ever_managed |= new.paths
         for path, file in new.files.items():
+            self._look_up_owners(path, file)
             self._keep_original(path)
             try:
                 self.write(path, file.content, file.mode)
@@ -185,6 +190,15 @@ class Disk:
     def disable(self, unit):
         for link in self._install_links(unit):
             self.remove(link)
+
+    def _look_up_owners(self, path, file):
+        """Each user of the node has a group of the same name, and there are no other groups."""
+        known = {"", *(line.partition(":")[0] for line in self.read("/etc/passwd").decode().splitlines())}
+        for name, what in ((file.user, "UserID for username"), (file.group, "GroupID for group")):
+            if name not in known:
+                raise OwnerError(
+                    f'failed to retrieve file ownership for file "{path}": failed to retrieve {what}: {name}'
+                )
 
     def _keep_original(self, path):
         if self.exists(ORIG.format(path)) or self.exists(NO_ORIG.format(path)):

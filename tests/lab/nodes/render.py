@@ -16,6 +16,9 @@ DEFAULT_MODE = 0o644
 class File(NamedTuple):
     content: bytes
     mode: int = DEFAULT_MODE
+    # The names that the daemon has to look up. It prefers an id.
+    user: str = ""
+    group: str = ""
 
 
 class Unit(NamedTuple):
@@ -84,7 +87,9 @@ def _file(entry):
         content = base64.b64decode(content)
     if contents.get("compression") == "gzip":
         content = gzip.decompress(content)
-    return File(content, DEFAULT_MODE if entry.get("mode") is None else entry["mode"])
+    owners = [entry.get(part) or {} for part in ("user", "group")]
+    names = [owner.get("name") or "" if owner.get("id") is None else "" for owner in owners]
+    return File(content, DEFAULT_MODE if entry.get("mode") is None else entry["mode"], *names)
 
 
 def _unit(entry):
