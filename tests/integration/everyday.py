@@ -1,5 +1,7 @@
 """Stages the everyday incidents, for the tests that repair them."""
 
+import time
+
 from tests.lab import reactions
 from tests.lab.controller import ignition
 from tests.lab.manifests import machine_config
@@ -109,6 +111,7 @@ def wedged_ostree(lab):
     lab.machines["worker-0"].faults.ostree_busy = True
     change(lab, "behind-the-transaction")
     await_reason(lab, "Transaction in progress")
+    time.sleep(2)  # Even the most impatient run leaves a transaction alone in its first second.
 
 
 def damaged_record(lab):

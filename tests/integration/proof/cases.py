@@ -156,7 +156,7 @@ BROKEN_SOURCES = {"insecureRegistries": [""]}
 def load_quick_fault(lab):
     """The controller refuses this entry, so no node ever moves, and the last test's cluster will do again."""
     if lab.scenario is not QUICK:
-        lab.load(QUICK, "4.6")
+        lab.load(QUICK)
     lab.controller.frozen = False
     for item in (*lab.api.list("Secret", MCO_NAMESPACE, "unstick.mco/run"), *lab.api.list("Lease", MCO_NAMESPACE)):
         lab.api.delete(item["kind"], name_of(item), MCO_NAMESPACE)
