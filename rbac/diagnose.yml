@@ -41,6 +41,7 @@ rules:
       - images
       - imagetagmirrorsets
       - infrastructures
+      - nodes
       - proxies
     verbs: [get, list]
   - apiGroups: [operator.openshift.io]
@@ -49,6 +50,8 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list]
+  # The gates that an upgrade waits at, and which of them are acknowledged.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [admin-acks, admin-gates], verbs: [get]}
   # Pods and budgets of every namespace: any of them can block a drain.
   - apiGroups: [""]
     resources: [pods]

@@ -2,13 +2,15 @@ from __future__ import annotations
 
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.preflight import PREFLIGHT
+from ..plugin_utils._fleet import MemberAction
 from ..plugin_utils._manifests import ManifestAction
 from ..plugin_utils._reports.next_command import Invocation
 from ..plugin_utils._reports.preflight import preflight_screen
 
 
-class ActionModule(ManifestAction):
+class ActionModule(ManifestAction, MemberAction):
     operation = PREFLIGHT
+    module = "preflight"
 
     def publish(self, result: Json, params: Json, task_vars: Json) -> None:
         super().publish(result, params, task_vars)

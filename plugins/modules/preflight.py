@@ -32,11 +32,33 @@ options:
       - "A manifest with C(state: absent) or C($patch: delete) at its top level is a deletion."
       - MachineConfig, KubeletConfig, ContainerRuntimeConfig, MachineConfigPool, Image, Proxy, the mirror sets,
         MachineConfiguration and Node are judged. Other kinds are listed in the report.
+      - A Kustomize folder is built by C(kustomize), C(oc) or C(kubectl), and a Butane source by C(butane). ACM
+        policies, Templates, SyncSets and ConfigMaps are unwrapped.
       - A path that does not exist, or yields no manifest, is an error.
     type: raw
   deletions:
     description: What is to be deleted first. It takes the forms of O(manifests), and C(Kind/name).
     type: raw
+  allow_unjudged:
+    description: Pass although an input that may change the nodes could not be opened, such as a Helm chart.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  reject_reboots_over:
+    description: Reject a change that drains or reboots more nodes than this. By default there is no limit.
+    type: int
+    version_added: 1.1.0
+  reject_control_plane:
+    description: Reject a change that drains or reboots a node of the control plane.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  target_version:
+    description:
+      - The release that an upgrade is to reach, such as V(4.21). What would stop it on the way is then reported.
+      - With O(manifests), that is judged for the cluster as it would be after them.
+    type: str
+    version_added: 1.1.0
   report_dir:
     description: A folder on the control node for the reports. They are written on failure too.
     type: path

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..module_utils._kube.objects import Json
-from ..module_utils._sources.manifest_files import read_manifests
+from ..module_utils._sources.manifest_files import as_item, read_manifests
 from ._action import OperationAction
 from ._arguments import MANIFEST_OPTIONS
 
@@ -12,7 +12,7 @@ class ManifestAction(OperationAction):
     def _run_there(self, arguments: Json, task_vars: Json) -> Json:
         """The files are on the control node, so a bastion gets their objects."""
         inline: Json = {
-            name: [item.raw for item in read_manifests(arguments[name], f"mco_{name}", delete=name == "deletions")]
+            name: [as_item(item) for item in read_manifests(arguments[name], f"mco_{name}", delete=name == "deletions")]
             for name in MANIFEST_OPTIONS
             if name in arguments
         }

@@ -180,7 +180,7 @@ def cordoned_node(lab):
     change_workers(lab)
 
 
-def blocked_drain(lab):
+def protected_pod(lab):
     labels = {"app": "database"}
     spec = {"nodeName": "worker-0", "containers": [{"name": "database", "image": "registry.example.com/database"}]}
     budget = {"minAvailable": 1, "selector": {"matchLabels": labels}}
@@ -189,6 +189,10 @@ def blocked_drain(lab):
         new("Pod", "database-0", "shop", labels, spec=spec, status=running(spec)),
         new("PodDisruptionBudget", "database", "shop", spec=budget),
     )
+
+
+def blocked_drain(lab):
+    protected_pod(lab)
     change_workers(lab)
 
 

@@ -15,6 +15,9 @@ PACKAGES = {
     "sshd": ["openssh=10.5p1"],
     "ssh": ["openssh=10.5p1"],
     "oc": ["openshift-cli=4.20.2"],
+    "kubelet": ["kubernetes-server=1.34.3"],
+    "skopeo": ["skopeo=1.22.0"],
+    "bwrap": ["bubblewrap=0.11.1"],
 }
 # For the compatibility runs. They are fetched only when asked for.
 PYTHONS = {f"python{version}": [f"python={version}"] for version in ("3.9", "3.10", "3.13")}

@@ -44,6 +44,11 @@ class Options:
     undo_unsafe: bool = False
     cluster_id: str | NotGiven = ""
     approved_plan: str | NotGiven = ""
+    # What preflight is asked
+    target_version: str = ""
+    allow_unjudged: bool = False
+    reject_reboots_over: int | None = None
+    reject_control_plane: bool = False
     # Patience
     timeout: int = 3600
     settle_timeout: int = 600

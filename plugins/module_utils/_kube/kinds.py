@@ -56,6 +56,8 @@ IMAGE_POLICY = Kind("ImagePolicy", _CONFIG, "imagepolicies", namespaced=True, ea
 CREDENTIAL_PROVIDER_CONFIG = Kind(
     "CRIOCredentialProviderConfig", _CONFIG, "criocredentialproviderconfigs", earlier_version=_PREVIEW
 )
+# Its own kind is Node, as that of a machine is. A snapshot holds it under this name.
+NODE_SETTINGS = Kind("NodeConfig", _CONFIG, "nodes")
 IMAGE = Kind("Image", _CONFIG, "images")
 PROXY = Kind("Proxy", _CONFIG, "proxies")
 CLUSTER_VERSION = Kind("ClusterVersion", _CONFIG, "clusterversions")
@@ -104,7 +106,7 @@ REGISTRY_KINDS = (IMAGE, *MIRROR_KINDS, *POLICY_KINDS)
 CONTEXT_KINDS = (
     *(PINNED_IMAGE_SET, CONFIG_NODE, SIGNING_REQUEST, HOSTED_POOL, HEALTH_CHECK, MACHINE),
     *(VIRTUAL_MACHINE, WEBHOOKS, MAINTENANCE, COMPLIANCE_SUITE, REMEDIATION, UPGRADE_JOB),
-    *(TUNED, PERFORMANCE_PROFILE, ACM_POLICY),
+    *(TUNED, PERFORMANCE_PROFILE, ACM_POLICY, NODE_SETTINGS),
 )
 # The roles of release 1.0.0 may not read these. A refusal costs the checks that need them, and no more.
 OPTIONAL_KINDS = (API_SERVER, OS_IMAGE_STREAM, *POLICY_KINDS, CREDENTIAL_PROVIDER_CONFIG, *CONTEXT_KINDS)
@@ -133,7 +135,7 @@ SNAPSHOT_KINDS = (
     DISRUPTION_BUDGET,
 )
 
-BY_NAME = {kind.name: kind for kind in (*SNAPSHOT_KINDS, SECRET, EVENT, LEASE)}
+BY_NAME = {kind.name: kind for kind in (*SNAPSHOT_KINDS, SECRET, EVENT, LEASE, CONFIG_MAP)}
 
 
 def kind_of(api_version: object, name: object) -> Kind | None:

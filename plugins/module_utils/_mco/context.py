@@ -6,8 +6,11 @@ from typing import Callable
 
 from .._kube import kinds
 from .._kube.kinds import Kind
-from .._kube.objects import dig_list
+from .._kube.objects import Ref, dig_list
 from .snapshot import Snapshot, remembered
+
+ADMIN_GATES = Ref(kinds.CONFIG_MAP.name, "admin-gates", "openshift-config-managed")
+ADMIN_ACKS = Ref(kinds.CONFIG_MAP.name, "admin-acks", "openshift-config")
 
 
 def is_called_for(snapshot: Snapshot, kind: Kind) -> bool:
@@ -56,7 +59,11 @@ _CONDITIONS: dict[Kind, Callable[[Snapshot], bool]] = {
     kinds.MAINTENANCE: lambda snapshot: any(node.cordoned and node.done for node in snapshot.nodes.values()),
     **dict.fromkeys((kinds.COMPLIANCE_SUITE, kinds.UPGRADE_JOB), _pauses),
     kinds.REMEDIATION: lambda snapshot: _pauses(snapshot) and bool(snapshot.all(kinds.COMPLIANCE_SUITE)),
-    kinds.TUNED: _is_unsettled,
-    kinds.PERFORMANCE_PROFILE: lambda snapshot: _is_unsettled(snapshot) or _has_several_owners(snapshot),
+    # Preflight asks a cluster for these three. In a dump they cost next to nothing.
+    kinds.NODE_SETTINGS: lambda snapshot: not snapshot.live,
+    kinds.TUNED: lambda snapshot: not snapshot.live or _is_unsettled(snapshot),
+    kinds.PERFORMANCE_PROFILE: lambda snapshot: (
+        not snapshot.live or _is_unsettled(snapshot) or _has_several_owners(snapshot)
+    ),
     kinds.ACM_POLICY: lambda snapshot: _is_unsettled(snapshot) or _pauses(snapshot) or _has_several_owners(snapshot),
 }

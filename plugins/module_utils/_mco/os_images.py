@@ -10,7 +10,7 @@ from .._kube import kinds
 from .._kube.objects import KubeObject, Ref, dig_list, dig_text
 from .machine_configs import MachineConfig
 from .pools import Pool
-from .releases import Behaviour
+from .releases import Behaviour, Release, has
 from .snapshot import Snapshot
 from .startup.go_toml import TomlError, field, read_toml
 
@@ -94,9 +94,11 @@ def stream_faults(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfi
         )
 
 
-def sources_needing_runc(snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig]) -> list[Ref]:
-    """The source that makes runc the default runtime of a pool whose OS has none."""
-    is_okd_10 = "okd-scos" in snapshot.version and snapshot.has(Behaviour.OKD_RUNS_CENTOS_10)
+def sources_needing_runc(
+    snapshot: Snapshot, pool: Pool, sources: Sequence[MachineConfig], release: Release | None = None
+) -> list[Ref]:
+    """The source that makes runc the default runtime of a pool whose OS has none, today or in that release."""
+    is_okd_10 = "okd-scos" in snapshot.version and has(release or snapshot.release, Behaviour.OKD_RUNS_CENTOS_10)
     runtime, name = _default_runtime(sources) if is_okd_10 or stream_of(snapshot, pool) in _WITHOUT_RUNC else ("", "")
     return [Ref(kinds.MACHINE_CONFIG.name, name)] if runtime == "runc" else []
 

@@ -12,9 +12,12 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
+from .._base.errors import InputError
+
 # Beyond it, an unknown Ignition spec or extension may be a new one. 4.23 and 5.0 are built from the same code, so
 # what 5.0 brought is dated 4.23.
 NEWEST_KNOWN = (5, 0)
+_FIRST_OF_5 = 23
 _BRANCH_TIP = sys.maxsize
 # Nightly, CI and OKD builds are all numbered x.y.0, so that zero is no z-stream.
 _VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})(?!\d)(?:\.(?!0-(?![efr]c\.))(\d{1,3})(?!\d))?")
@@ -228,6 +231,16 @@ class Behaviour(Enum):
     UNWANTED_DAEMON_VARIABLES_REMOVED = Span((4, 8), "4.8 lib/resourcemerge/core.go ensureContainer")
     # Before, the MCO's templates run etcd, and nothing counts its members.
     ETCD_OPERATOR = Span((4, 4), "4.3 templates/master/00-master/_base/files/etc-kubernetes-manifests-etcd-member.yaml")
+    # What an upgrade into a release waits for. The branch before it has the check.
+    CGROUP_V1_REMOVED = Span((4, 19), "4.18 pkg/operator/status.go ClusterOnCgroupV1")
+    RHEL_WORKERS_REMOVED = Span((4, 19), "4.18 pkg/operator/status.go checkNodeUpgradeable")
+    BOOT_IMAGES_MANAGED_ON_AWS_AND_GCP = Span((4, 19), "4.18 pkg/operator/admin_ack.go checkAWSGCPBootImageGuard")
+    ARM_NEEDS_NEWER_BOOTLOADER = Span((4, 19), "4.18 pkg/operator/admin_ack.go checkAArch64BootImageGuard")
+    BOOT_IMAGES_MANAGED_ON_AZURE_AND_VSPHERE = Span(
+        (4, 22), "4.21 pkg/operator/admin_ack.go checkAzureVSphereBootImageGuard"
+    )
+    # Each minor upgrade from here on needs boot images of OLDEST_BOOT_IMAGES.
+    BOOT_IMAGE_AGE_ENFORCED = Span((4, 23), "4.22 pkg/operator/status.go checkBootImageSkewUpgradeableGuard")
     # Before, CRI-O passes over a storage.conf that it cannot read. The branch is that of cri-o/cri-o.
     BAD_STORAGE_CONF_STOPS_CRIO = Span(
         (4, 12), "1.25 vendor/github.com/containers/storage/types/options.go ReloadConfigurationFile"
@@ -257,6 +270,18 @@ EXTENSIONS = {
     "sysstat": Span((4, 18)),
     "two-node-ha": Span((4, 19)),
 }
+# The fields of KubeletConfiguration that 4.14 lacks. vendor/k8s.io/kubelet/config/v1beta1/types.go.
+LATER_KUBELET_FIELDS = {
+    "imageMaximumGCAge": Span((4, 16)),
+    **dict.fromkeys(("containerLogMaxWorkers", "containerLogMonitorInterval", "podLogsDir"), Span((4, 17))),
+    "failCgroupV1": Span((4, 18)),
+    **dict.fromkeys(("crashLoopBackOff", "singleProcessOOMKill"), Span((4, 19))),
+    **dict.fromkeys(("imagePullCredentialsVerificationPolicy", "preloadedImagesVerificationAllowlist"), Span((4, 20))),
+    **dict.fromkeys(("mergeDefaultEvictionSettings", "userNamespaces"), Span((4, 20))),
+    **dict.fromkeys(("memoryReservationPolicy", "tlsCurvePreferences"), Span((4, 23))),
+}
+# As an OpenShift version and as a RHEL version. pkg/controller/common/constants.go BootImageSkewLimit.
+OLDEST_BOOT_IMAGES = ("4.13.0", "9.2")
 # By file or folder, what the daemon does in place of a reboot, in the words of a NodeDisruptionPolicy.
 # calculatePostConfigChangeAction and its helpers in pkg/daemon/update.go; from 4.17 pkg/apihelpers/apihelpers.go too.
 BUILT_IN_DISRUPTION_RULES = {
@@ -314,6 +339,41 @@ def is_older_version(version: str, other: str) -> bool | None:
     """
     ours, theirs = ([int(number) for number in re.findall(r"\d+", text)[:3]] for text in (version, other))
     return ours < theirs if ours and theirs and (ours != theirs or version == other) else None
+
+
+def is_same_minor(one: Release, other: Release) -> bool:
+    return one[:2] == other[:2]
+
+
+def parse_target(version: str, current: Release | None) -> Release:
+    """The release that an upgrade from `current` is to reach."""
+    target = parse_release(version)
+    if not target or not re.fullmatch(r"v?\d+\.\d+(\.\d+(-[\w.-]+)?)?", version):
+        raise InputError(f"mco_target_version: write a release such as 4.21, not {version}")
+    if not current:
+        raise InputError("mco_target_version needs the cluster's own version, and that is not at hand")
+    if target[:2] < current[:2] or (target < current and current.patch != _BRANCH_TIP):
+        hint = " (in YAML, quote a number that ends in 0)" if re.fullmatch(r"\d\.\d", version) else ""
+        raise InputError(f"mco_target_version is {version}{hint}, and the cluster is further")
+    return target
+
+
+def first_beyond_skew(kubelet_version: str, current: Release, target: Release) -> str:
+    """The first release on the way whose API server refuses to run beside this kubelet, or "".
+
+    An even release allows a kubelet two releases behind, and an odd one allows one. That is in the
+    kubeletversionskewcontroller of openshift/cluster-kube-apiserver-operator.
+    """
+    kubelet = _release_of_kubelet(kubelet_version)
+    for step in range(_place_of(current) + 1, _place_of(target) + 1) if kubelet else ():
+        if kubelet and step - kubelet.minor > 2 - step % 2:
+            return f"4.{step}" if step < _FIRST_OF_5 or target.major == 4 else f"5.{step - _FIRST_OF_5}"
+    return ""
+
+
+def _place_of(release: Release) -> int:
+    """The minor number that a release has, or would have, in the series of 4."""
+    return release.minor if release.major == 4 else _FIRST_OF_5 + release.minor
 
 
 def running_release(versions: Iterable[str], kubelet_versions: Iterable[str]) -> Release | None:

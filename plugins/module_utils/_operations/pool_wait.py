@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from .._base.errors import Refusal, WaitTimeout
+from .._base.errors import InputError, Refusal, WaitTimeout
 from .._engine.waiting import PoolWait, Stuck
 from .._engine.watcher import Watcher
 from .._kube.api import Api
@@ -23,6 +23,8 @@ def _pool_wait(call: Call) -> Json:
     if params["source"]:
         raise Refusal("a dump never changes: unset mco_source to wait for a cluster")
     given = [*read_names(params["objects"], "mco_objects"), *read_change(params["manifests"], params["deletions"])]
+    for item in (item for item in given if item.unopened and not params["objects"]):
+        raise InputError(f"{item.place}: {item.ref} could not be opened: {item.left_out}")
     warnings = [
         f"the MachineConfigs that {item.ref} leads to cannot be foreseen; name them in mco_objects"
         for item in given

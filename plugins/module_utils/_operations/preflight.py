@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .._base.errors import InputError, describe_error
 from .._diagnosis.diagnose import Judge
+from .._kube import kinds
 from .._kube.api import Api
 from .._kube.objects import Json, Ref
 from .._mco.render.manifests import Manifest
@@ -14,6 +15,7 @@ from .._planning.plan import Plan
 from .._reports.preflight import preflight_failure, preflight_report
 from .._reports.report import unknown_report
 from .._reports.verdict import failure_of
+from .._sources.live import with_obstacles
 from .._sources.manifest_files import last_applied_in, read_change
 from .._subjects.preflight.verdicts import judge_change, judge_upgrade
 from .arguments import CHECK_DRIFT, CONNECTION, DIAGNOSIS, REPORTING, SOURCE
@@ -23,6 +25,13 @@ from .operation import Call, Operation
 from .reading import cluster_name, judge_of, read_snapshot
 
 CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
+_GATE: Json = {
+    "target_version": {"type": "str"},
+    "allow_unjudged": {"type": "bool", "default": False},
+    "reject_reboots_over": {"type": "int"},
+    "reject_control_plane": {"type": "bool", "default": False},
+}
+_CONTEXT = (kinds.PERFORMANCE_PROFILE, kinds.TUNED, kinds.NODE_SETTINGS, kinds.VIRTUAL_MACHINE)
 
 
 def _preflight(call: Call) -> Json:
@@ -44,27 +53,30 @@ def _judge(call: Call) -> Json:
     manifests = read_change(call.params["manifests"], call.params["deletions"])
     server = ""
     try:
-        snapshot = read_snapshot(call.params)
+        snapshot = read_snapshot(call.params, context=_CONTEXT)
         server = snapshot.server
         if snapshot.error:
             raise snapshot.error
-        last_applied = _last_applied(call, snapshot, manifests)
+        snapshot, last_applied = _read_further(call, snapshot, manifests)
     except Exception as error:
         return _not_judged(call, error, server=server)
     if manifests:
         report = preflight_report(name, judge_change(snapshot, manifests, last_applied, judge), Plan(), manifests)
     else:
         report = _upgrade_report(call, snapshot, judge)
-    return {**judged(report, preflight_failure(report, call.params["fail_on"])), "impact": report["impact"]}
+    failure = preflight_failure(report, call.params["fail_on"])
+    report["preflight"].update(passed=not failure, target_version=judge.options.target_version)
+    return {**judged(report, failure), "impact": report["impact"]}
 
 
-def _last_applied(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest]) -> dict[Ref, Json]:
+def _read_further(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest]) -> tuple[Snapshot, dict[Ref, Json]]:
+    """The snapshot with what could stop a rollout, and what `oc apply` last recorded on the manifests' objects."""
     refs = sorted({item.ref for item in manifests if item.kind and not item.delete and item.ref in snapshot.objects})
-    if not snapshot.live or not refs:
-        return last_applied_in(snapshot.objects[ref].raw for ref in refs)
+    if not snapshot.live:
+        return snapshot, last_applied_in(snapshot.objects[ref].raw for ref in refs)
     # A live snapshot leaves the record out, as it repeats file bodies.
     with Api(call.params) as api:
-        return last_applied_in(api.get(ref.path) for ref in refs)
+        return with_obstacles(api, snapshot), last_applied_in(api.get(ref.path) for ref in refs)
 
 
 def _upgrade_report(call: Call, snapshot: Snapshot, judge: Judge) -> Json:
@@ -80,5 +92,5 @@ def _upgrade_report(call: Call, snapshot: Snapshot, judge: Judge) -> Json:
 
 _FAIL_ON = {"fail_on": {**REPORTING["fail_on"], "default": "warning"}}
 PREFLIGHT = Operation(
-    {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **_FAIL_ON, **CHANGE, **CHECK_DRIFT}, _preflight
+    {**CONNECTION, **SOURCE, **DIAGNOSIS, **REPORTING, **_FAIL_ON, **CHANGE, **_GATE, **CHECK_DRIFT}, _preflight
 )

@@ -50,8 +50,8 @@ def options_of(params: Mapping[str, Any]) -> Options:
     for name, form in (("revert", "Kind"), ("restart_workloads", "namespace"), ("delete_pods", "namespace")):
         if odd := [item for item in getattr(options, name) if not re.fullmatch(r"[^/\s]+/[^/\s]+", item)]:
             raise InputError(f"mco_{name}: write {', '.join(odd)} as {form}/name")
-    for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout"):
-        if getattr(options, name) < 0:
+    for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout", "reject_reboots_over"):
+        if (getattr(options, name) or 0) < 0:
             raise InputError(f"mco_{name} cannot be negative")
     return options
 

@@ -86,6 +86,8 @@ class _FindingKeys(TypedDict):
 
 class FindingJson(_FindingKeys, total=False):
     new: bool
+    # In preflight: the manifests of its objects.
+    locations: list[ManifestJson]
 
 
 class SkippedJson(TypedDict):
@@ -175,12 +177,22 @@ class _ManifestKeys(ObjectJson):
 
 class ManifestJson(_ManifestKeys, total=False):
     why: str
+    line: int
+    via: str
+    # Only of those that were not judged: it may hide a change, or it is of a kind that changes no node.
+    unopened: bool
+    unrelated: bool
 
 
-class PreflightJson(TypedDict):
+class _PreflightKeys(TypedDict):
     mode: PreflightMode
     judged: list[ManifestJson]
     not_judged: list[ManifestJson]
+
+
+class PreflightJson(_PreflightKeys, total=False):
+    passed: bool
+    target_version: str
 
 
 class ChangeSourceJson(ObjectJson):

@@ -12,7 +12,8 @@ from .._kube import kinds
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, Kind
 from .._kube.objects import Json, KubeObject, Ref, dig, dig_list, dig_map, dig_text
-from .._mco.context import is_called_for
+from .._mco.context import ADMIN_ACKS, ADMIN_GATES, is_called_for
+from .._mco.daemon.budgets import doubtful_namespaces
 from .._mco.daemon.drain import drain_blockers
 from .._mco.machine_configs import ROLE_LABEL, MachineConfig
 from .._mco.snapshot import CONTROLLER, DAEMON, Snapshot, index
@@ -117,6 +118,14 @@ def with_logs(api: Api, snapshot: Snapshot) -> Snapshot:
         if pod.spec.get("nodeName") in degraded:
             logs[pod.spec["nodeName"]] = api.log_tail(pod.ref.path, DAEMON)
     return replace(snapshot, logs=logs) if logs else snapshot
+
+
+def with_obstacles(api: Api, snapshot: Snapshot) -> Snapshot:
+    """Adds what could stop a rollout that has not begun: the pods of doubtful budgets, and the admin gates."""
+    namespaces = sorted(doubtful_namespaces(snapshot.all(kinds.DISRUPTION_BUDGET)))
+    pods = [pod for namespace in namespaces for pod in api.items(kinds.POD, namespace, trim=_trim)]
+    gates = [item for ref in (ADMIN_GATES, ADMIN_ACKS) for item in _if_readable(api, kinds.CONFIG_MAP, ref)]
+    return snapshot.changed([*pods, *gates])
 
 
 def configs_in_use(snapshot: Snapshot) -> set[str]:

@@ -64,17 +64,29 @@ class _OcYaml(JsonLoader):
 
 
 def load_manifest_text(text: str) -> list[Any]:
-    """The documents that are not empty. As in oc, a text that starts with a brace is JSON if it can be."""
+    return [document for _line, document in numbered_documents(text)]
+
+
+def numbered_documents(text: str) -> list[tuple[int, Any]]:
+    """The documents that are not empty, each with its first line. As in oc, a brace starts JSON if it can."""
     if text.lstrip().startswith(("{", "[")):
         with contextlib.suppress(MalformedText):
-            return load_json(text)
+            return [(1, document) for document in load_json(text)]
     documents = []
     for lines_above, part in _parts(text):
         found = load_yaml(part, _OcYaml, lines_above)
         if len(found) > 1:
             raise InputError(f"oc would read only the first of the documents below line {lines_above}; use `---`")
-        documents += found
-    return [document for document in documents if document is not None]
+        first = next((number for number, line in enumerate(part.split("\n")) if line.strip()[:1] not in ("", "#")), 0)
+        documents += [(lines_above + first + 1, document) for document in found if document is not None]
+    return documents
+
+
+def line_naming(text: str, name: str, start: int = 1) -> int:
+    """The first line from `start` on that gives this name, or else `start`. It places an object inside another."""
+    naming = re.compile(rf"""\bname["']?:\s*["']?{re.escape(name)}["']?\s*(?:[,}}#]|$)""")
+    lines = text.split("\n")[start - 1 :]
+    return next((number for number, line in enumerate(lines, start) if naming.search(line)), start)
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 # By module. Only a health check's plan can have been approved, so a repair's summary must not pass for one.
-PREFIXES = {"health_check": "mco_check_", "remediate": "mco_repair_"}
+PREFIXES = {"health_check": "mco_check_", "remediate": "mco_repair_", "preflight": "mco_preflight_"}
 _TEMPLATE_START = re.compile(r"\{(?=[{%#])|#(?=jinja2:)")
 
 

@@ -40,6 +40,8 @@ def summary_of(data: ReportData, host: str, outcome: str = RepairOutcome.NONE) -
         "findings": [{**item, "objects": item["objects"][:_MOST_LISTED]} for item in report["findings"]],
         "plan": {**report["plan"], "repairs": list(map(_without_values, report["plan"]["repairs"]))},
     }
+    if preflight := report.get("preflight"):
+        summary["preflight"] = {**preflight, "judged": [], "not_judged": []}
     if run := report.get("run"):
         summary["run"] = {**run, "repairs": list(map(_without_values, run["repairs"]))}
     return dict(summary)
@@ -107,6 +109,8 @@ def fleet_screen(fleet: FleetReport) -> str:
     lines += [
         labelled("UNKNOWN", f"{item['cluster']}: {one_line(item['error'], 160)}") for item in clusters if item["error"]
     ]
+    rejected = [item["cluster"] for item in clusters if "preflight" in item and not item["preflight"].get("passed")]
+    lines += [labelled("REJECTED", listing(rejected, 8))] if rejected else []
     lines += [labelled("NOTE", note) for note in fleet_notes(clusters)]
     for label, outcome in (
         ("REPAIRED", RepairOutcome.REPAIRED),

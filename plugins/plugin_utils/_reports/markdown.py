@@ -81,6 +81,7 @@ def _cause(cause: CauseJson, fleet: FleetReport) -> Iterator[str]:
 def _chain(chain: Sequence[FindingJson], cluster: Summary) -> Iterator[str]:
     cause = chain[0]
     yield _item("Cause", short(cause["summary"]))
+    yield from (_item("Where", wording.place_of(item), 1) for item in cause.get("locations", ()))
     yield from (_item("Proof", short(proof), 1) for proof in cause["evidence"])
     yield from (_item("Symptom", short(symptom["summary"]), 1) for symptom in chain[1:])
     warnings = (("Impact", cause["impact"]), ("Do not", cause["do_not"]))

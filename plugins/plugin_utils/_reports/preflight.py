@@ -16,6 +16,9 @@ from ...module_utils._reports.report_types import (
 from .next_command import Invocation
 from .screen import labelled, render_screen
 from .tables import table
+from .wording import place_of
+
+_MOST_UNRELATED = 5
 
 
 def preflight_screen(data: ReportData, invocation: Invocation) -> str:
@@ -28,7 +31,7 @@ def preflight_screen(data: ReportData, invocation: Invocation) -> str:
         parts = [
             [
                 render_screen(report, invocation),
-                labelled("JUDGED", "readiness to upgrade, since no manifest was given"),
+                labelled("JUDGED", f"readiness to upgrade{_to_target(report)}, since no manifest was given"),
             ],
             [labelled("PENDING", "these rollouts are due already"), *costs] if costs else [],
         ]
@@ -37,6 +40,11 @@ def preflight_screen(data: ReportData, invocation: Invocation) -> str:
         new: Report = {**report, "pools": [], "nodes": [], "findings": counted_findings(report)}
         parts = [costs, [render_screen(new, invocation, _verdict_words(report)), *_context_lines(report)]]
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _to_target(report: Report) -> str:
+    version = report["preflight"].get("target_version")
+    return f" to {version}" if version else ""
 
 
 def _verdict_words(report: Report) -> str:
@@ -51,9 +59,16 @@ def _impact_row(item: ImpactJson) -> tuple[object, ...]:
 
 
 def _context_lines(report: Report) -> Iterator[str]:
-    yield labelled("JUDGED", count(len(report["preflight"]["judged"]), "manifest"))
-    for item in report["preflight"]["not_judged"]:
-        yield labelled("LEFT OUT", f"{item['kind']}/{item['name']} in {item['origin']}: {item['why']}")
+    upgrade = f", with the upgrade{_to_target(report)} after it" if _to_target(report) else ""
+    yield labelled("JUDGED", f"{count(len(report['preflight']['judged']), 'manifest')}, as a change{upgrade}")
+    left_out = report["preflight"]["not_judged"]
+    unrelated = [item["kind"] for item in left_out if item.get("unrelated")]
+    folded = len(unrelated) > _MOST_UNRELATED
+    for item in (item for item in left_out if not (folded and item.get("unrelated"))):
+        label = "UNOPENED" if item.get("unopened") else "LEFT OUT"
+        yield labelled(label, f"{item['kind']}/{item['name']} in {place_of(item)}: {item['why']}")
+    if folded:
+        yield labelled("LEFT OUT", f"{len(unrelated)} objects that change no node: {listing(dict.fromkeys(unrelated))}")
     for finding in report["findings"]:
         if not finding["new"] and finding["severity"] != Severity.INFO:
             yield labelled("ALREADY", finding["summary"])

@@ -19,7 +19,7 @@ from ...module_utils._reports.report_types import (
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table
-from .wording import hold_line, notes_of, repair_line, server_words
+from .wording import hold_line, notes_of, place_of, repair_line, server_words
 
 _MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3
 _MOST_COMMANDS = 4
@@ -109,6 +109,7 @@ def _cause_lines(chain: Sequence[FindingJson], report: Report) -> Iterator[str]:
         # A long list or message may have been cut.
         if culprit["kind"] != "Node" and short(culprit["name"]) not in labelled("", cause["summary"]):
             yield labelled("CULPRIT", str(Ref(**culprit)))
+    yield from (f"{'WHERE':<9}{one_line(place_of(item))}" for item in cause.get("locations", [])[:_MOST_PROOFS])
     yield from (labelled("PROOF", proof) for proof in cause["evidence"][:_MOST_PROOFS])
     impacts = [symptom["summary"] for symptom in chain[1:]] or [cause["impact"]]
     yield from (labelled("IMPACT", impact) for impact in impacts if impact)

@@ -10,6 +10,7 @@ from ...module_utils._diagnosis.findings import Severity
 from ...module_utils._reports.report_types import (
     HoldJson,
     ImpactJson,
+    ManifestJson,
     NodeJson,
     PoolJson,
     RepairJson,
@@ -151,3 +152,9 @@ def source_lines(rollout: RolloutJson) -> Iterator[str]:
     yield short(
         f"{'a return to' if rollout['returned'] else 'to'} {rollout['new_config']}, from {rollout['old_config']}"
     )
+
+
+def place_of(item: ManifestJson) -> str:
+    """Where a manifest is written, and what it came out of."""
+    place = f"{item['origin']}:{item['line']}" if "line" in item else item["origin"]
+    return f"{place} (in {item['via']})" if "via" in item else place

@@ -7,6 +7,12 @@ argument_specs:
       - Runs M(unstick.mco.preflight), and leaves its result in C(preflight_result), also when it fails.
       - A blank value means unset. Text works for any type.
     options:
+      preflight_allow_unjudged:
+        description:
+          - Pass although an input that may change the nodes could not be opened, such as a Helm chart.
+          - Falls back to C(mco_allow_unjudged).
+        type: bool
+        default: false
       preflight_api_key:
         description:
           - A bearer token.
@@ -124,6 +130,8 @@ argument_specs:
           - 'A manifest with C(state: absent) or C($patch: delete) at its top level is a deletion.'
           - MachineConfig, KubeletConfig, ContainerRuntimeConfig, MachineConfigPool, Image, Proxy, the mirror sets,
             MachineConfiguration and Node are judged. Other kinds are listed in the report.
+          - A Kustomize folder is built by C(kustomize), C(oc) or C(kubectl), and a Butane source by C(butane).
+            ACM policies, Templates, SyncSets and ConfigMaps are unwrapped.
           - A path that does not exist, or yields no manifest, is an error.
           - Falls back to C(mco_manifests).
         type: raw
@@ -166,6 +174,17 @@ argument_specs:
           user_agent:
             description: The C(User-Agent) header.
             type: str
+      preflight_reject_control_plane:
+        description:
+          - Reject a change that drains or reboots a node of the control plane.
+          - Falls back to C(mco_reject_control_plane).
+        type: bool
+        default: false
+      preflight_reject_reboots_over:
+        description:
+          - Reject a change that drains or reboots more nodes than this. By default there is no limit.
+          - Falls back to C(mco_reject_reboots_over).
+        type: int
       preflight_report_dir:
         description:
           - A folder on the control node for the reports. They are written on failure too.
@@ -219,6 +238,12 @@ argument_specs:
           - Falls back to C(mco_stuck_after).
         type: int
         default: 1800
+      preflight_target_version:
+        description:
+          - The release that an upgrade is to reach, such as V(4.21). What would stop it on the way is then reported.
+          - With C(preflight_manifests), that is judged for the cluster as it would be after them.
+          - Falls back to C(mco_target_version).
+        type: str
       preflight_username:
         description:
           - The user for HTTP basic authentication.

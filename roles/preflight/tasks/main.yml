@@ -13,3 +13,10 @@
       ansible.builtin.set_fact:
         preflight_result: "{{ lookup('ansible.builtin.file', preflight_result.stored_in) | from_json }}"
       when: preflight_result.stored_in is defined
+
+    - name: Sum up  # noqa: run-once[task] (under the free strategy it runs for each host, and the last one wins)
+      unstick.mco.fleet_report:
+        results_of: preflight
+        report_dir: "{{ preflight_report_dir }}"
+      delegate_to: localhost
+      run_once: true

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
+
 from ..._kube import kinds
-from ..._kube.objects import KubeObject, dig_map
+from ..._kube.objects import KubeObject, dig_map, dig_text
 from ..._kube.selectors import is_empty, selects
 from ..snapshot import Snapshot, remembered
 from .messages import quote
@@ -25,6 +28,39 @@ def _by_namespace(snapshot: Snapshot) -> dict[str, list[KubeObject]]:
     return budgets
 
 
+def allows_none(budget: KubeObject) -> bool:
+    return bool(budget_count(budget, "expectedPods")) and not budget_count(budget, "disruptionsAllowed")
+
+
+def doubtful_namespaces(budgets: Iterable[KubeObject]) -> set[str]:
+    """Where the API may refuse an eviction: a budget allows none, or two budgets may cover one pod."""
+    budgets = list(budgets)
+    counts = Counter(budget.ref.namespace for budget in budgets)
+    return {budget.ref.namespace for budget in budgets if allows_none(budget) or counts[budget.ref.namespace] > 1}
+
+
+def pods_of(snapshot: Snapshot, budget: KubeObject) -> list[KubeObject]:
+    return [
+        pod for pod in snapshot.all(kinds.POD) if pod.ref.namespace == budget.ref.namespace and _covers(budget, pod)
+    ]
+
+
+def gives_way(snapshot: Snapshot, budget: KubeObject) -> bool:
+    """Whether an operator will lift a block in a drain: all is healthy, and the role has a pod to move to."""
+    if budget_count(budget, "currentHealthy") < budget_count(budget, "expectedPods"):
+        return False
+    pods, labels = pods_of(snapshot, budget), dig_map(budget.spec, "selector", "matchLabels")
+    if not pods or not _selects_a_role(budget):
+        return all(_is_steered(budget, pod) for pod in pods or [KubeObject({})])
+    group = {key: value for key, value in labels.items() if "role" not in key.lower()}
+    homes = {
+        dig_text(pod.spec, "nodeName")
+        for pod in snapshot.all(kinds.POD)
+        if pod.ref.namespace == budget.ref.namespace and group.items() <= pod.labels.items() and pod.is_true("Ready")
+    }
+    return len(homes) > 1
+
+
 def protects(budget: KubeObject, pod: KubeObject) -> bool:
     return not budget.status.get("disruptionsAllowed") and not _may_go_unhealthy(budget, pod)
 
@@ -43,10 +79,14 @@ def why_never_allowed(snapshot: Snapshot, budget: KubeObject, pod: KubeObject) -
 
 def _is_steered(budget: KubeObject, pod: KubeObject) -> bool:
     """Whether an operator may lift the block. Those of databases and storage move a role, or swap the budget."""
-    if any("role" in key.lower() for key in dig_map(budget.spec, "selector", "matchLabels")):
+    if _selects_a_role(budget):
         return True
     plain_deployment = any(owner.get("kind") == "ReplicaSet" for owner in pod.owners)
     return bool(budget.owners) and (not plain_deployment or "maxUnavailable" in budget.spec)
+
+
+def _selects_a_role(budget: KubeObject) -> bool:
+    return any("role" in key.lower() for key in dig_map(budget.spec, "selector", "matchLabels"))
 
 
 def _covers(budget: KubeObject, pod: KubeObject) -> bool:

@@ -44,7 +44,9 @@ def mid_update(node: Node) -> MidUpdate | None:
     if not node.ready:
         return None
     if not node.degraded:
-        return MidUpdate.WORKING if node.updating else None
+        # The daemon of 4.6 can say Working again for a retry, and then keeps the reason of the last attempt.
+        retrying = _RETRIES.get(classify(node.reason).kind) is MidUpdate.RETRYING_OS
+        return None if not node.updating else MidUpdate.RETRYING_OS if retrying else MidUpdate.WORKING
     return None if is_outside_update(node.reason) else _RETRIES.get(classify(node.reason).kind)
 
 

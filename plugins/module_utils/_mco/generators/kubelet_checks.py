@@ -7,36 +7,15 @@ import json
 from ..._kube.objects import dig_map
 from ..releases import Behaviour
 from ..snapshot import Snapshot
+from ..startup.kubelet_fields import wrong_types
 from ..startup.kubelet_startup import kubelet_faults
-from .settings import Key, Settings, duration_seconds, name_of, nest, quantity, shown
+from .settings import Key, Settings, nest, quantity, shown
 
 SECTION = "kubeletConfig"
 LOG_LEVEL: Key = ("logLevel",)
 AUTO_SIZING: Key = ("autoSizingReserved",)
 
 MAPS_OF_STRINGS = ("systemReserved", "kubeReserved", "evictionHard", "evictionSoft", "evictionSoftGracePeriod")
-_WHOLE_NUMBERS = (
-    "containerLogMaxFiles",
-    "imageGCHighThresholdPercent",
-    "imageGCLowThresholdPercent",
-    "kubeAPIBurst",
-    "kubeAPIQPS",
-    "maxPods",
-    "podPidsLimit",
-    "podsPerCore",
-)
-_DURATIONS = (
-    "cpuCFSQuotaPeriod",
-    "cpuManagerReconcilePeriod",
-    "evictionPressureTransitionPeriod",
-    "imageMaximumGCAge",
-    "imageMinimumGCAge",
-    "nodeStatusReportFrequency",
-    "nodeStatusUpdateFrequency",
-    "runtimeRequestTimeout",
-    "streamingConnectionIdleTimeout",
-    "syncFrequency",
-)
 
 
 def forbidden_fields(snapshot: Snapshot) -> list[str]:
@@ -53,10 +32,8 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
     for key, value in sorted(settings.items()):
         if key[0] == SECTION and len(key) > 1 and key[1] in forbidden_fields(snapshot):
             return f"{key[1]} is not allowed to be set, but contains: {shown(value)}"
-        if wanted := _wrong_type(key, value):
-            return (
-                f"it cannot be unmarshalled: {name_of(key)} must be {wanted}, and is {json.dumps(value, default=str)}"
-            )
+    for name, value, wanted in wrong_types(dig_map(nest(settings), SECTION)):
+        return f"it cannot be unmarshalled: {name} must be {wanted}, and is {json.dumps(value, default=str)}"
     reserved = any(key[:2] == (SECTION, "systemReserved") for key in settings)
     if reserved and settings.get(AUTO_SIZING) and snapshot.has(Behaviour.NODE_SIZING_FILE):
         return "autoSizingReserved and systemReserved cannot be set together"
@@ -69,21 +46,6 @@ def invalid_reason(snapshot: Snapshot, settings: Settings) -> str:
 def unworkable_reason(settings: Settings) -> str:
     """Why the kubelet would not start with these settings, or "". The controller lets most of them through."""
     return next(iter(kubelet_faults(dig_map(nest(settings), SECTION)).values()), "")
-
-
-def _wrong_type(key: Key, value: object) -> str:
-    """The type that the value should have had, or "". It knows the fields that people set most."""
-    if key[0] != SECTION or len(key) < 2:
-        return ""
-    if len(key) == 2 and key[1] in MAPS_OF_STRINGS:
-        return "a map"
-    if len(key) == 3 and key[1] in MAPS_OF_STRINGS:
-        return "" if isinstance(value, str) else "a string"
-    if len(key) == 2 and key[1] in _WHOLE_NUMBERS:
-        return "" if isinstance(value, int) and not isinstance(value, bool) else "a whole number"
-    if len(key) == 2 and key[1] in _DURATIONS:
-        return "" if duration_seconds(value) is not None else 'a duration such as "5s"'
-    return "a string" if key[1] == "containerLogMaxSize" and not isinstance(value, str) else ""
 
 
 def _bad_resources(settings: Settings) -> str:

@@ -111,7 +111,9 @@ def write_conf(conf: RegistriesConf) -> str:
     lines = [f"{SEARCH_KEY} = {toml_value(list(conf.search))}"]
     for registry in conf.registries:
         key = "prefix" if registry.scope.startswith("*.") else "location"
-        lines += ["", "[[registry]]", *([f"  {key} = {toml_value(registry.scope)}"] if registry.scope else [])]
+        # The controller writes the empty prefix too, and in a large mirror set those lines count towards etcd's limit.
+        lines += ["", "[[registry]]", *(['  prefix = ""'] if key == "location" else [])]
+        lines += [f"  {key} = {toml_value(registry.scope)}"] if registry.scope else []
         lines += [f"  {flag} = true" for flag in ("insecure", "blocked") if getattr(registry, flag)]
         for mirror in registry.mirrors:
             lines += ["", "  [[registry.mirror]]", f"    location = {toml_value(mirror.location)}"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..._base.text import listing
@@ -32,17 +33,20 @@ class Impact(NamedTuple):
         }
 
 
-def impact(predicted: Snapshot, baseline: Snapshot | None = None, doubt: str = "") -> list[Impact]:
+def impact(
+    predicted: Snapshot, baseline: Snapshot | None = None, doubts: Mapping[str, str] | None = None
+) -> list[Impact]:
     """One entry for each pool, or several where its nodes differ in cost.
 
     Nodes that `baseline`, the forecast without the change, sends to the same config as freely are left out.
-    With a `doubt`, every node is assumed to reboot.
+    Every node of a pool in `doubts` is assumed to reboot, for the reason given.
     """
     found = []
     for pool in predicted.pools.values():
         nodes = predicted.nodes_of(pool)
         entries = _known_impact(predicted, baseline, pool)
-        if doubt and not (entries[-1].cost.action == REBOOT and len(entries[-1].nodes) == len(nodes)):
+        doubt = (doubts or {}).get(pool.name)
+        if doubt and nodes and not (entries[-1].cost.action == REBOOT and len(entries[-1].nodes) == len(nodes)):
             cost = Disruption(REBOOT, f"assumed: {doubt}", certain=False)
             entries = [Impact(pool.name, tuple(node.name for node in nodes), cost, pool.paused)]
         found += entries

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..._base.enums import TextEnum
 from ..._base.errors import InputError
 from ..._kube import kinds
 from ..._kube.kinds import MCO_GROUP, Kind, kind_of
@@ -44,11 +45,39 @@ _OTHER_MCO_KINDS = (*_REACHING_NODES[MCO_GROUP], "PinnedImageSet", "MachineConfi
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status", "state", "$patch")
 
 
+WATCHED_KINDS = frozenset({kind.name for kind in JUDGED}.union(*_REACHING_NODES.values()))
+
+
+class Writing(TextEnum):
+    """How a manifest is written over an object that exists."""
+
+    APPLY = "apply"
+    # A JSON merge patch: maps are merged, lists replaced, and nothing else goes.
+    PATCH = "patch"
+    # ACM's `musthave`: as a patch, but a list also keeps the entries that it has.
+    ADD = "add"
+    REPLACE = "replace"
+
+
 class Manifest(NamedTuple):
     raw: Json
     # The file that it came from, for messages.
     origin: str
     delete: bool = False
+    # Zero where it is not known.
+    line: int = 0
+    # The wrapper or the program that it came out of.
+    via: str = ""
+    writing: str = Writing.APPLY
+    # It does nothing, and is no mistake, where the object does not exist.
+    if_present: bool = False
+    # Why it writes nothing; or, if it is `unopened`, why what it writes is not known.
+    left_out: str = ""
+    unopened: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{self.origin}:{self.line}" if self.line else self.origin
 
     @property
     def ref(self) -> Ref:
@@ -61,7 +90,7 @@ class Manifest(NamedTuple):
     def kind(self) -> Kind | None:
         """The manifest's kind, or None for one that is not judged."""
         kind = kind_of(self.raw.get("apiVersion"), self.raw.get("kind"))
-        return kind if kind in JUDGED else None
+        return kind if kind in JUDGED and not self.left_out else None
 
     @property
     def group(self) -> str:
@@ -69,17 +98,24 @@ class Manifest(NamedTuple):
 
     @property
     def may_reach_nodes(self) -> bool:
-        return self.ref.kind in _REACHING_NODES.get(self.group, ())
+        return self.ref.kind in _REACHING_NODES.get(self.group, ()) and not self.left_out
+
+    @property
+    def watched(self) -> bool:
+        """Whether it can change the nodes' config."""
+        return bool(self.kind) or self.may_reach_nodes
 
 
-def manifest(raw: object, origin: str, delete: bool = False) -> Manifest:
-    """A checked manifest. A mistake that would make it silently do nothing is an error."""
-    if not isinstance(raw, dict) or not raw.get("kind") or not raw.get("apiVersion"):
-        raise InputError(f"{origin}: a manifest needs apiVersion and kind")
-    found = Manifest(raw, origin, delete or raw.get("state") == "absent" or raw.get("$patch") == "delete")
+def checked(item: Manifest) -> Manifest:
+    """The manifest, once it is known to have no mistake that would make it silently do nothing."""
+    if item.left_out:
+        return item
+    if not item.raw.get("kind") or not item.raw.get("apiVersion"):
+        raise InputError(f"{item.place}: a manifest needs apiVersion and kind")
+    found = item._replace(delete=item.delete or item.raw.get("state") == "absent" or item.raw.get("$patch") == "delete")
     problem = next(iter(_problems(found) if found.kind else _mistaken_kind(found)), "")
     if problem:
-        raise InputError(f"{origin}: {found.ref}: {problem}")
+        raise InputError(f"{item.place}: {found.ref}: {problem}")
     return found
 
 
@@ -113,9 +149,17 @@ def _problems(found: Manifest) -> Iterable[str]:
             yield f"label {key} must be a string; quote it"
 
 
+def is_moot(snapshot: Snapshot, item: Manifest) -> bool:
+    return item.if_present and item.kind in snapshot.complete and item.ref not in snapshot.objects
+
+
 def why_not_judged(snapshot: Snapshot, item: Manifest) -> str:
+    if item.left_out:
+        return item.left_out
+    if is_moot(snapshot, item):
+        return "the object does not exist"
     if not item.kind:
-        reach = "can change the nodes' config in ways that are not modelled"
+        reach = "can change the nodes' config, and is costed by the pools that it reaches"
         return f"{item.ref.kind} {reach if item.may_reach_nodes else 'is not a kind that is judged'}"
     if item.kind in kinds.POLICY_KINDS and not (item.kind in snapshot.complete and snapshot.image):
         unread = kinds.IMAGE if item.kind in snapshot.complete else item.kind
@@ -161,11 +205,11 @@ def _stores_waivers(snapshot: Snapshot, settings: KubeObject | None) -> bool:
 def _deleted_with(snapshot: Snapshot, item: Manifest, existing: KubeObject | None) -> list[Ref]:
     if not existing:
         if item.kind in snapshot.complete:
-            raise InputError(f"{item.origin}: {item.ref} cannot be deleted, as it does not exist")
+            raise InputError(f"{item.place}: {item.ref} cannot be deleted, as it does not exist")
         if item.kind == kinds.MACHINE_CONFIG:
             # Only the config itself says which pools it reaches, and the deletion would seem to change nothing.
             why = snapshot.why_incomplete(kinds.MACHINE_CONFIG)
-            raise InputError(f"{item.origin}: the deletion of {item.ref} cannot be judged: {why}")
+            raise InputError(f"{item.place}: the deletion of {item.ref} cannot be judged: {why}")
         return []
     # The garbage collector takes a pool's rendered configs with it, even those that nodes still run. And the
     # controller deletes every config that an owner's finalizers name, whoever owns it now.
@@ -186,7 +230,7 @@ def _stated(raw: Json) -> Json:
 
 def _created(snapshot: Snapshot, item: Manifest) -> Json:
     if item.kind == kinds.NODE:
-        raise InputError(f"{item.origin}: there is no node {item.ref.name}")
+        raise InputError(f"{item.place}: there is no node {item.ref.name}")
     stated = _stated(item.raw)
     metadata = {
         **stated["metadata"],
@@ -202,7 +246,11 @@ def _created(snapshot: Snapshot, item: Manifest) -> Json:
 
 def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) -> Json:
     stated = _stated(item.raw)
-    if last_applied is None:
+    if item.writing == Writing.ADD:
+        stated["spec"] = _with_existing_entries(stated["spec"], existing.spec)
+    if item.writing != Writing.APPLY:
+        last_applied = {"spec": existing.spec} if item.writing == Writing.REPLACE and "spec" in item.raw else {}
+    elif last_applied is None:
         last_applied = {"spec": _presumed_applied(existing, item)}
     raw: Json = three_way_merge(existing.raw, _stated(last_applied), stated)
     if item.kind == kinds.POOL and "configuration" in existing.spec:
@@ -214,6 +262,23 @@ def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) ->
                 key: value for key, value in existing.status.items() if key != "nodeDisruptionPolicyStatus"
             }
     return raw
+
+
+def _with_existing_entries(stated: Any, live: Any) -> Any:
+    """What a `musthave` writes. A list's entry stands for a live one only if it has its name, or adds nothing to it."""
+    if isinstance(stated, dict) and isinstance(live, dict):
+        merged = {key: _with_existing_entries(value, live.get(key)) for key, value in stated.items()}
+        return {**live, **{key: value for key, value in merged.items() if value is not None}}
+    if not (isinstance(stated, list) and isinstance(live, list)):
+        return live if not stated and not live else stated
+    added, kept = list(stated), []
+    for entry in live:
+        name = dig_text(entry, "name")
+        same = [new for new in added if _with_existing_entries(new, entry) == entry or dig(new, "name") == name != ""]
+        kept.append(_with_existing_entries(same[0], entry) if same else entry)
+        for new in same[:1]:
+            added.remove(new)
+    return [*added, *kept]
 
 
 def _presumed_applied(existing: KubeObject, item: Manifest) -> Json:

@@ -16,6 +16,7 @@ from ..releases import Behaviour
 from ..snapshot import Snapshot
 from .config_diff import Change
 from .controller_build import is_outdated, running_build
+from .host_limits import beyond_the_host
 from .reconciling import unreconcilable_changes
 from .rendering import merge_sources, missing_inputs, sources_of
 from .validation import invalid_reason, unwritable_changes
@@ -26,7 +27,7 @@ _STALE_SOURCE = re.compile(r"\b[Ii]gnoring MC ")
 # At the start of an upgrade, these inputs and the controller are of different releases for a while.
 _STALE_INPUT = re.compile(r"\b[Ii]gnoring (?:controller config|OSImageStream) ")
 # etcd takes no larger request, and from 4.22 the controller checks that first.
-_MAX_CONFIG_BYTES = 1536 * 1024
+MAX_CONFIG_BYTES = 1536 * 1024
 
 
 class Fault(NamedTuple):
@@ -109,23 +110,21 @@ def render_faults(snapshot: Snapshot, pool: Pool, touched: Iterable[str] = ()) -
 
 def _size_faults(merged: MachineConfig, suspects: list[MachineConfig], target: MachineConfig | None) -> list[Fault]:
     """Blames the source that adds the most to the target for a config that etcd cannot store."""
-    size = _stored_size(merged.spec)
-    if size <= _MAX_CONFIG_BYTES or not suspects:
+    size = stored_size(merged.spec)
+    if size <= MAX_CONFIG_BYTES or not suspects:
         return []
     held = target.files if target else {}
 
     def growth(source: MachineConfig) -> int:
         replaced = (held[path].entry for path in source.files if path in held)
-        return _stored_size(source.spec) - sum(map(_stored_size, replaced))
+        return stored_size(source.spec) - sum(map(stored_size, replaced))
 
     largest = max(suspects, key=growth)
-    reason = (
-        f"the rendered config is too large: {size // 1024} KiB, and etcd stores at most {_MAX_CONFIG_BYTES // 1024}"
-    )
-    return [Fault(f"{reason}; {_stored_size(largest.spec) // 1024} KiB are from this source", largest.name)]
+    reason = f"the rendered config is too large: {size // 1024} KiB, and etcd stores at most {MAX_CONFIG_BYTES // 1024}"
+    return [Fault(f"{reason}; {stored_size(largest.spec) // 1024} KiB are from this source", largest.name)]
 
 
-def _stored_size(part: Json) -> int:
+def stored_size(part: Json) -> int:
     return len(json.dumps(part, separators=(",", ":"), ensure_ascii=False, default=str))
 
 
@@ -139,8 +138,18 @@ def node_faults(snapshot: Snapshot, pool: Pool) -> list[Fault]:
     refused = []
     for old in filter(None, map(snapshot.body_of, sorted({node.current for node in nodes} - {pool.target}))):
         refused += [] if given else unreconcilable_changes(snapshot, old, target)
+        refused += [] if given else _by_users(snapshot, pool, list(beyond_the_host(old, target)))
         refused += unwritable_changes(old, target, None if "okd" in snapshot.version else snapshot.release)
     return list(dict.fromkeys(blame(refused, sources_of(snapshot, pool)))) if refused else []
+
+
+def _by_users(snapshot: Snapshot, pool: Pool, refused: list[tuple[Change, str]]) -> list[tuple[Change, str]]:
+    """What a release itself brings suits its own OS, which may have paths and accounts that are not known here."""
+    if not refused:
+        return []
+    sources = sources_of(snapshot, pool)
+    theirs = {source.name for source in sources if not source.controller_hash}
+    return [item for item, fault in zip(refused, blame(refused, sources)) if fault.source in theirs]
 
 
 def blame(refused: list[tuple[Change, str]], sources: list[MachineConfig]) -> list[Fault]:

@@ -24,7 +24,35 @@ _TYPES = {
     "short-name-mode": str,
     "registries": {name: {"registries": [str]} for name in _V1_LISTS},
 }
-_TYPE_NAMES = {str: "a string", bool: "true or false", list: "an array", dict: "a table"}
+# The settings that people change. Of a Go struct's other fields, a wrong type is as fatal.
+_CRIO_TYPES = {
+    "crio": {
+        **dict.fromkeys(("root", "runroot", "storage_driver", "log_dir"), str),
+        "storage_option": [str],
+        "runtime": {
+            **dict.fromkeys(("pids_limit", "log_size_max", "ctr_stop_timeout"), int),
+            **dict.fromkeys(("selinux", "read_only", "drop_infra_ctr", "device_ownership_from_security_context"), bool),
+            **dict.fromkeys(("log_level", "default_runtime", "cgroup_manager", "conmon_cgroup"), str),
+            **dict.fromkeys(("infra_ctr_cpuset", "seccomp_profile", "apparmor_profile"), str),
+            **{name: [str] for name in ("default_ulimits", "default_capabilities", "default_sysctls", "default_env")},
+            **{name: [str] for name in ("hooks_dir", "allowed_devices", "additional_devices")},
+        },
+        "image": {
+            **dict.fromkeys(("pause_image", "pause_image_auth_file", "global_auth_file", "signature_policy"), str),
+            **{name: [str] for name in ("pinned_images", "insecure_registries")},
+        },
+        "network": {"network_dir": str, "plugin_dirs": [str]},
+        "metrics": {"enable_metrics": bool, "metrics_port": int, "metrics_collectors": [str]},
+    }
+}
+_STORAGE_TYPES = {
+    "storage": {
+        **dict.fromkeys(("driver", "runroot", "graphroot", "imagestore"), str),
+        "options": {"additionalimagestores": [str], "size": str, "overlay": {"size": str, "mountopt": str}},
+    }
+}
+_LOG_LEVELS = ("panic", "fatal", "error", "warn", "warning", "info", "debug", "trace")
+_TYPE_NAMES = {int: "a whole number", str: "a string", bool: "true or false", list: "an array", dict: "a table"}
 
 # The entry or key at fault, and what the file has.
 _Faults = Iterator[tuple[str, str]]
@@ -48,14 +76,16 @@ def crio_faults(path: str, data: bytes) -> dict[str, str]:
         return {hashlib.sha256(data).hexdigest(): "bytes that are not UTF-8"}
     except TomlError as error:
         return {hashlib.sha256(data).hexdigest(): str(error)}
+    if path == STORAGE_CONF:
+        return dict(_wrong_types(document, _STORAGE_TYPES, ""))
     if not is_registry_file(path):
-        return {}
+        return dict(_wrong_types(document, _CRIO_TYPES, "")) or dict(_runtime_faults(document))
     return dict(_wrong_types(document, _TYPES, "")) or dict(_registry_faults(document, path != REGISTRIES_CONF))
 
 
 def _wrong_types(value: object, shape: object, key: str) -> _Faults:
     wanted = shape if isinstance(shape, type) else type(shape)
-    if not isinstance(value, wanted):
+    if not isinstance(value, wanted) or (wanted is int and isinstance(value, bool)):
         yield key, f"a value of {key} that is not {_TYPE_NAMES[wanted]}"
     elif isinstance(shape, list) and isinstance(value, list):
         for item in value:
@@ -64,6 +94,12 @@ def _wrong_types(value: object, shape: object, key: str) -> _Faults:
         for name, item in value.items():
             if name.lower() in shape:
                 yield from _wrong_types(item, shape[name.lower()], f"{key}.{name.lower()}".lstrip("."))
+
+
+def _runtime_faults(document: Json) -> _Faults:
+    level = field(field(field(document, "crio"), "runtime"), "log_level")
+    if level is not None and level.lower() not in _LOG_LEVELS:
+        yield "log_level", "a log_level that is not one of fatal, error, warn, info, debug and trace"
 
 
 def _registry_faults(document: Json, is_drop_in: bool) -> _Faults:

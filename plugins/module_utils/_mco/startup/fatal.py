@@ -23,6 +23,7 @@ from ..render.config_diff import ADDED, FILE, UNIT, Change
 from ..render.rendering import is_template
 from ..snapshot import Snapshot, remembered
 from .crio_startup import crio_faults, is_read_by_crio, is_registry_file
+from .kubelet_fields import wrong_types
 from .kubelet_startup import kubelet_faults
 
 _CRIO_UNIT, _KUBELET_UNIT = "crio.service", "kubelet.service"
@@ -96,7 +97,7 @@ def _file_faults(path: str, data: bytes) -> dict[str, str]:
     conf = load_conf(text) if path == KUBELET_CONF else dig_map(nest(read_sizing(text)), SECTION)
     if conf is None:
         return {hashlib.sha256(data).hexdigest(): "the kubelet's configuration is not a YAML or JSON object"}
-    return kubelet_faults(conf)
+    return {name: f"{name} is not {wanted}" for name, _value, wanted in wrong_types(conf)} or kubelet_faults(conf)
 
 
 @remembered

@@ -71,6 +71,9 @@ def _single_values(conf: Json) -> _Faults:
     for name, choices in _CHOICES.items():
         if conf.get(name) and conf[name] not in choices:
             yield name, f"{name} ({shown(conf[name])}) is not one of {', '.join(choices)}"
+    factor = conf.get("memoryThrottlingFactor")
+    if isinstance(factor, (int, float)) and not 0 < factor <= 1:
+        yield "memoryThrottlingFactor", f"memoryThrottlingFactor ({factor}) is not above 0 and at most 1"
     if (size := conf.get("containerLogMaxSize")) and quantity(size) is None:
         yield "containerLogMaxSize", f"containerLogMaxSize ({shown(size)}) is not a quantity such as 50Mi"
     if (cpus := conf.get("reservedSystemCPUs")) and not _is_cpu_list(str(cpus)):
@@ -98,7 +101,10 @@ def _periods(conf: Json) -> _Faults:
 
     if seconds("shutdownGracePeriodCriticalPods") > seconds("shutdownGracePeriod"):
         yield "shutdownGracePeriod", "shutdownGracePeriodCriticalPods is longer than shutdownGracePeriod"
-    if 0 < seconds("imageMaximumGCAge") <= seconds("imageMinimumGCAge", 120):
+    for name in ("shutdownGracePeriod", "shutdownGracePeriodCriticalPods"):
+        if 0 != seconds(name) < 1:
+            yield name, f"{name} is neither zero nor at least 1s"
+    if 0 != seconds("imageMaximumGCAge") <= seconds("imageMinimumGCAge", 120):
         yield "imageMaximumGCAge", "imageMaximumGCAge is not longer than imageMinimumGCAge"
     if seconds("containerLogMonitorInterval", 10) < 3:
         yield "containerLogMonitorInterval", "containerLogMonitorInterval is shorter than 3s"

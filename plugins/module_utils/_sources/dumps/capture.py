@@ -13,6 +13,7 @@ from ..._base.errors import InputError
 from ..._kube import kinds
 from ..._kube.kinds import Kind
 from ..._kube.objects import Json, KubeObject, Ref, dig_text
+from ..._mco.context import ADMIN_ACKS, ADMIN_GATES
 from ..._mco.snapshot import view
 from .documents import Contents
 
@@ -70,7 +71,10 @@ def snapshot_objects(contents: Contents) -> list[Json]:
     """The objects of the kinds that a snapshot holds."""
     kept = []
     for raw in contents.objects:
-        kind = snapshot_kind(raw.get("apiVersion"), raw.get("kind"))
+        if (raw.get("apiVersion"), raw.get("kind")) == (kinds.NODE_SETTINGS.api_version, kinds.NODE.name):
+            raw["kind"] = kinds.NODE_SETTINGS.name
+        is_gate = raw.get("kind") == kinds.CONFIG_MAP.name and KubeObject(raw).ref in (ADMIN_GATES, ADMIN_ACKS)
+        kind = kinds.CONFIG_MAP if is_gate else snapshot_kind(raw.get("apiVersion"), raw.get("kind"))
         if kind is None:
             _refuse_mistyped(raw)
             continue

@@ -12,6 +12,7 @@ from ..._base.errors import InputError
 from ..._base.text import listing
 from ..._kube import kinds
 from ..._kube.objects import KubeObject, dig_text
+from ..._mco.daemon.budgets import doubtful_namespaces
 from ..._mco.snapshot import Snapshot
 from .. import limits
 from .archives import members
@@ -47,8 +48,9 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         raise InputError(f"cannot read the dump {path}: it needs more memory than there is") from None
     complete, gaps = judge(capture)
     draining = capture.draining_nodes()
+    guarded = doubtful_namespaces(capture.all(kinds.DISRUPTION_BUDGET))
     snapshot = Snapshot(
-        objects={ref: item for ref, item in capture.objects.items() if _is_needed(item, draining)},
+        objects={ref: item for ref, item in capture.objects.items() if _is_needed(item, draining, guarded)},
         now=capture.taken or newest_time(capture.objects.values()) or EPOCH,
         complete=complete,
         logs=logs_by_owner(capture),
@@ -154,9 +156,10 @@ def _insights(scan: Scan, path: str) -> list[Capture]:
     return captures
 
 
-def _is_needed(item: KubeObject, draining: set[str]) -> bool:
+def _is_needed(item: KubeObject, draining: set[str], guarded: set[str]) -> bool:
     kind = kinds.BY_NAME[item.ref.kind]
-    if item.ref.namespace in ("", kinds.MCO_NAMESPACE) or kind in (kinds.DISRUPTION_BUDGET, *kinds.CONTEXT_KINDS):
+    everywhere = (kinds.DISRUPTION_BUDGET, kinds.CONFIG_MAP, *kinds.CONTEXT_KINDS)
+    if item.ref.namespace in ("", kinds.MCO_NAMESPACE) or kind in everywhere:
         return True
-    awaited = bool(draining) and item.status.get("phase") == "Pending"
+    awaited = item.ref.namespace in guarded or (bool(draining) and item.status.get("phase") == "Pending")
     return kind == kinds.POD and (awaited or dig_text(item.spec, "nodeName") in draining)

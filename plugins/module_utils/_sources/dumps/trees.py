@@ -14,6 +14,7 @@ from ..._kube import kinds
 from ..._kube.kinds import MCO_NAMESPACE, Kind
 from ..._kube.objects import Json, dig_text
 from ..._mco.context import is_called_for
+from ..._mco.daemon.budgets import allows_none
 from ..._mco.snapshot import Snapshot
 from .. import limits
 from ..live import configs_in_use
@@ -147,6 +148,10 @@ class Scan:
 
         if nodes := [name.encode() for name in capture.draining_nodes()]:
             self._parse_evicted(capture, [file for file in pods if file.place.namespace != MCO_NAMESPACE], nodes)
+        tight = {budget.ref.namespace for budget in capture.all(kinds.DISRUPTION_BUDGET) if allows_none(budget)}
+        lists = [file for file in pods if file.place.namespace in tight - {MCO_NAMESPACE} and not file.place.name]
+        for file, data in self._with_data(capture, lists):
+            _parse(capture, file, data)
         _parse_context(capture, files)
 
     def _parse_evicted(self, capture: Capture, pods: list[_File], nodes: list[bytes]) -> None:

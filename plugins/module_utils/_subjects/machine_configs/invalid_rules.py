@@ -14,7 +14,7 @@ from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref, dig_map
 from ..._mco.daemon.progress import changed_at, older_than, oldest
-from ..._mco.generators.registry_files import POLICY_JSON, parse_policy
+from ..._mco.generators.registry_files import POLICY_JSON
 from ..._mco.machine_configs import MachineConfig
 from ..._mco.pools import Pool
 from ..._mco.render.clues import is_about_size
@@ -30,11 +30,12 @@ from ..._mco.render.render_errors import (
 from ..._mco.render.rendering import missing_inputs, render_lag, sources_of, writer_of
 from ..._mco.render.suspects import Suspects, suspects_of_render
 from ..._mco.snapshot import Snapshot
+from ..._mco.startup.signature_policy import policy_fault
 
 MACHINE_CONFIG_INVALID = "machine_config_invalid"
 _FAILED = "Failed to render configuration"
 _ABOUT_CONTENT = ("ignition", "kerneltype", "reconcil", "extension", "invalid mode", NO_SOURCES_TEXT.lower())
-_HOW_TO_SHRINK = "Mirror a whole registry or namespace in place of single repositories; serve large files otherwise."
+HOW_TO_SHRINK = "Mirror a whole registry or namespace in place of single repositories; serve large files otherwise."
 # The controller retries within 82 s, so an error that is not about content has had several chances by then.
 _PASSING_ERROR_SECONDS = 300
 
@@ -123,13 +124,13 @@ def _advice(snapshot: Snapshot, fault: Fault, origin: Origin | None) -> str:
 
 
 def _broken_policies(snapshot: Snapshot) -> Iterator[Finding]:
-    """Finds the sources whose policy.json is not JSON.
+    """Finds the sources whose policy.json does not load.
 
     CRI-O reads policy.json at each pull, so a node comes up with a broken one, and then can pull nothing.
     """
     by_source: dict[MachineConfig, list[Pool]] = {}
     for pool in snapshot.pools.values():
-        if (source := writer_of(snapshot, pool, POLICY_JSON)) and _has_broken_policy(source):
+        if (source := writer_of(snapshot, pool, POLICY_JSON)) and not source.controller_hash and _policy_fault(source):
             by_source.setdefault(source, []).append(pool)
     for source, pools in by_source.items():
         yield Finding(
@@ -137,18 +138,18 @@ def _broken_policies(snapshot: Snapshot) -> Iterator[Finding]:
             key=f"{source.name}:policy",
             severity=Severity.CRITICAL,
             objects=(source.ref, *(pool.ref for pool in pools)),
-            summary=f"the policy.json of MachineConfig {source.name} is not JSON",
+            summary=f"the policy.json of MachineConfig {source.name} {_policy_fault(source)}",
             impact="its nodes can pull no image",
             advice="Correct the file.",
             pools=tuple(pool.name for pool in pools),
-            bad_configs=tuple(pool.target for pool in pools if _has_broken_policy(snapshot.body_of(pool.target))),
+            bad_configs=tuple(pool.target for pool in pools if _policy_fault(snapshot.body_of(pool.target))),
             bad_source=True,
         )
 
 
-def _has_broken_policy(config: MachineConfig | None) -> bool:
+def _policy_fault(config: MachineConfig | None) -> str:
     text = config.text_of(POLICY_JSON) if config else None
-    return bool(text) and parse_policy(text or "") is None
+    return policy_fault(text) if text else ""
 
 
 def _is_unexplained(snapshot: Snapshot, pool: Pool) -> bool:
@@ -188,7 +189,7 @@ def _stated_finding(pools: list[str], stated: str, suspects: Suspects) -> Findin
         leads, cause, advice = [], "its machineConfigSelector matches no MachineConfig", "Correct the selector."
     elif leads and is_about_size(stated):
         cause = f"with {leads[0]} the rendered config is larger than etcd accepts"
-        advice = f"{leads[0].origin.how_to_change('Shrink or delete')} {_HOW_TO_SHRINK}"
+        advice = f"{leads[0].origin.how_to_change('Shrink or delete')} {HOW_TO_SHRINK}"
     elif suspects.culprits:
         cause, advice = f"the controller refuses {listing(leads)}", how_to_take_back(leads)
     elif leads:

@@ -14,20 +14,24 @@ from ..._mco.custom_configs import CustomConfig
 from ..._mco.daemon.disruption import REBOOT
 from ..._mco.generators.ownership import pools_of
 from ..._mco.machine_configs import KUBELET, ROLE_LABEL, MachineConfig
+from ..._mco.render.host_limits import beyond_the_host
 from ..._mco.render.impact import Impact
 from ..._mco.render.reconciling import unreconcilable_changes
+from ..._mco.render.render_errors import MAX_CONFIG_BYTES, stored_size
 from ..._mco.render.rendering import missing_inputs
 from ..._mco.render.validation import invalid_reason, unwritable_changes
 from ..._mco.snapshot import Snapshot
 from ..._mco.startup.fatal_causes import Case, fatal_cases, owner_faults
 from ..._mco.topology import has_small_control_plane, rollout_quorum_risk
 from ..machine_configs.fatal_rules import CONFIG_FATAL, fatal_finding
-from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
-from .unknown_fields import unknown_fields
+from ..machine_configs.invalid_rules import HOW_TO_SHRINK, MACHINE_CONFIG_INVALID
+from .unknown_fields import unknown_fields, unknown_settings
 
 CONTROL_PLANE_QUORUM_AT_RISK = "control_plane_quorum_at_risk"
+MANIFEST_REFUSED = "manifest_refused"
 
 
+_SAFE_SHARE = 0.9
 _SEVERITIES = (Severity.INFO, Severity.WARNING, Severity.CRITICAL)
 
 
@@ -74,6 +78,7 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
     """
     for item in filter(None, map(predicted.objects.get, changed)):
         yield from unknown_fields(before, item)
+        yield from unknown_settings(before, item)
         if isinstance(item, MachineConfig) and not item.rendered:
             yield from _idle_config(predicted, item)
             yield from _refused_on_its_own(before, item)
@@ -81,15 +86,59 @@ def manifest_findings(before: Snapshot, predicted: Snapshot, changed: Iterable[R
             yield from _stops_kubelet(predicted, item)
 
 
-def quorum_findings(predicted: Snapshot, cost: Sequence[Impact], changed: Sequence[Ref]) -> Iterator[Finding]:
+def size_findings(before: Snapshot, predicted: Snapshot, changed: Sequence[Ref]) -> Iterator[Finding]:
+    """Finds a change that brings a rendered config close to etcd's limit. An upgrade's own files then cross it."""
+
+    def size(snapshot: Snapshot, name: str) -> int:
+        target = snapshot.body_of(snapshot.pools[name].target) if name in snapshot.pools else None
+        return stored_size(target.spec) if target else 0
+
+    sizes = {name: size(predicted, name) for name in predicted.pools}
+    tight = [name for name in sizes if sizes[name] > max(size(before, name), MAX_CONFIG_BYTES * _SAFE_SHARE)]
+    if tight and changed:
+        culprit = max(
+            changed, key=lambda ref: stored_size(predicted.objects[ref].spec) if ref in predicted.objects else 0
+        )
+        yield Finding(
+            rule=MACHINE_CONFIG_INVALID,
+            key=f"{culprit.name}:size",
+            severity=Severity.WARNING,
+            objects=(culprit, *(predicted.pools[name].ref for name in tight)),
+            summary=f"with {culprit} the rendered config is nearly too large: {max(sizes.values()) // 1024} KiB, "
+            f"and etcd stores at most {MAX_CONFIG_BYTES // 1024}",
+            impact="the next change or upgrade may not be rendered",
+            advice=HOW_TO_SHRINK,
+            pools=tuple(tight),
+        )
+
+
+def refusal_finding(ref: Ref, why: str) -> Finding:
+    """For an object that another operator, or the API, would turn down. That harms no node, so it is only a note."""
+    return Finding(MANIFEST_REFUSED, str(ref), Severity.INFO, (ref,), f"{ref} would be refused: {why}", "Correct it.")
+
+
+def quorum_findings(
+    before: Snapshot, predicted: Snapshot, cost: Sequence[Impact], changed: Sequence[Ref]
+) -> Iterator[Finding]:
     """Finds a rollout that could cost etcd its quorum.
 
     A control plane that is too small to spare a node loses its API in every rollout, by design.
     """
     rebooted = [name for entry in cost if entry.cost.action == REBOOT for name in entry.nodes]
-    risk = "" if has_small_control_plane(predicted) else rollout_quorum_risk(predicted, rebooted)
-    if risk:
+    if has_small_control_plane(predicted):
+        return
+    masters = (
+        [node.name for node in predicted.nodes_of(predicted.pools["master"])] if "master" in predicted.pools else []
+    )
+    if risk := rollout_quorum_risk(predicted, rebooted):
         yield quorum_finding(predicted, f"the change reboots the control plane, and {risk}", changed)
+    elif _at_once(predicted) > _at_once(before) and (risk := rollout_quorum_risk(predicted, masters)):
+        yield quorum_finding(predicted, f"with this maxUnavailable, at the next change {risk}", changed)
+
+
+def _at_once(snapshot: Snapshot) -> int:
+    master = snapshot.pools.get("master")
+    return master.max_unavailable(len(snapshot.nodes_of(master))) if master else 0
 
 
 def quorum_finding(snapshot: Snapshot, summary: str, changed: Sequence[Ref] = ()) -> Finding:
@@ -133,6 +182,7 @@ def _refused_on_its_own(before: Snapshot, config: MachineConfig) -> Iterator[Fin
         return
     nothing = MachineConfig({"spec": {"config": {}}})
     refused = [*unreconcilable_changes(before, nothing, config), *unwritable_changes(nothing, config, None)]
+    refused += beyond_the_host(nothing, config)
     if refused:
         yield Finding(
             rule=MACHINE_CONFIG_INVALID,

@@ -5,27 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._base.text import count
 from ..._diagnosis.findings import Finding, Severity
 from ..._diagnosis.node_findings import grouped, pool_names_of
 from ..._kube import kinds
-from ..._mco.daemon.budgets import budget_count
+from ..._mco.releases import Release, is_same_minor
 from ..._mco.snapshot import Snapshot
-from ..._mco.topology import control_plane, drains_nodes, has_small_control_plane, rollout_quorum_risk
-from ..drains.rules import NODE_DRAIN_BLOCKED
+from ..._mco.topology import control_plane, has_small_control_plane, rollout_quorum_risk
 from ..operator.status_rules import OPERATOR_DEGRADED
 from ..pools.rules import POOL_PAUSED
 from ..registries.rules import coming_policy_conflicts
 from .changes import quorum_finding
+from .costs import blocked_drains
+from .target_release import target_findings
 
 
-def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
+def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding], target: Release | None = None) -> list[Finding]:
     """The findings, with those raised that an upgrade would run into, and those added that only it would."""
     raised = [_raised(finding) for finding in findings]
+    blocked = blocked_drains(snapshot, list(snapshot.nodes.values()))
     known = {ref for finding in findings for ref in finding.objects}
-    raised += [finding for finding in _tight_budgets(snapshot) if finding.objects[0] not in known]
+    raised += [finding for finding in blocked if finding.objects[0] not in known]
     raised += [*coming_policy_conflicts(snapshot), *_quorum_at_risk(snapshot)]
-    if all(finding.severity == Severity.INFO for finding in raised):
+    raised += target_findings(snapshot, target) if target else []
+    within_minor = target and snapshot.release and is_same_minor(target, snapshot.release)
+    if all(finding.severity == Severity.INFO for finding in raised) and not within_minor:
         raised += _not_upgradeable(snapshot)
     return raised
 
@@ -45,32 +48,6 @@ def _quorum_at_risk(snapshot: Snapshot) -> list[Finding]:
     risks = (rollout_quorum_risk(snapshot, [node.name for node in nodes]) for _, nodes in members)
     risk = next(filter(None, risks), "")
     return [quorum_finding(snapshot, f"an upgrade reboots the control plane, and {risk}")] if risk else []
-
-
-def _tight_budgets(snapshot: Snapshot) -> Iterator[Finding]:
-    if not drains_nodes(snapshot):
-        return
-    draining = any(node.updating for node in snapshot.nodes.values())
-    for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
-        expected, healthy, needed = (
-            budget_count(budget, key) for key in ("expectedPods", "currentHealthy", "desiredHealthy")
-        )
-        always = needed >= expected
-        # While a node is drained, budgets are used up for a moment. Pods that are down may be evicted, if it says so.
-        evictable = not healthy and budget.spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
-        if not expected or budget_count(budget, "disruptionsAllowed") or evictable or (draining and not always):
-            continue
-        yield Finding(
-            rule=NODE_DRAIN_BLOCKED,
-            key=f"{budget.ref.namespace}/{budget.name}",
-            severity=Severity.WARNING,
-            objects=(budget.ref,),
-            summary=f"{budget.ref} allows no disruption, so the drain of a node with its pods would not finish",
-            evidence=(f"it needs {needed} of {count(expected, 'pod')} healthy, and {healthy} are",),
-            impact="an upgrade stops at the first node that runs one of its pods",
-            advice="Ask its owner to " + ("add a replica or relax the budget." if always else "heal the other pods."),
-            do_not="delete the budget or its pods without the owner's consent",
-        )
 
 
 def _not_upgradeable(snapshot: Snapshot) -> Iterator[Finding]:

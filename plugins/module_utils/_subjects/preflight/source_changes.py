@@ -9,9 +9,10 @@ from ..._base.text import count, listing
 from ..._diagnosis.findings import Severity
 from ..._kube import kinds
 from ..._kube.objects import Json, Ref, dig_map
-from ..._mco.daemon.disruption import DRAIN, REBOOT
 from ..._mco.render.manifests import Manifest
 from ..._planning.repair import PlanInput, Repair
+from ..drains.rules import NODE_DRAIN_BLOCKED
+from .costs import disrupted
 from .verdicts import judge_change
 
 SOURCE_CHANGE = "source_change"
@@ -60,7 +61,10 @@ def proven(given: PlanInput, repair: Repair) -> Repair:
     written = [Manifest(raw, "the repair") for raw in change["result"] or change["apply"]]
     deleted = [Manifest(raw, "the repair", delete=True) for raw in change["delete"]]
     verdict = judge_change(given.snapshot, [*written, *deleted], {}, given.judge)
-    new = [item for item in verdict.counted.findings if item.severity != Severity.INFO]
+    # A drain that blocks is no fault of these manifests.
+    new = [
+        item for item in verdict.counted.findings if item.severity != Severity.INFO and item.rule != NODE_DRAIN_BLOCKED
+    ]
     left = [
         item for item in verdict.diagnosis.findings if item.id in repair.findings and item.severity != Severity.INFO
     ]
@@ -72,6 +76,6 @@ def proven(given: PlanInput, repair: Repair) -> Repair:
             f"no files are offered, as preflight would not pass them: {listing(faults, 2) or verdict.diagnosis.error}"
         )
         return replace(repair, details=details, notes=(*repair.notes, note))
-    disrupted = sum(len(item.nodes) for item in verdict.impact if item.cost.action in (REBOOT, DRAIN))
-    note = f"preflight passes the change at the source, which drains or reboots {count(disrupted, 'node')}"
+    nodes = disrupted(verdict.snapshot, verdict.impact)
+    note = f"preflight passes the change at the source, which drains or reboots {count(len(nodes), 'node')}"
     return replace(repair, notes=(*repair.notes, note))

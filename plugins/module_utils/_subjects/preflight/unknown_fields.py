@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from ..._base.text import listing
 from ..._diagnosis.findings import Finding, Severity
@@ -10,10 +11,13 @@ from ..._kube import kinds
 from ..._kube.objects import KubeObject, dig_map
 from ..._mco.custom_configs import POOL_SELECTOR, CustomConfig
 from ..._mco.generators import runtime_files
+from ..._mco.generators.kubelet_checks import SECTION
 from ..._mco.generators.mirror_sets import MIRROR_LISTS
 from ..._mco.generators.registry_sources import LISTS
 from ..._mco.machine_configs import MachineConfig
+from ..._mco.releases import LATER_KUBELET_FIELDS, is_beyond_tables, offered
 from ..._mco.snapshot import Snapshot
+from ..._mco.startup.kubelet_fields import FIELDS as KUBELET_FIELDS
 from ..custom_configs.owner_rules import CUSTOM_CONFIG_FAILED
 from ..machine_configs.invalid_rules import MACHINE_CONFIG_INVALID
 
@@ -94,6 +98,30 @@ def unknown_fields(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
         objects=(item.ref,),
         summary=f"{item.ref.kind} {item.name} has {listing(paths)}, which the API drops",
         advice=" ".join(["Check the spelling and indentation.", *hints]),
+    )
+
+
+def unknown_settings(before: Snapshot, item: KubeObject) -> Iterator[Finding]:
+    """The API stores any kubelet setting, and the controller drops those that it does not know. It ignores case."""
+    existing = before.objects.get(item.ref)
+    stored = dig_map(existing.spec, SECTION) if existing else {}
+    lacking = LATER_KUBELET_FIELDS.keys() - set(offered(LATER_KUBELET_FIELDS, before.release))
+    known = {name.lower() for name in KUBELET_FIELDS.keys() - lacking}
+    strays = [name for name in dig_map(item.spec, SECTION) if name.lower() not in known and name not in stored]
+    if not strays or is_beyond_tables(before.release):
+        return
+    hints = [
+        f"{name} comes with a later release." if name in lacking else f"Is {name} meant to be {close}?"
+        for name in strays
+        for close in get_close_matches(name, KUBELET_FIELDS, 1)
+    ]
+    yield Finding(
+        rule=CUSTOM_CONFIG_FAILED,
+        key=f"{item.name}:settings",
+        severity=Severity.WARNING,
+        objects=(item.ref,),
+        summary=f"{item.ref.kind} {item.name} has {listing(strays)}, which the controller drops",
+        advice=" ".join(hints) or "Check the spelling and indentation.",
     )
 
 

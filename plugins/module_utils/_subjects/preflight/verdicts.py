@@ -10,15 +10,26 @@ from ..._base.text import listing
 from ..._diagnosis.diagnose import Judge, conclude
 from ..._diagnosis.findings import Diagnosis
 from ..._kube import kinds
-from ..._kube.objects import Json, Ref
+from ..._kube.objects import Json, KubeObject, Ref
 from ..._mco.custom_configs import KIND_OF_SUBJECT
 from ..._mco.render.forecast import forecast
 from ..._mco.render.impact import Impact, impact
-from ..._mco.render.manifests import Manifest, apply_manifests, why_not_judged
+from ..._mco.render.indirect import Effect, effect_of
+from ..._mco.render.manifests import Manifest, apply_manifests, is_moot, why_not_judged
 from ..._mco.snapshot import Snapshot
 from ..drains.rules import NODE_DRAIN_BLOCKED
-from .changes import for_its_author, is_new, manifest_findings, quorum_findings, with_preflight_ids
+from .changes import (
+    for_its_author,
+    is_new,
+    manifest_findings,
+    quorum_findings,
+    refusal_finding,
+    size_findings,
+    with_preflight_ids,
+)
+from .costs import blocked_drains, disrupted, over_the_limits
 from .readiness import upgrade_findings
+from .target_release import target_findings, target_of
 
 # A manifest of these kinds means nothing without its siblings, or without the object that it patches.
 _NEED_CONTEXT = (kinds.KUBELET_CONFIG, kinds.RUNTIME_CONFIG, kinds.IMAGE, kinds.PROXY, kinds.POOL)
@@ -38,10 +49,15 @@ class Verdict:
 
 def judge_upgrade(snapshot: Snapshot, found: Diagnosis, options: Options) -> Verdict:
     if kinds.DISRUPTION_BUDGET not in snapshot.complete:
-        why = f"budgets that allow no disruption may be missed: {snapshot.why_incomplete(kinds.DISRUPTION_BUDGET)}"
-        found = replace(found, skipped=(*found.skipped, (NODE_DRAIN_BLOCKED, why)))
-    diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, found.findings), found)
+        found = _without_budgets(snapshot, found)
+    target = target_of(snapshot, options.target_version)
+    diagnosis = conclude(snapshot, options, upgrade_findings(snapshot, found.findings, target), found)
     return Verdict(snapshot, diagnosis, diagnosis, impact(forecast(snapshot, snapshot)))
+
+
+def _without_budgets(snapshot: Snapshot, found: Diagnosis) -> Diagnosis:
+    why = f"budgets that allow no disruption may be missed: {snapshot.why_incomplete(kinds.DISRUPTION_BUDGET)}"
+    return replace(found, skipped=(*found.skipped, (NODE_DRAIN_BLOCKED, why)))
 
 
 def judge_change(
@@ -51,29 +67,66 @@ def judge_change(
     not_judged = tuple((item, why) for item in manifests if (why := why_not_judged(snapshot, item)))
     judged = [item for item in manifests if not why_not_judged(snapshot, item)]
     (earlier_state, applied), baseline = _apply_in_turn(snapshot, judged, last_applied), forecast(snapshot, snapshot)
-    changed = [ref for ref in dict.fromkeys(item.ref for item in judged) if _differs(snapshot, applied, ref)]
+    indirect = (item for item, _why in not_judged if item.may_reach_nodes and not is_moot(snapshot, item))
+    effects = [(item, effect_of(applied, item)) for item in indirect]
+    made = [raw for _item, effect in effects for raw in effect.put]
+    applied = applied.changed(made, [ref for _item, effect in effects for ref in effect.remove]) if effects else applied
+    written = [*(item.ref for item in judged), *(KubeObject(raw).ref for raw in made)]
+    changed = [ref for ref in dict.fromkeys(written) if _differs(snapshot, applied, ref)]
     predicted = forecast(earlier_state, applied)
     if predicted.image:
         # What a manifest says of the Image can be judged, even if the dump lacks the rest of it.
         predicted = replace(predicted, complete=predicted.complete | {kinds.IMAGE})
 
     found = judge(predicted)
-    found = replace(found, error="; ".join(filter(None, [found.error, *_blind_spots(snapshot, judged)])))
+    errors = [found.error, *_blind_spots(snapshot, judged), "" if options.allow_unjudged else _unopened(manifests)]
+    found = replace(found, error="; ".join(filter(None, errors)))
     earlier = [item for state in {snapshot, baseline} for item in with_preflight_ids(judge(state).findings)]
-    cost = impact(predicted, baseline, _doubt(not_judged))
-    only_here = [*manifest_findings(snapshot, predicted, changed), *quorum_findings(predicted, cost, changed)]
+    cost = impact(predicted, baseline, _doubts(effects))
+    drained = disrupted(predicted, cost)
+    if drained and kinds.DISRUPTION_BUDGET not in snapshot.complete:
+        found = _without_budgets(snapshot, found)
+    target = target_of(snapshot, options.target_version)
+    only_here = [
+        *manifest_findings(snapshot, predicted, changed),
+        *(refusal_finding(item.ref, effect.refusal) for item, effect in effects if effect.refusal),
+        *size_findings(snapshot, predicted, changed),
+        *quorum_findings(snapshot, predicted, cost, changed),
+        *over_the_limits(predicted, cost, options),
+        *blocked_drains(predicted, drained, _rewritten(snapshot, manifests)),
+        *(target_findings(predicted, target) if target else ()),
+    ]
     findings = with_preflight_ids([*found.findings, *only_here])
-    new = {
-        finding.id: for_its_author(finding, judge.rules) for finding in findings if is_new(finding, earlier, changed)
-    }
+    brought = (finding for finding in findings if is_new(finding, earlier, changed))
+    new = {finding.id: for_its_author(finding, judge.rules) for finding in brought}
     diagnosis = conclude(predicted, options, [new.get(finding.id, finding) for finding in findings], found)
     counted = conclude(predicted, options, list(new.values()), found)
     return Verdict(predicted, diagnosis, counted, cost, not_judged)
 
 
-def _doubt(not_judged: Sequence[tuple[Manifest, str]]) -> str:
-    unmodelled = [item.ref for item, why in not_judged if item.may_reach_nodes]
-    return f"what {listing(unmodelled)} does to the nodes is not modelled" if unmodelled else ""
+def _doubts(effects: Sequence[tuple[Manifest, Effect]]) -> dict[str, str]:
+    reaching: dict[str, list[Ref]] = {}
+    for item, effect in effects:
+        for pool in effect.pools:
+            reaching.setdefault(pool.name, []).append(item.ref)
+    return {name: f"what {listing(refs)} does to the nodes is not modelled" for name, refs in reaching.items()}
+
+
+def _unopened(manifests: Sequence[Manifest]) -> str:
+    closed = [item for item in manifests if item.unopened]
+    if not closed:
+        return ""
+    first, more = closed[0], f" (and {len(closed) - 1} more)" if closed[1:] else ""
+    what = f"{first.ref} in {first.place}{more} may change the nodes, and could not be opened"
+    return f"{what}: {first.left_out}. To pass without it, set mco_allow_unjudged"
+
+
+def _rewritten(snapshot: Snapshot, manifests: Sequence[Manifest]) -> set[Ref]:
+    """The disruption budgets that the change edits or deletes."""
+    budgets = (
+        (item, snapshot.objects.get(item.ref)) for item in manifests if item.ref.kind == kinds.DISRUPTION_BUDGET.name
+    )
+    return {item.ref for item, old in budgets if old and (item.delete or old.spec != KubeObject(item.raw).spec)}
 
 
 def _apply_in_turn(

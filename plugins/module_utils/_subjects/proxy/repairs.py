@@ -123,6 +123,7 @@ def daemon_restart_holds(given: PlanInput) -> Iterator[Hold]:
     """
     snapshot = given.snapshot
     moving = [node for node in snapshot.nodes.values() if making_progress(snapshot, node, given.options.stuck_after)]
+    moving = [node for node in moving if mid_update(node) is not MidUpdate.RETRYING_OS]
     busy = [node.name for node in moving if node.ready or not is_bad(given, node.desired)]
     if busy:
         yield Hold(

@@ -1,7 +1,7 @@
 """The recordings as snapshots, and the users' writes between two of them."""
 
 from plugins.module_utils._kube import kinds
-from plugins.module_utils._mco.render.manifests import apply_manifests, manifest
+from plugins.module_utils._mco.render.manifests import Manifest, apply_manifests
 from tests.shared_data import SHARED, recording
 from tests.unit.builders import snapshot
 
@@ -22,9 +22,9 @@ def with_writes_of(before, after):
     gone = [item for ref, item in old.items() if ref not in new or new[ref].uid != item.uid]
     # Where no owner went, a generated config that went was deleted by hand.
     gone = gone or [config for config in before.source_configs if config.name not in after.machine_configs]
-    manifests = [manifest(item.raw, "recording", delete=True) for item in gone]
+    manifests = [Manifest(item.raw, "recording", delete=True) for item in gone]
     for item in sorted(new.values(), key=lambda item: item.created):
-        manifests.append(manifest({**item.raw, "metadata": {"name": item.name, "labels": item.labels}}, "recording"))
+        manifests.append(Manifest({**item.raw, "metadata": {"name": item.name, "labels": item.labels}}, "recording"))
     return apply_manifests(before, manifests, {ref: {"spec": item.spec} for ref, item in old.items()})
 
 

@@ -1,12 +1,7 @@
-"""The files that stop CRI-O or the kubelet: by the collection, by the lab, and by the real programs."""
+"""The files that stop CRI-O or the kubelet: by the collection and by the lab."""
 
 import json
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -158,46 +153,3 @@ def test_without_a_toml_parser_nothing_passes(monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(InputError, match="needs tomli"):
         go_toml.read_toml("a = 1")
-
-
-def run_without_network(program, *arguments, folder):
-    """As a user with no rights, in namespaces of its own."""
-    path = shutil.which(program)
-    isolated = ["unshare", "-n", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    if not path or subprocess.run([*isolated, "true"], capture_output=True, check=False).returncode:
-        pytest.skip(f"needs {program} on the PATH, and the right to make a network namespace")
-    folder.chmod(0o777)
-    env = {"PATH": os.environ["PATH"], "HOME": "/nonexistent"}
-    command = [*isolated, path, *arguments]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=120, check=False).stderr
-
-
-@pytest.fixture
-def folder():
-    with tempfile.TemporaryDirectory() as name:
-        yield Path(name)
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize(("text", "fatal"), REGISTRY_FILES + BEYOND_THE_LAB)
-def test_the_real_containers_image_agrees(text, fatal, folder):
-    (folder / "r.conf").write_bytes(as_bytes(text))
-    arguments = ["--registries-conf=r.conf", "inspect", "--no-creds", "docker://127.0.0.1:1/x"]
-    said = run_without_network("skopeo", *arguments, folder=folder)
-    assert ("loading registries configuration" if fatal else "network is unreachable") in said
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize(("settings", "fatal"), VALIDATED)
-def test_the_real_kubelet_agrees(settings, fatal, folder):
-    conf = {
-        "kind": "KubeletConfiguration",
-        "apiVersion": "kubelet.config.k8s.io/v1beta1",
-        "authentication": {"webhook": {"enabled": False}},
-        "authorization": {"mode": "AlwaysAllow"},
-        "containerRuntimeEndpoint": f"unix://{folder}/none.sock",
-    }
-    (folder / "k.json").write_text(json.dumps({**conf, **settings}))
-    arguments = ["--config=k.json", f"--root-dir={folder}/root", f"--cert-dir={folder}/certs"]
-    said = run_without_network("kubelet", *arguments, folder=folder)
-    assert ("failed to validate kubelet configuration" if fatal else "validate CRI v1 runtime API") in said

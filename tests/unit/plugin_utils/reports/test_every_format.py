@@ -5,7 +5,7 @@ import html
 import pytest
 
 from plugins.module_utils._mco.releases import NEWEST_KNOWN
-from plugins.module_utils._mco.render.manifests import manifest
+from plugins.module_utils._mco.render.manifests import Manifest
 from plugins.module_utils._planning.plan import Plan
 from plugins.module_utils._reports.preflight import preflight_report
 from plugins.plugin_utils._reports.fleet import fleet_screen
@@ -57,4 +57,4 @@ def test_a_release_newer_than_the_newest_known_is_noted(render, minors_ahead, no
 
 def preflight_of(version):
     verdict = judge(settled(version), with_file("50-x"))
-    return preflight_screen(preflight_report("prod", verdict, Plan(), [manifest(with_file("50-x"), "x")]), Invocation())
+    return preflight_screen(preflight_report("prod", verdict, Plan(), [Manifest(with_file("50-x"), "x")]), Invocation())

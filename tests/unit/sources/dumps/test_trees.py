@@ -38,7 +38,8 @@ def test_a_must_gather(read):
     snapshot = read(must_gather() | extras)
     assert (list(snapshot.nodes), snapshot.version, snapshot.live) == (["master-0", "worker-0"], "4.16.3", False)
     assert (snapshot.now.isoformat(), snapshot.gaps, snapshot.managed_service) == (NOW.isoformat(), {}, "")
-    assert snapshot.complete == {kinds.BY_NAME[item["kind"]] for item in cluster()} | CUSTOM | {kinds.TAG_MIRROR_SET}
+    others = {*CUSTOM, kinds.TAG_MIRROR_SET, kinds.NODE_SETTINGS}
+    assert snapshot.complete == {kinds.BY_NAME[item["kind"]] for item in cluster()} | others
 
 
 @pytest.mark.parametrize("inside", ["", "must-gather.local.1", IMAGE, IMAGE + "cluster-scoped-resources"])

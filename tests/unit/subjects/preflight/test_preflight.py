@@ -265,6 +265,7 @@ def test_a_pool_must_select_the_base_configs():
 def test_other_kinds_are_listed_and_those_that_reach_nodes_are_assumed_to_reboot():
     harmless = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "b"}}
     cgroups = {"apiVersion": "config.openshift.io/v1", "kind": "Node", "metadata": {"name": "cluster"}}
+    cgroups["spec"] = {"cgroupMode": "v2"}
     verdict = judge(settled(), harmless)
     assert ([str(item.ref) for item, why in verdict.not_judged], costs(verdict)) == (["ConfigMap/b/a"], {})
     assert {(item.cost.action, item.cost.certain) for item in judge(settled(), cgroups).impact} == {("reboot", False)}
@@ -330,13 +331,8 @@ def test_files_and_folders(tmp_path):
     (tmp_path / "sub" / "b.json").write_text(json.dumps(with_file("c")))
     (tmp_path / "a.yml").write_text(yaml.safe_dump_all([with_file("a"), with_file("b")]))
     (tmp_path / "README.md").write_text("text")
-    (tmp_path / "kustomization.yaml").write_text("resources: [a.yml]\n")
     found = read_manifests([str(tmp_path), yaml.safe_dump(with_file("d"))], "manifests")
     assert [item.ref.name for item in found] == ["a", "b", "c", "d"]
-    for kustomization in ("resources: [a.yml]\nnamePrefix: x-\n", "resources: [a.yml, ../base]\n"):
-        (tmp_path / "kustomization.yaml").write_text(kustomization)
-        with pytest.raises(InputError, match="oc kustomize"):
-            read_manifests([str(tmp_path)], "manifests")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,12 @@ def test_it_waits_while_a_node_is_updating():
     (repair,) = plan_of(cluster.changed([daemon_set(HTTP_PROXY=PROXY), busy])).repairs
     assert "under way on worker-0" in repair.holds[0].reason
 
+    # A daemon that says Working for the retry of a failing pull would be waited for in vain.
+    reason = "failed to run command nice (6 tries): running nice -- ionice -c 3 podman pull -q quay.io/os failed"
+    busy["metadata"]["annotations"]["machineconfiguration.openshift.io/reason"] = reason
+    (repair,) = plan_of(cluster.changed([daemon_set(HTTP_PROXY=PROXY), busy])).repairs
+    assert repair.holds == () and "worker-0 is in mid-update" in repair.notes[0]
+
 
 def test_the_updates_that_it_releases_are_counted():
     before = settled("4.7.9")
