@@ -71,7 +71,7 @@ def _judge(call: Call) -> Json:
 
 def _read_further(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest]) -> tuple[Snapshot, dict[Ref, Json]]:
     """The snapshot with what could stop a rollout, and what `oc apply` last recorded on the manifests' objects."""
-    refs = sorted({item.ref for item in manifests if item.kind and not item.delete and item.ref in snapshot.objects})
+    refs = sorted({item.ref for item in manifests if item.watched and not item.delete and item.ref in snapshot.objects})
     if not snapshot.live:
         return snapshot, last_applied_in(snapshot.objects[ref].raw for ref in refs)
     # A live snapshot leaves the record out, as it repeats file bodies.

@@ -12,7 +12,7 @@ from pathlib import Path
 from .._base.errors import InputError
 from .._kube import kinds
 from .._kube.objects import Json, Ref, dig_list, dig_map, dig_text
-from .._mco.render.manifests import Manifest
+from .._mco.render.manifests import Manifest, Writing
 from . import limits
 from .dumps.documents import decode
 from .manifest_builders import ORIGIN, Built, NotBuilt, butane, kustomize
@@ -48,20 +48,39 @@ def at_path(path: Path, delete: bool) -> list[Manifest]:
     """In the order of `oc apply -R -f`. A kustomization or a chart stands for its whole folder."""
     sources = list(_sources(path))
     kustomizations = [source for source in sources if source.name in _KUSTOMIZATIONS]
-    used = {part for source in kustomizations for part in _parts_of(source)}
+    tops = _outermost(kustomizations)
     found: list[Manifest] = []
-    built: dict[Ref, tuple[Path, Json]] = {}
     for source in sources:
         if source.name == _CHART:
             found.append(_chart(source.parent, delete))
         elif source not in kustomizations:
             found += in_text(_text_of(source), str(source), delete)
-        elif source.parent.resolve() not in used:
-            items = _kustomized(source, delete)
-            _refuse_rival_overlays(built, source.parent, items)
-            found += items
+        elif source in tops:
+            found += _kustomized(source, delete)
+    _refuse_rivals(found)
+    if not any(map(_is_butane, found)):
+        return found
     names = {item.ref.name for item in found if item.kind == kinds.MACHINE_CONFIG}
-    return [result for item in found for result in (_from_butane(item, names) if _is_butane(item) else [item])]
+    # The other files without a type are the contents that the Butane sources take in.
+    typed = [item for item in found if _is_butane(item) or item.raw.keys() & {"apiVersion", "kind"}]
+    return [result for item in typed for result in (_from_butane(item, names) if _is_butane(item) else [item])]
+
+
+def _outermost(kustomizations: list[Path]) -> list[Path]:
+    """Those that are no part of another. Those in a circle count too, so that their build reports it."""
+    parts = {source.parent.resolve(): _parts_of(source) for source in kustomizations}
+
+    def within(folder: Path) -> set[Path]:
+        found, waiting = set(), list(parts[folder])
+        while waiting:
+            if (part := waiting.pop()) not in found:
+                found.add(part)
+                waiting += parts.get(part, ())
+        return found
+
+    reach = {folder: within(folder) for folder in parts}
+    inner = {part for folder in parts for part in reach[folder] if folder not in reach.get(part, ())}
+    return [source for source in kustomizations if source.parent.resolve() not in inner]
 
 
 def _sources(path: Path) -> Iterator[Path]:
@@ -112,11 +131,11 @@ def _standing_for(kind: str, folder: Path, delete: bool) -> Manifest:
 
 def _chart(folder: Path, delete: bool) -> Manifest:
     item = _standing_for("HelmChart", folder, delete)
-    files = [path for path in (folder / "templates").rglob("*") if path.is_file()] + sorted(folder.glob("values*"))
+    files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".md"]
     has_others = dig_list(_settings_of(folder / _CHART), "dependencies") or (folder / "charts").exists()
-    if has_others or any(may_hide_a_change(_text_of(path)) for path in files):
+    if has_others or any(may_hide_a_change(path.read_text("utf-8", "replace")) for path in files):
         return unopened(item, "a chart needs its values; give the output of `helm template` instead")
-    return item._replace(left_out="its templates name no kind that changes the nodes")
+    return item._replace(left_out="its files name no kind that changes the nodes")
 
 
 def _kustomized(kustomization: Path, delete: bool) -> list[Manifest]:
@@ -152,12 +171,17 @@ def _traced(item: Manifest, built: Built) -> list[Manifest]:
     return [part._replace(origin=name, line=line_naming(text, part.ref.name)) for part in parts]
 
 
-def _refuse_rival_overlays(built: dict[Ref, tuple[Path, Json]], folder: Path, items: list[Manifest]) -> None:
-    """Applied in turn, the last overlay would hide a fault in the others."""
-    for item in (item for item in items if item.watched):
-        other, raw = built.setdefault(item.ref, (folder, item.raw))
-        if other != folder and raw != item.raw:
-            raise InputError(f"{other} and {folder} differ on {item.ref}; give only the overlay of this cluster")
+def _refuse_rivals(items: list[Manifest]) -> None:
+    """Overlays and policies have no order. Applied in turn, the last would hide a fault in the others."""
+    seen: dict[Ref, Manifest] = {}
+    for item in items:
+        if item.watched and item.via and item.writing in (Writing.APPLY, Writing.REPLACE) and not item.delete:
+            other = seen.setdefault(item.ref, item)
+            if (other.via, other.origin) != (item.via, item.origin) and other.raw != item.raw:
+                raise InputError(
+                    f"{other.via} and {item.via} differ on {item.ref}; give only the overlay or policies of this "
+                    "cluster"
+                )
 
 
 def _is_butane(item: Manifest) -> bool:

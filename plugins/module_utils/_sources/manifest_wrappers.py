@@ -13,13 +13,14 @@ from .._kube import kinds
 from .._kube.objects import Json, dig, dig_list, dig_map, dig_text
 from .._mco.custom_configs import POOL_SELECTOR
 from .._mco.machine_configs import ROLE_LABEL
-from .._mco.render.manifests import WATCHED_KINDS, Manifest, Writing
+from .._mco.render.manifests import WATCHED_KINDS, Manifest, Writing, is_mistaken
 from .manifest_text import load_manifest_text, objects_of
 
 _ACM = "policy.open-cluster-management.io"
 _NO_TEMPLATES = f"{_ACM}/disable-templates"
 _COMPLIANCE = {"musthave": Writing.ADD, "mustonlyhave": Writing.REPLACE, "mustnothave": Writing.APPLY}
-_KIND = re.compile(r"""\bkind["']?:[ \t]*["']?(\w+|\{\{)""")
+_KIND = re.compile(r"""\bkind["']?[ \t]*:[ \t]*["']?(\w+|\{\{)""")
+_COMPUTED_OBJECT = re.compile(r"""objectDefinition:[ \t]*["']?\{\{""")
 _PARAMETER = re.compile(r"\$\{(\w+)\}")
 _TYPED_PARAMETER = re.compile(r"\$\{\{(\w+)\}\}")
 _HYPERSHIFT_KEYS = ("config", "tuning")
@@ -34,10 +35,14 @@ def unwrapped(item: Manifest) -> list[Manifest]:
     if not opener:
         inner = next(_nested_objects(item.raw), None)
         return [unopened(item, f"it holds {inner}, and its kind is not known; give that object") if inner else item]
-    inside = [found for part in opener(item) for found in unwrapped(part) if found.watched or found.left_out]
+    inside = [found for part in opener(item) for found in unwrapped(part) if _matters(found)]
     if inside and item.delete and not _prunes(item):
         return [item._replace(left_out="its objects stay on the cluster when it is deleted")]
     return inside or [item]
+
+
+def _matters(part: Manifest) -> bool:
+    return part.watched or bool(part.left_out) or is_mistaken(part) or part.ref.kind == kinds.DISRUPTION_BUDGET.name
 
 
 def unopened(item: Manifest, why: str) -> Manifest:
@@ -100,7 +105,8 @@ def _policy(item: Manifest) -> Iterator[Manifest]:
 def _configuration_policy(item: Manifest) -> Iterator[Manifest]:
     templated = dig_text(item.raw, "metadata", "annotations", _NO_TEMPLATES) != "true"
     templates, text = dig_list(item.raw, "spec", "object-templates"), dig_text(item.raw, "spec", "object-templates-raw")
-    if may_hide_a_change(text):
+    computed = templated and "{{" in text and (not _KIND.search(text) or _COMPUTED_OBJECT.search(text))
+    if computed or may_hide_a_change(text):
         try:
             (templates,) = [] if templated and "{{" in text else load_manifest_text(text)
         except (InputError, ValueError):
@@ -108,6 +114,8 @@ def _configuration_policy(item: Manifest) -> Iterator[Manifest]:
                 item, "its object-templates-raw are a template; give the output of `policytools template-resolver`"
             )
     for template in templates if isinstance(templates, list) else ():
+        if isinstance(dig(template, "objectDefinition"), str):
+            yield unopened(item, "a whole object is a template; give the output of `policytools template-resolver`")
         raw, compliance = dig_map(template, "objectDefinition"), dig_text(template, "complianceType").lower()
         part = _part(item, raw, writing=_COMPLIANCE.get(compliance, Writing.ADD))
         if compliance == "mustnothave":
@@ -193,7 +201,7 @@ def _manifest_work(item: Manifest) -> Iterator[Manifest]:
 
 def _config_map(item: Manifest) -> Iterator[Manifest]:
     for key, text in dig_map(item.raw, "data").items():
-        if not isinstance(text, str) or not re.search(r"""^\W*apiVersion["']?:""", text, re.MULTILINE):
+        if not isinstance(text, str) or not re.search(r"""\bapiVersion["']?\s*:""", text):
             continue
         try:
             objects = [raw for document in load_manifest_text(text) for raw in objects_of(document)]

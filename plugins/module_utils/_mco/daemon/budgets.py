@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from ..._kube import kinds
-from ..._kube.objects import KubeObject, dig_map, dig_text
+from ..._kube.objects import Json, KubeObject, dig_map, dig_text
 from ..._kube.selectors import is_empty, selects
 from ..snapshot import Snapshot, remembered
 from .messages import quote
@@ -30,6 +32,16 @@ def _by_namespace(snapshot: Snapshot) -> dict[str, list[KubeObject]]:
 
 def allows_none(budget: KubeObject) -> bool:
     return bool(budget_count(budget, "expectedPods")) and not budget_count(budget, "disruptionsAllowed")
+
+
+def would_spare_one(budget: KubeObject, spec: Json) -> bool:
+    """Whether the budget would allow a disruption with this spec. A percentage rounds up."""
+    expected, stated = budget_count(budget, "expectedPods"), spec.get("maxUnavailable", spec.get("minAvailable"))
+    found = re.fullmatch(r"(\d{1,9})(%?)", str(stated))
+    if not found:
+        return False
+    number = math.ceil(int(found[1]) * expected / 100) if found[2] else int(found[1])
+    return budget_count(budget, "currentHealthy") > (expected - number if "maxUnavailable" in spec else number)
 
 
 def doubtful_namespaces(budgets: Iterable[KubeObject]) -> set[str]:

@@ -21,9 +21,12 @@ from ..machine_configs import ROLE_LABEL
 from ..pools import Pool
 from ..releases import Behaviour
 from ..snapshot import Snapshot
-from .manifests import Manifest, Writing, three_way_merge
+from .manifests import Manifest, updated
 
 _SNIPPET = "kubeletconfig.experimental"
+_DEFAULTS = {"tlsSecurityProfile": "Intermediate", "cgroupMode": "v2", "workerLatencyProfile": "Default"}
+# The API server fills these in, so a manifest that lacks them does not remove them.
+_FILLED_IN = ("kernelPageSize", "globallyDisableIrqLoadBalancing")
 _CPU_SETS = ("reserved", "isolated", "offlined")
 _CPU_RANGE = re.compile(r"\s*(\d{1,5})(?:-(\d{1,5}))?\s*")
 _MODELLED = {
@@ -43,7 +46,7 @@ class Effect(NamedTuple):
     remove: tuple[Ref, ...] = ()
 
 
-def effect_of(snapshot: Snapshot, item: Manifest) -> Effect:
+def effect_of(snapshot: Snapshot, item: Manifest, last_applied: Json | None) -> Effect:
     """An object that is on the cluster as the manifest has it reaches no pool."""
     kind = _MODELLED.get(item.ref.kind)
     if not kind:
@@ -51,8 +54,7 @@ def effect_of(snapshot: Snapshot, item: Manifest) -> Effect:
     old = snapshot.get(kind, item.ref.name, item.ref.namespace if kind.namespaced else "")
     if item.delete and not old and snapshot.knows_all(kind):
         return Effect()
-    merges = item.writing in (Writing.ADD, Writing.PATCH) or kind in (kinds.API_SERVER, kinds.NODE_SETTINGS)
-    raw = three_way_merge(old.raw, {}, item.raw) if old and merges else item.raw
+    raw = updated(old, item, last_applied or _presumed_applied(old)) if old else item.raw
     new = None if item.delete else KubeObject({**raw, "kind": kind.name})
     old = old or (KubeObject(item.raw) if item.delete else None)
     if kind == kinds.API_SERVER:
@@ -60,7 +62,7 @@ def effect_of(snapshot: Snapshot, item: Manifest) -> Effect:
         return Effect(tuple(snapshot.pools.values()) if moves else ())
     if kind == kinds.NODE_SETTINGS:
         return _of_node_settings(snapshot, old, new)._replace(put=(new.raw,) if new else ())
-    if old and new and _is_as_stored(new.spec, old.spec) and _snippet(old) == _snippet(new):
+    if old and new and _unordered(new.spec) == _unordered(old.spec) and _snippet(old) == _snippet(new):
         return Effect()
     if kind == kinds.TUNED:
         wishes = [wish for version in filter(None, (old, new)) for wish in dig_list(version.spec, "recommend")]
@@ -69,15 +71,26 @@ def effect_of(snapshot: Snapshot, item: Manifest) -> Effect:
 
 
 def _differ(old: KubeObject | None, new: KubeObject | None, key: str) -> bool:
+    """To state the default changes nothing, where the object is known to have had it."""
     before, after = (item.spec.get(key) or None if item else None for item in (old, new))
-    return bool(before != after)
+    values = [dig(value, "type") if dig(value, "type") == "Intermediate" else value for value in (before, after)]
+    return bool(before != after) and not (old and all(value in (None, _DEFAULTS[key]) for value in values))
 
 
-def _is_as_stored(stated: Json, stored: Json) -> bool:
-    """The API server adds fields that are off by default, such as globallyDisableIrqLoadBalancing."""
-    return {key: value for key, value in stated.items() if value} == {
-        key: value for key, value in stored.items() if value
+def _presumed_applied(old: KubeObject) -> Json:
+    """Where nothing is on record, a manifest of a `cluster` object is a patch, and any other is the whole object."""
+    if old.ref.kind in (kinds.API_SERVER.name, kinds.NODE_SETTINGS.name):
+        return {}
+    spec = {key: value for key, value in old.spec.items() if key not in _FILLED_IN}
+    spec["workloadHints"] = {
+        key: value for key, value in dig_map(spec, "workloadHints").items() if (key, value) != ("realTime", True)
     }
+    spec = {key: value for key, value in spec.items() if value != {}}
+    return {"spec": spec, "metadata": {"annotations": {_SNIPPET: ""}}}
+
+
+def _unordered(spec: Json) -> Json:
+    return {key: sorted(map(json.dumps, value)) if isinstance(value, list) else value for key, value in spec.items()}
 
 
 def _selecting(snapshot: Snapshot, label_sets: list[Json]) -> tuple[Pool, ...]:

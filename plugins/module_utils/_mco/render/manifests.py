@@ -106,6 +106,11 @@ class Manifest(NamedTuple):
         return bool(self.kind) or self.may_reach_nodes
 
 
+def is_mistaken(item: Manifest) -> bool:
+    """Whether it is meant to be of a kind that is judged, and is not."""
+    return not item.kind and any(_mistaken_kind(item))
+
+
 def checked(item: Manifest) -> Manifest:
     """The manifest, once it is known to have no mistake that would make it silently do nothing."""
     if item.left_out:
@@ -189,7 +194,7 @@ def apply_manifests(snapshot: Snapshot, manifests: Iterable[Manifest], last_appl
         if item.delete:
             snapshot = snapshot.changed(remove=_deleted_with(snapshot, item, existing))
             continue
-        written = _updated(existing, item, recorded.get(item.ref)) if existing else _created(snapshot, item)
+        written = updated(existing, item, recorded.get(item.ref)) if existing else _created(snapshot, item)
         if item.kind == kinds.MACHINE_CONFIGURATION and not _stores_waivers(snapshot, existing):
             written["spec"] = {key: value for key, value in written["spec"].items() if key != OVERRIDES_FIELD}
         recorded[item.ref] = item.raw
@@ -244,7 +249,8 @@ def _created(snapshot: Snapshot, item: Manifest) -> Json:
     return {"apiVersion": item.raw["apiVersion"], "kind": item.ref.kind, "metadata": metadata, "spec": spec}
 
 
-def _updated(existing: KubeObject, item: Manifest, last_applied: Json | None) -> Json:
+def updated(existing: KubeObject, item: Manifest, last_applied: Json | None) -> Json:
+    """The object once the manifest is written over it."""
     stated = _stated(item.raw)
     if item.writing == Writing.ADD:
         stated["spec"] = _with_existing_entries(stated["spec"], existing.spec)

@@ -9,11 +9,12 @@ from ..._base.text import count, listing
 from ..._diagnosis.findings import Finding, Severity
 from ..._kube import kinds
 from ..._kube.objects import KubeObject, Ref
-from ..._mco.daemon.budgets import allows_none, budget_count, gives_way, pods_of
+from ..._mco.daemon.budgets import allows_none, budget_count, gives_way, pods_of, would_spare_one
 from ..._mco.daemon.disruption import DRAIN, REBOOT
 from ..._mco.daemon.drain import Blocker, Obstacle, drain_blockers
 from ..._mco.nodes import Node
 from ..._mco.render.impact import Impact
+from ..._mco.render.manifests import Manifest
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import control_plane, drains_nodes
 from ..drains.remedies import how_to_free
@@ -57,13 +58,26 @@ def _too_costly(key: str, summary: str, cost: Sequence[Impact], nodes: Sequence[
     )
 
 
-def blocked_drains(snapshot: Snapshot, nodes: Sequence[Node], rewritten: Collection[Ref] = ()) -> Iterator[Finding]:
-    """Finds what would stop the drain of these nodes. A budget in `rewritten` is about to say something else."""
+def relaxed_budgets(snapshot: Snapshot, manifests: Sequence[Manifest]) -> set[Ref]:
+    """The disruption budgets that the change deletes, points at other pods, or lets spare one."""
+    relaxed = set()
+    for item in manifests:
+        old, spec = snapshot.objects.get(item.ref), KubeObject(item.raw).spec
+        if old and item.ref.kind == kinds.DISRUPTION_BUDGET.name:
+            moved = spec.get("selector", old.spec.get("selector")) != old.spec.get("selector")
+            relaxed |= (
+                {item.ref} if item.delete or moved or (allows_none(old) and would_spare_one(old, spec)) else set()
+            )
+    return relaxed
+
+
+def blocked_drains(snapshot: Snapshot, nodes: Sequence[Node], relaxed: Collection[Ref] = ()) -> Iterator[Finding]:
+    """Finds what would stop the drain of these nodes."""
     if not nodes or not drains_nodes(snapshot):
         return
     by_culprit: dict[Ref, list[Blocker]] = {}
     for blocker in drain_blockers(snapshot, nodes):
-        if _lasts(snapshot, blocker) and not any(budget.ref in rewritten for budget in blocker.budgets):
+        if _lasts(snapshot, blocker) and not any(budget.ref in relaxed for budget in blocker.budgets):
             by_culprit.setdefault(blocker.culprits[0], []).append(blocker)
     for culprit, blockers in by_culprit.items():
         homes = list(dict.fromkeys(blocker.node for blocker in blockers))
@@ -83,7 +97,7 @@ def blocked_drains(snapshot: Snapshot, nodes: Sequence[Node], rewritten: Collect
             do_not=_DO_NOT,
         )
     for budget in snapshot.all(kinds.DISRUPTION_BUDGET):
-        if budget.ref not in rewritten and _stays_at_zero(snapshot, budget) and not pods_of(snapshot, budget):
+        if budget.ref not in relaxed and _stays_at_zero(snapshot, budget) and not pods_of(snapshot, budget):
             yield _somewhere(budget)
 
 

@@ -27,7 +27,7 @@ from .changes import (
     size_findings,
     with_preflight_ids,
 )
-from .costs import blocked_drains, disrupted, over_the_limits
+from .costs import blocked_drains, disrupted, over_the_limits, relaxed_budgets
 from .readiness import upgrade_findings
 from .target_release import target_findings, target_of
 
@@ -68,7 +68,7 @@ def judge_change(
     judged = [item for item in manifests if not why_not_judged(snapshot, item)]
     (earlier_state, applied), baseline = _apply_in_turn(snapshot, judged, last_applied), forecast(snapshot, snapshot)
     indirect = (item for item, _why in not_judged if item.may_reach_nodes and not is_moot(snapshot, item))
-    effects = [(item, effect_of(applied, item)) for item in indirect]
+    effects = [(item, effect_of(applied, item, last_applied.get(item.ref))) for item in indirect]
     made = [raw for _item, effect in effects for raw in effect.put]
     applied = applied.changed(made, [ref for _item, effect in effects for ref in effect.remove]) if effects else applied
     written = [*(item.ref for item in judged), *(KubeObject(raw).ref for raw in made)]
@@ -93,7 +93,7 @@ def judge_change(
         *size_findings(snapshot, predicted, changed),
         *quorum_findings(snapshot, predicted, cost, changed),
         *over_the_limits(predicted, cost, options),
-        *blocked_drains(predicted, drained, _rewritten(snapshot, manifests)),
+        *blocked_drains(predicted, drained, relaxed_budgets(snapshot, manifests)),
         *(target_findings(predicted, target) if target else ()),
     ]
     findings = with_preflight_ids([*found.findings, *only_here])
@@ -119,14 +119,6 @@ def _unopened(manifests: Sequence[Manifest]) -> str:
     first, more = closed[0], f" (and {len(closed) - 1} more)" if closed[1:] else ""
     what = f"{first.ref} in {first.place}{more} may change the nodes, and could not be opened"
     return f"{what}: {first.left_out}. To pass without it, set mco_allow_unjudged"
-
-
-def _rewritten(snapshot: Snapshot, manifests: Sequence[Manifest]) -> set[Ref]:
-    """The disruption budgets that the change edits or deletes."""
-    budgets = (
-        (item, snapshot.objects.get(item.ref)) for item in manifests if item.ref.kind == kinds.DISRUPTION_BUDGET.name
-    )
-    return {item.ref for item, old in budgets if old and (item.delete or old.spec != KubeObject(item.raw).spec)}
 
 
 def _apply_in_turn(

@@ -66,7 +66,10 @@ def test_an_operators_object_is_charged_to_the_pools_that_it_reaches(item, expec
 
 
 def test_an_object_that_is_there_already_costs_nothing():
-    there = [profile(globallyDisableIrqLoadBalancing=False), tuned(machineConfigLabels={ROLE: "master"})]
+    there = [
+        profile(globallyDisableIrqLoadBalancing=False, kernelPageSize="4k"),
+        tuned(machineConfigLabels={ROLE: "master"}),
+    ]
     there += [patch(kinds.API_SERVER, tlsSecurityProfile={"type": "Old"}), patch(kinds.NODE_SETTINGS, cgroupMode="v2")]
     cluster = settled("4.20.2", *there)
     assert costs(judge(cluster, profile(), *there[1:3], node_settings(cgroupMode="v2"))) == {}
@@ -130,6 +133,10 @@ def test_a_drain_that_would_block_is_foreseen(objects, blocked):
 def test_a_budget_whose_pods_are_unseen_blocks_and_one_that_the_change_relaxes_does_not():
     assert alarms(judge(settled().changed([budget()]), MOTD)) == {"node_drain_blocked"}
     assert alarms(judge(settled().changed([budget(), pod("db-0", "worker-1")]), MOTD, budget(needed=0))) == set()
+    respelt = {**budget(), "spec": {"selector": budget()["spec"]["selector"], "maxUnavailable": "0%"}}
+    assert alarms(judge(settled().changed([budget(), pod("db-0", "worker-1")]), MOTD, respelt)) == {
+        "node_drain_blocked"
+    }
 
 
 def file_with(path="/etc/app.conf", text="x", **more):
@@ -185,3 +192,15 @@ def test_an_account_that_an_earlier_config_made_is_known():
     owned = file_with(user={"name": "appuser"})
     assert alarms(judge(rolled_out(settled("4.20.2", making)), owned)) == set()
     assert alarms(judge(settled(), making, owned)) == {"machine_config_invalid"}
+
+
+def test_a_setting_that_is_left_out_or_stated_as_its_default():
+    old, bare = patch(kinds.API_SERVER, tlsSecurityProfile={"type": "Old"}), patch(kinds.API_SERVER, audit={})
+    cluster = settled("4.20.2", old)
+    assert costs(judge(cluster, bare)) == {}
+    assert costs(judge(cluster, bare, last_applied={cluster.api_server.ref: old})) == EVERYONE
+    default = patch(kinds.API_SERVER, tlsSecurityProfile={"type": "Intermediate", "intermediate": {}})
+    assert (
+        costs(judge(settled("4.20.2", bare, patch(kinds.NODE_SETTINGS)), default, node_settings(cgroupMode="v2"))) == {}
+    )
+    assert costs(judge(settled("4.20.2", profile(additionalKernelArgs=["a"])), profile())) == {"infra": (2, "reboot")}

@@ -58,6 +58,7 @@ WRAPPERS = [
     template,
     sync_set,
     config_map,
+    lambda item: named("v1", "ConfigMap", data={"config": json.dumps({"kind": item["kind"], **item})}),
     lambda item: policy(item, "MustOnlyHave", remediationAction="inform"),
     lambda item: raw_policy(yaml.safe_dump([{"complianceType": "musthave", "objectDefinition": item}])),
     lambda item: template(sync_set(item)),
@@ -80,6 +81,8 @@ def test_a_wrapper_is_judged_by_what_it_holds(wrap):
         (policy(with_file("{{hub .ManagedClusterName hub}}")), "only ACM can fill in"),
         (raw_policy("{{ range . }}\n- objectDefinition:\n    kind: MachineConfig\n{{ end }}"), "template-resolver"),
         (template(with_file("50-${NAME}"), {"name": "NAME", "required": True}), "oc process --local"),
+        (raw_policy('- objectDefinition: {{ fromConfigMap "a" "b" "c" }}'), "template-resolver"),
+        (policy('{{ fromConfigMap "a" "b" "c" }}'), "template-resolver"),
         (named(ACM, "PolicyGenerator"), "--enable-alpha-plugins"),
         (named("ran.openshift.io/v1", "PolicyGenTemplate"), "--enable-alpha-plugins"),
         (sync_set(patches=[{**patch(kinds.POOL), "name": "worker", "patch": '[{"op": "remove"}]'}]), "once patched"),
@@ -181,7 +184,7 @@ def test_the_users_own_program_builds_an_overlay(tmp_path, programs):
     assert found.raw["spec"]["kernelArguments"] == ["nosmt"] and not found.raw["metadata"]["annotations"]
     assert os.path.samefile(found.origin, tmp_path / "base/motd.yaml") and "built by oc" in found.via
     assert alarms(judge(settled(), str(tmp_path / "overlays/dev"))) == {"machine_config_invalid"}
-    with pytest.raises(InputError, match="give only the overlay of this cluster"):
+    with pytest.raises(InputError, match="give only the overlay"):
         read_manifests(str(tmp_path), "m")
     (tmp_path / "base/motd.yaml").unlink()
     assert "oc says" in judge(settled(), str(tmp_path / "overlays/prod")).diagnosis.error
@@ -215,3 +218,31 @@ def test_a_compressed_file(tmp_path):
     (tmp_path / "a.json.gz").write_bytes(whole[:-20])
     with pytest.raises(InputError, match="not a whole gzip file"):
         judge(settled(), str(tmp_path / "a.json.gz"))
+
+
+@pytest.mark.parametrize("wrap", [policy, template, sync_set, config_map])
+def test_a_mistyped_kind_is_an_error_inside_a_wrapper_too(wrap):
+    with pytest.raises(InputError, match="Machineconfig"):
+        judge(settled(), wrap({**BAD, "kind": "Machineconfig"}))
+
+
+def test_policies_may_add_to_one_object_but_not_state_it_differently(tmp_path):
+    def folder(compliance, *items):
+        return str(write(tmp_path, {f"{place}.yaml": policy(item, compliance) for place, item in enumerate(items)}))
+
+    additions = [patch(kinds.POOL, "worker", paused=False), patch(kinds.POOL, "worker", maxUnavailable=2)]
+    assert alarms(judge(settled(), folder("musthave", *additions))) == set()
+    with pytest.raises(InputError, match="differ on MachineConfig/50-motd"):
+        judge(settled(), folder("mustonlyhave", ignition("50-motd", version="9.9.9"), GOOD))
+
+
+def test_kustomizations_in_a_circle_do_not_vanish(tmp_path, programs):
+    files = {f"{name}/kustomization.yaml": {"resources": [f"../{other}"]} for name, other in ("ab", "ba")}
+    assert "could not be opened" in judge(settled(), str(write(tmp_path, {**files, "good.yaml": GOOD}))).diagnosis.error
+
+
+def test_a_charts_other_files_count_and_a_butane_sources_do_not(tmp_path):
+    chart = write(tmp_path / "chart", {"Chart.yaml": "name: c", "files/a.yaml": BAD, "values/prod.yaml": "a: 1"})
+    assert "helm template" in judge(settled(), str(chart)).diagnosis.error
+    sources = write(tmp_path / "bu", {"a.bu": BUTANE, "a.yaml": GOOD, "files/policy.json": '{"default": []}'})
+    assert costs(judge(settled(), str(sources))) == WORKERS
