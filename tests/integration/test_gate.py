@@ -68,7 +68,7 @@ def test_no_ready_node_goes_down(lab, proxy, name, moment):
         # Nothing is held up in this case. Here a drifted node keeps the config back.
         operate.drift(lab, "worker-0")
         blocked = {"worker"}
-    pool = dice.choice(sorted(blocked)) if blocked else "worker" if name != "adopt" else "master"
+    pool = dice.choice(sorted(blocked)) if blocked else "master" if name in ("adopt", "single_node") else "worker"
     fatal, up, planted = fatal_config(dice, pool, bool(blocked)), ready_nodes(lab), []
 
     def plant():

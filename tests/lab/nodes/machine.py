@@ -75,7 +75,10 @@ class Machine:
     def disk_problems(self, rendered_mc):
         """Every way in which the host is not what this render asks for, including those that no daemon notices."""
         with self.lock:
-            render, host, on_disk = Render(rendered_mc), self.host, self.disk.current_config()
+            try:
+                render, host, on_disk = Render(rendered_mc), self.host, self.disk.current_config()
+            except ValueError as error:
+                return [f"currentconfig is damaged: {error}"]
             problems = [*host_problems(host, render), *karg_problems(host.booted, render)]
             leftovers = [path for path in sorted(self.disk.ever_managed - render.paths) if self.disk.exists(path)]
             leftovers += [arg for arg in host.booted.kargs if arg in host.ever_managed_kargs - set(render.kargs)]
