@@ -7,7 +7,7 @@ from typing import Callable
 
 from .._base.errors import Conflict
 from .._kube.api import JSON_PATCH, ApiError
-from .._kube.kinds import BY_NAME
+from .._kube.kinds import BY_NAME, FIELD_MANAGER
 from .._kube.objects import Json, Ref, dig, dig_map, dig_text
 from .._mco.generators.settings import same_settings, stated
 from .._planning.steps import Check, Create, Delete, Patch, is_same, with_value
@@ -59,7 +59,7 @@ def replace_values(run: Run, ref: Ref, current: Json, wanted: Json, *paths: list
             operations.append({"op": "add", "path": pointer, "value": dig(wanted, *path[:depth])})
         elif dig(current, *path) is not None:
             operations.append({"op": "remove", "path": pointer})
-    run.api.request("PATCH", ref.path, operations, {"fieldManager": "unstick.mco"}, JSON_PATCH)
+    run.api.request("PATCH", ref.path, operations, {"fieldManager": FIELD_MANAGER}, JSON_PATCH)
 
 
 def _patch(step: Patch, entry: StepEntry, run: Run) -> None:
@@ -84,7 +84,7 @@ def _create(step: Create, entry: StepEntry, run: Run) -> None:
         if current is None:
             run.begin(entry)
             path = BY_NAME[step.ref.kind].path(namespace=step.ref.namespace)
-            run.api.request("POST", path, step.manifest, {"fieldManager": "unstick.mco"})
+            run.api.request("POST", path, step.manifest, {"fieldManager": FIELD_MANAGER})
             return True
         # Ours, from before a kill or a lost answer? The controller may have padded it with zero values since.
         found, sent = (stated(dig_map(item, "spec")) for item in (current, step.manifest))

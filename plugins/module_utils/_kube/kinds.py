@@ -8,6 +8,8 @@ from urllib.parse import quote
 MCO_GROUP = "machineconfiguration.openshift.io"
 MCO_PREFIX = MCO_GROUP + "/"
 MCO_NAMESPACE = "openshift-machine-config-operator"
+# The name under which the API server records this collection's writes.
+FIELD_MANAGER = "unstick.mco"
 _CONFIG = "config.openshift.io"
 _OPERATOR = "operator.openshift.io"
 _PREVIEW = "v1alpha1"

@@ -55,7 +55,9 @@ def cordon_claim(snapshot: Snapshot, node: Node) -> Claim | None:
 
 def _dated(claim: Claim | None, write: Write | None, since: datetime | None) -> Claim | None:
     """Any other holder is known only as the client that wrote the field."""
-    claim = claim or (Claim(f"the client {write.client}") if write else None)
+    # The API server records a client that gives no name as `unknown`.
+    if write and not claim:
+        claim = Claim("someone else" if write.client == "unknown" else f"the client {write.client}")
     return claim._replace(since=since or (write.at if write else None) or claim.since) if claim else None
 
 

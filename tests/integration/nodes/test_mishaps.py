@@ -25,7 +25,6 @@ from tests.lab.scenarios import set_registry_sources
 POLICY = "/etc/containers/policy.json"
 
 
-@pytest.mark.thorough
 def test_a_revival_that_was_cut_is_finished_although_no_node_has_proven_the_target(lab, monkeypatch):
     lab.load("incident_e", nodes=SMALL)
     set_registry_sources(lab, {"insecureRegistries": ["registry.example.com"]})
@@ -35,7 +34,7 @@ def test_a_revival_that_was_cut_is_finished_although_no_node_has_proven_the_targ
         raise HostError("the stream was cut")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Host, "write", cut)
+        patch.setattr(Host, "run_once", cut)
         assert "the stream was cut" in run("recover_nodes", lab, max_reboots=2)["msg"]
     assert succeeds("recover_nodes", lab, max_reboots=2)["status"] == "healthy"
     assert_healthy(lab, {"worker-0": 1, "worker-1": 1})

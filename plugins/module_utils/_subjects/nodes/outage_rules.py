@@ -11,7 +11,7 @@ from ..._diagnosis.node_findings import NO_FORGED_STATE, by_cause, config_refs, 
 from ..._diagnosis.rule import Cause, Rule
 from ..._kube import kinds
 from ..._mco.daemon.node_states import has_no_slot, is_down_for_good, is_fatal, is_passed_over, is_stuck, slot_holders
-from ..._mco.daemon.progress import last_progress, older_than
+from ..._mco.daemon.progress import changed_at, last_progress, older_than
 from ..._mco.nodes import Node
 from ..._mco.pools import Pool
 from ..._mco.render.provenance import RELEASE, origin_of
@@ -53,7 +53,8 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
     for key, nodes in by_cause(down, lambda node: _outage_key(snapshot, node), shared_upgrade):
         fatal_configs = {node.disk_config for node in nodes if is_fatal(snapshot, node.disk_config)}
         configs = sorted(fatal_configs or {node.desired for node in nodes})
-        untried = {node.desired for node in nodes if node.desired not in proven and node.desired != node.current}
+        moved = [node for node in nodes if node.desired != node.current and not _was_down_before(snapshot, node)]
+        untried = {node.desired for node in moved} - proven
         masters = any(node.control_plane for node in nodes)
         told = _on_fatal_config(snapshot, nodes, configs) if fatal_configs else not_back(snapshot, nodes, bool(untried))
         yield node_finding(
@@ -68,6 +69,15 @@ def node_down_in_update(snapshot: Snapshot, options: Options) -> Iterator[Findin
             bad_configs=tuple(configs if fatal_configs else sorted(untried)),
             **told,
         )
+
+
+def _was_down_before(snapshot: Snapshot, node: Node) -> bool:
+    """Whether a revival has pointed the node at a config that was rendered only after it went down."""
+    config, since = snapshot.machine_configs.get(node.desired), changed_at(node, "Ready")
+    write = node.last_write("metadata", "annotations", f"{kinds.MCO_PREFIX}desiredConfig")
+    return bool(
+        write and write.client == kinds.FIELD_MANAGER and config and config.created and since and since < config.created
+    )
 
 
 def _outage_key(snapshot: Snapshot, node: Node) -> str:
