@@ -55,7 +55,9 @@ def _repair(lab, case, killer, measures):
     if case.module == "remediate":
         options["approved_plan"] = plan["digest"]
     predicted = _preview(lab, case.module, options)
-    assert (predicted, len(predicted)) == (_nodes_of(plan["repairs"]), plan["reboots"]), (predicted, plan)
+    # The plan's total also counts a repair that is only offered, such as lifting someone's pause.
+    asked = [repair for repair in plan["repairs"] if not any(hold["warning"] for hold in repair["holds"])]
+    assert (predicted, len(_nodes_of(plan["repairs"]))) == (_nodes_of(asked), plan["reboots"]), (predicted, plan)
 
     start = _configs(lab)
     if case.killed:
