@@ -37,6 +37,14 @@ def dig_text(value: Any, *path: str) -> str:
     return "" if found is None else str(found)
 
 
+def share_of(value: object, total: int, round_up: bool = False) -> int | None:
+    """The count that a number or a percentage, such as a maxUnavailable, stands for. None for anything else."""
+    found = re.fullmatch(r"(\d{1,9})(%?)", str(value))
+    if not found:
+        return None
+    return (int(found[1]) * total + 99 * round_up) // 100 if found[2] else int(found[1])
+
+
 def parse_time(value: object) -> datetime | None:
     """An RFC 3339 time, to the second."""
     if not isinstance(value, str):

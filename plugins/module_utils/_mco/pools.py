@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from .._kube.objects import Json, KubeObject, dig_list, dig_text
+from .._kube.objects import Json, KubeObject, dig_list, dig_text, share_of
 from .._kube.selectors import selects
 
 # Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
@@ -61,7 +59,4 @@ class Pool(KubeObject):
 
     def max_unavailable(self, node_count: int) -> int:
         """How many nodes may be unavailable at once. Percentages round down, and anything below one is one."""
-        found = re.fullmatch(r"(\d{1,9})(%?)", dig_text(self.spec, "maxUnavailable"))
-        if not found:
-            return 1
-        return max(1, int(found[1]) * node_count // 100 if found[2] else int(found[1]))
+        return share_of(self.spec.get("maxUnavailable"), node_count) or 1

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from .._kube import kinds
-from .._kube.objects import Json, KubeObject, Ref, dig, dig_list, dig_map, dig_text
+from .._kube.objects import Json, KubeObject, Ref, dig, dig_list, dig_map, dig_text, share_of
 from .._kube.selectors import selects
 from .nodes import Node
 from .snapshot import Snapshot
@@ -47,12 +45,8 @@ def _by_strategy(deployment: KubeObject) -> str:
     stated = dig(deployment.spec, "strategy", "rollingUpdate", "maxUnavailable")
     surge = dig_text(deployment.spec, "strategy", "rollingUpdate", "maxSurge")
     replicas = deployment.spec.get("replicas")
-    found = re.fullmatch(r"(\d{1,9})(%?)", "25%" if stated is None else str(stated))
     # A percentage rounds down. With no surge either, the controller takes one pod down.
-    spared = (
-        found
-        and (int(found[1]) * (replicas if isinstance(replicas, int) else 1) // 100 if found[2] else int(found[1])) == 0
-    )
+    spared = share_of("25%" if stated is None else stated, replicas if isinstance(replicas, int) else 1) == 0
     return (
         ""
         if spared and surge not in ("0", "0%")

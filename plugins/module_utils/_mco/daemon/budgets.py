@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from ..._kube import kinds
-from ..._kube.objects import Json, KubeObject, dig_map, dig_text
+from ..._kube.objects import Json, KubeObject, dig_map, dig_text, share_of
 from ..._kube.selectors import is_empty, selects
 from ..snapshot import Snapshot, remembered
 from .messages import quote
@@ -37,10 +35,9 @@ def allows_none(budget: KubeObject) -> bool:
 def would_spare_one(budget: KubeObject, spec: Json) -> bool:
     """Whether the budget would allow a disruption with this spec. A percentage rounds up."""
     expected, stated = budget_count(budget, "expectedPods"), spec.get("maxUnavailable", spec.get("minAvailable"))
-    found = re.fullmatch(r"(\d{1,9})(%?)", str(stated))
-    if not found:
+    number = share_of(stated, expected, round_up=True)
+    if number is None:
         return False
-    number = math.ceil(int(found[1]) * expected / 100) if found[2] else int(found[1])
     return budget_count(budget, "currentHealthy") > (expected - number if "maxUnavailable" in spec else number)
 
 
