@@ -24,6 +24,7 @@ action_groups:
     - restore_node_files
     - revert_change
     - revive_node
+    - rollout
     - unblock_drains
     - uncordon_nodes
     - undo
@@ -42,6 +43,7 @@ action_groups:
     - restore_node_files
     - revert_change
     - revive_node
+    - rollout
     - unblock_drains
     - uncordon_nodes
     - undo

@@ -106,6 +106,8 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # It tells a rollout that is at work from one that was killed.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [unstick-mco], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -14,6 +14,13 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [patch]
+  # What a rollout may be given to apply, beside the kinds of repair-api.yml.
+  - apiGroups: [config.openshift.io]
+    resources: [clusterimagepolicies, imagepolicies]
+    verbs: [create, patch, delete]
+  - {apiGroups: [operator.openshift.io], resources: [machineconfigurations], verbs: [patch]}
+  # A DaemonSet that is deleted during a rollout need not have its pod back.
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -56,7 +56,9 @@ def _from_ledger(entries: dict[str, Entry], module: str, task_vars: Json, folder
 
 def _from_artifacts(task_vars: Json) -> list[Json]:
     """A repair's summary is later than the check's. A host whose job slice left nothing is unknown."""
-    published = [summary for module in ("health_check", "remediate") for name, summary in artifacts(module, task_vars)]
+    published = [
+        summary for module in ("health_check", "remediate", "rollout") for name, summary in artifacts(module, task_vars)
+    ]
     if not published:
         raise InputError("no health_check or remediate job has passed its artifacts on to this one")
     summaries = {summary["cluster"]: summary for summary in json.loads(json.dumps(published))}

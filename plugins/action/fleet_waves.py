@@ -17,11 +17,15 @@ class ActionModule(FleetAction):
         strangers = [host for host in params["canaries"] if host not in task_vars["groups"]["all"]]
         if strangers:
             raise InputError(f"mco_canaries names no host of the inventory: {listing(strangers)}")
-        ledger = ledger_of("remediate", self._task, task_vars).entries()
+        ledger = ledger_of(params["results_of"], self._task, task_vars).entries()
         entries = {host: ledger[host] for host in play_hosts(task_vars) if host in ledger}
         refusal = twins_refusal({host: entry.identity for host, entry in entries.items()})
         if refusal:
             raise Refusal(refusal)
+        # A canary that needs no repair proves nothing. One that cannot take a change must not be passed over.
+        unfit = [host for host in params["canaries"] if host in entries and host not in task_vars["ansible_play_hosts"]]
+        if unfit and params["results_of"] == "rollout":
+            raise Refusal(f"the canary {listing(unfit)} cannot take the change, so nothing was written to any cluster")
         due = [host for host, entry in entries.items() if entry.due]
         waves = in_waves(due, params["canaries"], params["wave_size"])
         for number, wave in enumerate(waves):

@@ -90,6 +90,18 @@ options:
     description: Seconds to wait for a controller or a daemon to react to a write.
     type: int
     default: 600
+  finish_by:
+    description:
+      - An ISO time with its zone. No node is started that is not expected to be back by then.
+      - The pools of the other nodes stay paused, the status is V(progressing), and the next run goes on.
+    type: str
+    version_added: 1.1.0
+  node_time:
+    description:
+      - Seconds that a node's update is taken to last, until one has been measured in this cluster.
+      - By default 900 with a reboot, 300 with only a drain, and 60 with neither.
+    type: int
+    version_added: 1.1.0
 """
 
     TRIAGE = r"""

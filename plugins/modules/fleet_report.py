@@ -20,7 +20,7 @@ options:
   results_of:
     description: The module whose results in this play are summed up, or V(artifacts) for those of earlier AWX jobs.
     type: str
-    choices: [health_check, remediate, artifacts, preflight]
+    choices: [health_check, remediate, artifacts, preflight, rollout]
     default: health_check
   report_dir:
     description: A folder on the control node. The fleet's reports go in its subfolder C(fleet).

@@ -16,6 +16,12 @@ author:
 extends_documentation_fragment:
   - unstick.mco._attributes.fleet
 options:
+  results_of:
+    description: The module whose triage is put in order.
+    type: str
+    choices: [remediate, rollout]
+    default: remediate
+    version_added: 1.1.0
   canaries:
     description: Hosts that go first, one at a time. If none of them is due, the first host that is due takes the part.
     type: list

@@ -30,7 +30,7 @@ from ._lifetime import bound_to_parent
 from ._publishing import write_reports
 from ._reports.next_command import Invocation
 from ._reports.screen import render_screen, server_line
-from ._roles import HOOKS, Role
+from ._roles import Role
 from ._source_files import write_source_files
 from ._speed import preload_for_fleet, raised_gc_threshold
 from ._spelling import check_extra_vars, check_names, check_role_names
@@ -43,8 +43,8 @@ preload_for_fleet()
 class OperationAction(ActionBase):
     operation: ClassVar[Operation]
     # The playbook that the screen offers to run next, and its options.
-    next_playbook: ClassVar[str] = "remediate"
-    next_options: ClassVar[Json] = REMEDIATING
+    next_playbook: str = "remediate"
+    next_options: Json = REMEDIATING
     # Cluster hosts have no connection of their own.
     _requires_connection = False
 
@@ -149,16 +149,19 @@ class OperationAction(ActionBase):
 
     def _invocation(self, report: Json, task_vars: Json) -> Invocation:
         next_role = Role(self.next_playbook, self.next_options)
-        spec = {**self.next_options, **{name: HOOKS[name] for name in HOOKS if name in next_role.options}}
+        spec = {**self.next_options, **next_role.hooks}
         try:
             arguments = self._resolved(spec, task_vars)
             if self.next_playbook != task_vars.get("__mco_role"):
                 own = next_role.values(spec, lambda name: self._variable(name, task_vars))
                 arguments = with_next_role(arguments, own)
-            for name in HOOKS.keys() & arguments.keys():
+            for name in next_role.hooks.keys() & arguments.keys():
                 arguments[name] = hook_path(arguments[name], str(task_vars["playbook_dir"]))
         except (AnsibleError, InputError) as error:
             return Invocation(obstacle=scrub_text(str(error)))
+        if report.get("run", {}).get("waits_for") and not report["run"]["check_mode"]:
+            # What has ended this run early must not end the next.
+            arguments = {name: value for name, value in arguments.items() if name not in ("canary_only", "finish_by")}
         local = self._on_control_node()
         runs_on = "localhost" if local else str(self._task.delegate_to or task_vars["inventory_hostname"])
         environment = {**(os.environ if local else {}), **self._task_environment()}

@@ -22,7 +22,7 @@ from ..module_utils._base.redaction import scrub
 from ..module_utils._kube import connection
 from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import CHOICES, CONSENT, DIAGNOSIS
-from ._arguments import overridden, resolve_arguments, with_environment
+from ._arguments import MANIFEST_OPTIONS, overridden, resolve_arguments, with_environment
 from ._inventory import default_hosts, host_pattern, named_sources
 from ._reports.next_command import Invocation
 from ._roles import Role
@@ -169,6 +169,7 @@ def _may_be_secret(name: str, option: Json, value: Any) -> bool:
     return bool(
         any(part.get("no_log") for part in (option, *option.get("options", {}).values()))
         or (name == "kubeconfig" and not isinstance(value, str))
+        or (name in MANIFEST_OPTIONS and bool(re.search(r"[{\n]|: ", str(value))))
         or (name == "ssh_args" and _FREE_TEXT_IN_SSH_ARGS.search(str(value)))
         or (name == "proxy" and "@" in str(value))
         or scrub(value) != value

@@ -26,11 +26,13 @@ class Entry(NamedTuple):
     summary: Json
     # False where the task failed before it had a report to write.
     reported: bool = True
-    # The rest concerns remediate: what tells this cluster from others, whether it still waits for its place in the
+    # The rest concerns waves: what tells this cluster from others, whether it still waits for its place in the
     # waves, and why no further cluster may be started.
     identity: str = ""
     due: bool = False
     halt: str = ""
+    # Whether that is because this host's rollout waits on purpose.
+    waits: bool = False
     # Whether a user's hooks run round this repair. No module sees them fail.
     hooked: bool = False
     # The ids of the play that wrote the entry, and of the play that began its round.

@@ -11,15 +11,18 @@ from typing import Any, Callable, NamedTuple
 from ansible import constants
 
 from ..module_utils._kube.objects import Json
-from ..module_utils._operations.fleet import FLEET_WAVES
+from ..module_utils._operations.fleet import WAVES
 from ._arguments import resolve_arguments
 from ._publishing import write_file
 
 HOOKS: Json = {"before_repair": {"type": "path"}, "after_repair": {"type": "path"}}
+GATE: Json = {"canary_gate": {"type": "path"}}
+# The roles that go through a fleet in waves.
+WAVED = ("remediate", "rollout")
 # Released names that are not <role>_<option>.
 _SHORTENED = {"prune_rendered_configs_prune_keep": "prune_rendered_configs_keep", "undo_undo_unsafe": "undo_unsafe"}
 # The roles' tasks decide these.
-_FIXED = ("triage", "results_of")
+_FIXED = ("triage", "results_of", "has_gate", "gate_passed", "gate_failed")
 
 
 class Role(NamedTuple):
@@ -34,11 +37,16 @@ class Role(NamedTuple):
         options = {name: option for name, option in self.module_options.items() if name not in _FIXED}
         if "kubeconfig" in options:
             options["delegate_to"] = {"type": "str", "default": "localhost"}
-        if "triage" in self.module_options:
-            options.update(HOOKS)
-        if self.name == "remediate":
-            options.update(FLEET_WAVES.argument_spec, triage=self.module_options["triage"])
-        return options
+        if self.name in WAVED:
+            options.update(WAVES, triage=self.module_options["triage"])
+        return {**options, **self.hooks}
+
+    @property
+    def hooks(self) -> Json:
+        """The options that name files of the user's own tasks."""
+        if "triage" not in self.module_options:
+            return {}
+        return {**HOOKS, **GATE} if self.name == "rollout" else HOOKS
 
     def variable(self, option: str) -> str:
         name = f"{self.name}_{option}"

@@ -17,15 +17,15 @@ from ..module_utils._kube.objects import Json
 from ..module_utils._operations.arguments import CHECK_DRIFT, REMEDIATING
 from ..module_utils._operations.fleet import FLEET_WAVES
 from ._arguments import MANIFEST_OPTIONS
-from ._roles import HOOKS, Role
+from ._roles import GATE, HOOKS, Role
 
 _OURS = re.compile(r"mco[_-]", re.IGNORECASE)
 # Names that are no module's option.
-_OTHER_NAMES = ("hosts", "delegate_to", *HOOKS)
+_OTHER_NAMES = ("hosts", "delegate_to", *HOOKS, *GATE)
 # The inventory group's name, which a user's own list of clusters may well share. As a variable it selects nothing.
 _GROUP = "mco_clusters"
 # What a role sets itself, after its prefix.
-_ROLES_OWN = ("result", "order", "waves")
+_ROLES_OWN = ("result", "order", "waves", "canary")
 # A role's name of this length is one slip from ordinary words.
 _SHORT_NAME = 4
 _ASSIGNMENT = re.compile(r"\w[\w-]*=")

@@ -21,7 +21,6 @@ from ._action import OperationAction
 from ._hooks import checked_hook
 from ._reports.chains import serious_findings
 from ._reports.next_command import Invocation
-from ._roles import HOOKS
 
 
 class Stage(Enum):
@@ -85,8 +84,8 @@ class StagedAction(OperationAction):
         if self.stage in (Stage.REPAIR, Stage.VERIFY) and _previous(task_vars).get("next_stage") != self.stage.value:
             raise InputError(f"the stage {self.stage.value} needs the stage diagnose: do not skip it. Nothing was done")
         arguments = super()._arguments(task_vars)
-        if self.stage is Stage.DIAGNOSE:
-            given = self._resolved(HOOKS, task_vars)
+        if self.stage is Stage.DIAGNOSE and (role := self.role(task_vars)):
+            given = self._resolved(role.hooks, task_vars)
             folder = str(task_vars["playbook_dir"])
             self.hooks = {name: checked_hook(name, path, folder, self._loader) for name, path in given.items()}
         return arguments

@@ -172,14 +172,14 @@ def test_a_run_that_loses_its_lease_stops_and_the_next_one_takes_over(quick, pro
     theirs = {"spec": {"holderIdentity": "another-run", "renewTime": LONG_AGO}}
 
     def take_over(exchange):
-        quick.api.patch("Lease", lease.NAME, theirs, MCO_NAMESPACE)
+        quick.api.patch("Lease", lease.LEASE_NAME, theirs, MCO_NAMESPACE)
 
     proxy.once("PATCH", "/machineconfigpools/worker", take_over)
     result = call(REMEDIATE, quick, **proxy.connection)
     monkeypatch.undo()
 
     assert "lost its Lease" in result["msg"]
-    assert quick.api.get("Lease", lease.NAME, MCO_NAMESPACE)["spec"]["holderIdentity"] == "another-run"
+    assert quick.api.get("Lease", lease.LEASE_NAME, MCO_NAMESPACE)["spec"]["holderIdentity"] == "another-run"
     assert (sources(quick), paused(quick)) == (BROKEN_SOURCES, {"master", "worker"})
     assert (call(REMEDIATE, quick)["run_id"], sources(quick), leftovers(quick)) == (result["run_id"], {}, [])
 

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from plugins.module_utils._engine import lease
+from plugins.module_utils._sources import runs
 from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.config_cases import paused
 from tests.integration.nodes import operate
@@ -123,7 +124,8 @@ def states(lab):
 @thorough
 def test_a_run_outlasts_the_api_of_a_single_node_and_keeps_its_lease(lab, proxy, monkeypatch):
     options, machine, lost = CASES["single_node"].load(lab), lab.machines["master-0"], []
-    monkeypatch.setattr(lease, "DURATION_SECONDS", 5)
+    for module in (lease, runs):
+        monkeypatch.setattr(module, "LEASE_SECONDS", 5)
     monkeypatch.setattr(lab.machines.timing, "reboot", 15)
     assert "mco_allow_downtime" in str(operate.refused("remediate", lab, "single-node")["report"]["plan"]["offers"])
 
@@ -143,4 +145,4 @@ def test_a_run_outlasts_the_api_of_a_single_node_and_keeps_its_lease(lab, proxy,
         {"master-0": 1},
         [],
     )
-    assert lost[-1] - lost[0] > lease.DURATION_SECONDS
+    assert lost[-1] - lost[0] > lease.LEASE_SECONDS

@@ -24,8 +24,8 @@ FATAL_FILES = [
     {"/etc/containers/registries.conf.d/99-x.conf": '[[registry]]\nprefix = "quay.io"\nlocation = "https://quay.io"\n'},
 ]
 CROSSED_THRESHOLDS = {"imageGCHighThresholdPercent": 50, "imageGCLowThresholdPercent": 70}
-# Pruning and the removal of a finalizer let no node move.
-REPAIRS = [name for name in CASES if name not in ("prune", "finalizer")]
+# Pruning and the removal of a finalizer let no node move. The rollouts have tests of their own.
+REPAIRS = [name for name, case in CASES.items() if name not in ("prune", "finalizer") and case.module != "rollout"]
 SAMPLED = [("registry", "during"), ("node_restore", "during"), ("node_uncordon", "before")]
 BEFORE, DURING = "before", "during"
 

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from plugins.plugin_utils._roles import HOOKS, Role
+from plugins.plugin_utils._roles import WAVED, Role
 from tests.shared_data import ROOT
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
@@ -21,6 +21,7 @@ argument_specs: {}
 _DESCRIPTIONS = {
     "delegate_to": "The host that does the work, such as a bastion.",
     "before_repair": "A file of your own tasks, which run on the control node before a repair that is due.",
+    "canary_gate": "A file of your own tasks, which run after each canary's soak. If one fails, so does the canary.",
     "after_repair": "A file of your own tasks, which run on the control node after the repair, also one that failed.",
 }
 
@@ -70,8 +71,8 @@ def _entry_points(name):
         }
 
     entries = {"main": entry(summary, ("canaries", "wave_size"))}
-    if name == "remediate":
-        entries["triage"] = entry("Read every cluster, write to none, and order the waves", ("triage", *HOOKS))
+    if name in WAVED:
+        entries["triage"] = entry("Read every cluster, write to none, and order the waves", ("triage", *role.hooks))
     return entries
 
 

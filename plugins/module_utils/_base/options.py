@@ -49,7 +49,17 @@ class Options:
     allow_unjudged: bool = False
     reject_reboots_over: int | None = None
     reject_control_plane: bool = False
+    # How a rollout goes
+    canary_nodes: tuple[str, ...] = ()
+    canary_only: bool = False
+    soak: int = 300
+    on_failure: str = "revert"
+    has_gate: bool = False
+    gate_passed: str = ""
+    gate_failed: str = ""
     # Patience
+    finish_by: str = ""
+    node_time: int | None = None
     timeout: int = 3600
     settle_timeout: int = 600
     recheck_after: int = 10

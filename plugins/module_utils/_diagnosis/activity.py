@@ -34,7 +34,7 @@ def _of_pool(snapshot: Snapshot, pool: Pool) -> Iterator[str]:
     if build and is_running(build):
         yield f"{build.ref} is building the image of pool {pool.name}"
     updating, behind = [node for node in nodes if node.updating], rollout_pending(snapshot, pool)
-    if updating or (behind and not pool.paused):
+    if updating or (behind and not pool.paused) or pool.paused_for:
         steps = grouped((step_of(snapshot, node), node) for node in updating)
         told = "".join(f"; {names_that(group, 'is', 'are')} {step}" for step, group in steps)
         done = len(nodes) - len(behind) - len(joining)

@@ -11,8 +11,8 @@ from functools import cached_property
 from .._base.enums import TextEnum
 from .._kube.objects import Condition, Ref
 
-# The one finding that is about this collection, and that the planner repairs by itself.
-RUN_UNFINISHED = "run_unfinished"
+# The findings that are about this collection. The planner repairs the first two by itself.
+RUN_UNFINISHED, RUN_IN_PROGRESS, ROLLOUT_STOPPED = "run_unfinished", "run_in_progress", "rollout_stopped"
 
 
 class Severity(TextEnum):

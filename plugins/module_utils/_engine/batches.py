@@ -22,6 +22,7 @@ from . import pausing
 from .giving_up import is_outage, unpausing_on_failure
 from .journal import Batch, Journal, RepairRecord, StepEntry, StepState
 from .run import Held, Run
+from .window import is_too_late, out_of_time
 
 _FIRST_NUDGE_SECONDS = 8
 # However short mco_timeout is, the controller gets this long: giving up may leave the pools paused.
@@ -110,7 +111,7 @@ def finish_writes(run: Run, batch: Batch) -> UnstickError | None:
     with unpausing_on_failure(run, batch):
         rejection = _write_under_pause(run, batch) if batch.pending else None
         if batch.touched:
-            _settle(run, batch, list(batch.targets))
+            settle(run, batch, list(batch.targets))
     return rejection
 
 
@@ -126,9 +127,9 @@ def _run_under_pause(run: Run, batch: Batch) -> None:
 
 def _release(run: Run, batch: Batch) -> None:
     """Unpause each pool on a fresh read of what the controller really rendered. One that the gate bars stays paused."""
-    waiting, barred, moves = list(batch.targets), [], 0
+    waiting, barred, late, moves = list(batch.targets), [], [], 0
     while waiting:
-        snapshot = _settle(run, batch, waiting) if batch.touched else run.watcher.read()
+        snapshot = settle(run, batch, waiting) if batch.touched else run.watcher.read()
         if len(waiting) == len(batch.targets) and not moves:
             _forget_updates_under_way(run, batch, snapshot)
         ours = [pool for pool in map(snapshot.pools.get, waiting) if pool and pool.paused_by_run]
@@ -138,6 +139,8 @@ def _release(run: Run, batch: Batch) -> None:
         name = waiting[0]
         if hold := holds.get(name):
             barred.append(hold)
+        elif name in passing and is_too_late(run, snapshot, snapshot.pools[name]):
+            late.append(name)
         else:
             try:
                 pausing.unpause(run, name, snapshot.pools[name].target if name in snapshot.pools else "")
@@ -149,6 +152,8 @@ def _release(run: Run, batch: Batch) -> None:
         waiting.remove(name)
     if barred:
         raise Held(*barred)
+    if late:
+        raise out_of_time(run, late)
 
 
 def _forget_updates_under_way(run: Run, batch: Batch, snapshot: Snapshot) -> None:
@@ -196,7 +201,7 @@ def _run_steps(run: Run, record: RepairRecord, paused: list[str] | None = None) 
         run.save()
 
 
-def _settle(run: Run, batch: Batch, pools: Sequence[str]) -> Snapshot:
+def settle(run: Run, batch: Batch, pools: Sequence[str]) -> Snapshot:
     """Wait until the content is right: no sleep, name or condition can tell that the controller has caught up."""
     checks = [check for repair in batch.repairs for check in repair.checks]
     nudge_at, nudge_gap = None, _FIRST_NUDGE_SECONDS

@@ -7,30 +7,37 @@ import secrets
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Callable
 
 from .._base.errors import Refusal, UnstickError, describe_error
+from .._base.text import listing
 from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis, Severity
 from .._kube.api import Api, ApiError
+from .._mco.pools import PausedFor
+from .._mco.runs import runs_in_order, runs_to_finish
 from .._mco.snapshot import Snapshot
 from .._mco.topology import has_small_control_plane
 from .._planning.budget import RebootBudget
 from .._planning.kit import RepairKit
 from .._planning.plan import Plan, make_plan
 from .._planning.repair import Hold, Planner, Repair, Stage
+from .._planning.timetable import FINISH_BY, NodeTime, Timetable
 from .._sources.runs import RunState, with_open_runs
 from . import writes
 from .admission import approved_repairs, require_cluster, require_scope
 from .batches import ask_consent, extend_batch, finish_writes, new_batch, run_batch
+from .giving_up import marking_waits
 from .journal import Batch, Journal
 from .journal_store import JournalStore
 from .lease import Lease, LeaseLost, abandoned_lease, clear_abandoned_lease
 from .permissions import Permissions
 from .recovery_hint import recovery_hint
 from .rollout import symptoms_of, wait_for_rollout
-from .run import Held, Performers, Run
+from .run import Held, Performers, Run, Waiting
 from .watcher import Watcher
+from .window import close_window, is_too_late, rolling_pools
 
 # A fault that another program keeps making anew, each time a little different, must not keep a run going for ever.
 _MOST_REPEATS = 3
@@ -54,6 +61,10 @@ class Outcome:
     # In check mode: whether an earlier run was cut short.
     unfinished: bool = False
     error: str = ""
+    # What ended the run early. Where that is a Waiting, there may be no error.
+    stopped_by: Exception | None = None
+    # The record of this run, or of the unfinished one that it would take up.
+    journal: Journal | None = None
 
 
 class Engine:
@@ -71,14 +82,23 @@ class Engine:
         self.judge, self.options = judge, judge.options
         self.kit = kit
         self.performers = {**writes.PERFORMERS, **performers}
-        self.watcher = Watcher(api, show)
+        self.watcher = Watcher(api, show, self._takes_up)
         self.store = JournalStore(api, kit.step_types)
         self.permissions = Permissions(api)
         # Repairs that are not tried again in this run, by id.
         self._set_aside: dict[str, tuple[Hold, ...]] = {}
         self._done: list[Repair] = []
         self._approved: list[str] | None = None
+        self._stopped_by: Exception | None = None
         self.outcome = self._read()
+
+    def _takes_up(self, run_id: str) -> bool:
+        """Whether that waiting rollout is this engine's to finish or revert."""
+        return run_id == self.undoes
+
+    @cached_property
+    def earlier_times(self) -> list[NodeTime]:
+        return self.store.measured_times() if self.options.finish_by else []
 
     def preview(self) -> Outcome:
         """Check mode: it reads, and nothing else."""
@@ -93,7 +113,7 @@ class Engine:
     def repair(self) -> Outcome:
         unfinished, api = self._admit(), self.watcher.api
         self._require_resumable(unfinished)
-        if not self.outcome.plan.runnable:
+        if not self.outcome.plan.runnable or (unfinished and self._goes_on_waiting(unfinished)):
             clear_abandoned_lease(api)
             return self.outcome
         self.permissions.require(self.outcome.plan.runnable)
@@ -105,6 +125,7 @@ class Engine:
             run = Run(
                 self.watcher, self.judge, self.performers, lease, self.store, unfinished or self._new_journal(run_id)
             )
+            run.earlier_times = self.earlier_times
             if self.options.allow_downtime and has_small_control_plane(self.outcome.snapshot):
                 api.expect_outages(self.options.timeout, self.watcher.show)
             error = self._attempt(run, run_id)
@@ -112,7 +133,17 @@ class Engine:
             api.expect_outages(0, self.watcher.show)
         recorded = run.journal.id if run.journal.batches else ""
         outcome = replace(self.outcome, run_id=recorded, done=self._done, changed=run.writes > 0, error=error)
+        outcome.stopped_by, outcome.journal = self._stopped_by, run.journal
         return replace(outcome, reboots=self._reboots_seen(run), reboots_released=run.budget.spent)
+
+    def _goes_on_waiting(self, unfinished: Journal) -> bool:
+        """Whether the run waits for a window that is still shut. To take it up would only rewrite its marks."""
+        snapshot, finishing = self.watcher.as_others_see(self.outcome.snapshot), self.outcome.plan.finishing
+        if runs_in_order(snapshot).get(unfinished.id) not in (PausedFor.WINDOW, PausedFor.REPAIR_WINDOW):
+            return False
+        timetable = Timetable(self.options, unfinished.node_times or self.earlier_times)
+        nodes = [snapshot.nodes[name] for name in finishing.reboots] if finishing else []
+        return bool(nodes) and not any(timetable.fits(snapshot, [node]) for node in nodes)
 
     def _reboots_seen(self, run: Run) -> int:
         """How many of the reboots that this run allowed, or that the run which it finished had, really happened."""
@@ -150,7 +181,8 @@ class Engine:
 
         A user who may not list the journals is refused by the permission check, before any write.
         """
-        return self.store.unfinished() if self.outcome.snapshot.open_runs else None
+        snapshot = self.outcome.snapshot
+        return self.store.unfinished(run_ids) if snapshot.open_runs and (run_ids := runs_to_finish(snapshot)) else None
 
     def _admit(self) -> Journal | None:
         """Plan, and refuse any cluster, scope or plan but the one that was named. Returns the run to finish first."""
@@ -161,7 +193,7 @@ class Engine:
         if not self.outcome.diagnosis.error:
             require_scope(self.options, snapshot)
         self._approved = approved_repairs(self.options, snapshot, self.outcome.plan, unfinished, self.store)
-        self.outcome.plan = self._with_run_holds(self.outcome.plan)
+        self.outcome.plan, self.outcome.journal = self._with_run_holds(self.outcome.plan, snapshot), unfinished
         return unfinished
 
     def _require_resumable(self, unfinished: Journal | None) -> None:
@@ -172,7 +204,9 @@ class Engine:
 
     def _survey(self, budget: RebootBudget, unfinished: Journal | None = None) -> Outcome:
         """A fresh read and plan in the middle of a run, whose own journal is no finding unless it is given."""
-        snapshot = replace(self.watcher.read(), open_runs=(unfinished.id,) if unfinished else ())
+        snapshot = self.watcher.read()
+        waiting = [run_id for run_id, reason in runs_in_order(snapshot).items() if reason.rollout_waits]
+        snapshot = replace(snapshot, open_runs=(*waiting, *([unfinished.id] if unfinished else [])))
         return self._planned(snapshot, budget, unfinished)
 
     def _planned(self, snapshot: Snapshot, budget: RebootBudget | None, unfinished: Journal | None) -> Outcome:
@@ -181,15 +215,27 @@ class Engine:
             return Outcome(snapshot, diagnosis, Plan())
         kit = self.kit.with_planners(list(map(self._less_done, self.kit.planners)))
         plan = make_plan(snapshot, self.judge, kit, budget, unfinished.remainder() if unfinished else None)
-        return Outcome(snapshot, diagnosis, self._with_run_holds(plan))
+        return Outcome(snapshot, diagnosis, self._with_run_holds(plan, snapshot))
 
     def _less_done(self, planner: Planner) -> Planner:
         done = {repair.id for repair in self._done}
         return lambda given: (repair for repair in planner(given) if not (repair.once and repair.id in done))
 
-    def _with_run_holds(self, plan: Plan) -> Plan:
-        repairs = tuple(replace(repair, holds=repair.holds or self._run_holds(repair)) for repair in plan.repairs)
-        return replace(plan, repairs=repairs)
+    def _with_run_holds(self, plan: Plan, snapshot: Snapshot) -> Plan:
+        repairs = (
+            replace(repair, holds=repair.holds or self._run_holds(repair) or self._late_holds(repair, snapshot))
+            for repair in plan.repairs
+        )
+        return replace(plan, repairs=tuple(repairs))
+
+    def _late_holds(self, repair: Repair, snapshot: Snapshot) -> tuple[Hold, ...]:
+        """A config repair is written whatever the time, since its pause keeps it from the nodes."""
+        nodes = [snapshot.nodes[name] for name in repair.reboots if name in snapshot.nodes]
+        if repair.stage == Stage.CONFIG or repair.resumes:
+            return ()
+        if Timetable(self.options, self.earlier_times).fits(snapshot, nodes):
+            return ()
+        return (Hold(f"{listing(repair.reboots)} may not be back by {self.options.finish_by}", FINISH_BY),)
 
     def _run_holds(self, repair: Repair) -> tuple[Hold, ...]:
         if repair.resumes:
@@ -212,16 +258,21 @@ class Engine:
         problem = ""
         try:
             deadline = time.monotonic() + self.options.timeout
-            self._resume(run, run_id)
-            self._converge(run, deadline)
+            with marking_waits(run):
+                self._resume(run, run_id)
+                self._converge(run, deadline)
         except LeaseLost as error:
+            self._stopped_by = error
             return str(error)
+        except Waiting as waiting:
+            self._stopped_by, problem = waiting, str(waiting) if waiting.is_failure else ""
         except Exception as error:
+            self._stopped_by = error
             problem = describe_error(error) + recovery_hint(run.journal, error, run.kept_paused)
         try:
             if not run.journal.open_batch:
                 self._close(run)
-            if problem:
+            if self._stopped_by:
                 self.outcome = self._survey(run.budget, run.journal if run.journal.open_batch else None)
         except UnstickError as error:
             problem = problem or str(error)
@@ -231,7 +282,10 @@ class Engine:
         finishing, batch = self.outcome.plan.finishing, run.journal.open_batch
         if not finishing or not finishing.resumes:
             return
-        run.show(f"finishing run {run.journal.id}, which was cut short")
+        waited = run.journal.id in runs_in_order(self.watcher.as_others_see(self.outcome.snapshot))
+        run.show(
+            f"going on with run {run.journal.id}" if waited else f"finishing run {run.journal.id}, which was cut short"
+        )
         # Repairs are not recorded as part of an undo.
         foreign = bool(run.journal.undoes and not self.undoes)
         if batch:
@@ -262,9 +316,14 @@ class Engine:
 
     def _converge(self, run: Run, deadline: float) -> None:
         pools = {name for batch in run.journal.batches for repair in batch.repairs for name in repair.pools}
+        pools.update(name for batch in run.journal.batches for name in batch.targets)
         rolled_out = False
         while True:
-            repairs = _next_repairs(self.outcome.plan)
+            repairs, snapshot = _next_repairs(self.outcome.plan), self.outcome.snapshot
+            # Once this run ends, nobody would stop the controller in time.
+            rolling = rolling_pools(run, snapshot, pools) if self.options.finish_by else []
+            if any((rolled_out and not repairs) or is_too_late(run, snapshot, pool) for pool in rolling):
+                raise close_window(run, rolling)
             # A restart must not catch a daemon that is about to begin an update that this run has released.
             if repairs and not (repairs[0].stage == Stage.DAEMON and pools and not rolled_out):
                 if self._start(run, repairs):

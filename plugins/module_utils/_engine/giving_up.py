@@ -1,4 +1,4 @@
-"""Lifts the pauses of a batch that has failed, wherever that does no harm."""
+"""What becomes of a batch's pauses when it stops early: lifted wherever that does no harm, or kept on purpose."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from .._base.errors import Refusal, UnstickError, WaitTimeout
 from .._kube.api import ApiError
 from .._kube.kinds import POD
+from .._mco.runs import marked_pools
 from .._mco.snapshot import Snapshot
 from .._planning.budget import rollout_cost, rollout_reboots
 from .._planning.gate import caught_up
@@ -16,7 +17,7 @@ from .._planning.stopping import Progress, harm_of_unpausing
 from .._sources.runs import RunState
 from . import pausing
 from .journal import Batch
-from .run import Held, Run
+from .run import Held, Run, Waiting
 
 
 def is_outage(error: UnstickError) -> bool:
@@ -35,6 +36,19 @@ def unpausing_on_failure(run: Run, batch: Batch) -> Iterator[None]:
     except (Refusal, WaitTimeout, ApiError) as error:
         if not isinstance(error, Held) and not is_outage(error):
             _give_up(run, batch)
+        raise
+
+
+@contextmanager
+def marking_waits(run: Run) -> Iterator[None]:
+    """Notes on the pools why they stay paused, so that nobody takes a run that waits for one that was killed."""
+    try:
+        yield
+    except Waiting as waiting:
+        run.save()
+        for pool in marked_pools(run.watcher.read()).get(run.journal.id, ()):
+            pausing.pause(run, pool.name, waiting.reason)
+        run.show(str(waiting))
         raise
 
 

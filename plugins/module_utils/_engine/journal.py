@@ -8,6 +8,7 @@ from .._base.enums import TextEnum
 from .._kube.objects import Json
 from .._planning.repair import Repair
 from .._planning.steps import Step
+from .._planning.timetable import NodeTime
 from .._planning.unfinished import UnfinishedRun
 from .._sources.runs import RunState
 
@@ -82,6 +83,11 @@ class Batch:
         ]
 
     @property
+    def paces_nodes(self) -> bool:
+        """Whether one of its steps hands the change to the nodes, so that no other may."""
+        return any(step.paces_nodes for repair in self.remaining for step in repair.steps)
+
+    @property
     def pending(self) -> bool:
         return any(repair.steps for repair in self.remaining)
 
@@ -102,6 +108,8 @@ class Journal:
     critical: list[str] = field(default_factory=list)
     # The ids of the findings that will clear unaided. Once their cause is gone, nothing else tells them from others.
     clearing: list[str] = field(default_factory=list)
+    # The updates of nodes that it watched from start to end.
+    node_times: list[NodeTime] = field(default_factory=list)
 
     @property
     def open_batch(self) -> Batch | None:

@@ -9,6 +9,7 @@ from .._base.errors import InputError
 from .._kube.objects import Json
 from .._planning.repair import Repair, Stage
 from .._planning.steps import Check, Step
+from .._planning.timetable import NodeTime
 from .._sources.runs import RunState
 from .journal import Batch, Journal, RepairRecord, StepEntry, StepState
 
@@ -29,6 +30,7 @@ def journal_json(journal: Journal) -> Json:
         "batches": [_batch_json(batch) for batch in journal.batches],
         "critical": journal.critical,
         "clearing": journal.clearing,
+        "node_times": [times._asdict() for times in journal.node_times],
     }
 
 
@@ -47,6 +49,7 @@ def read_journal(stored: Json, types: StepTypes) -> Journal:
             batches=[_read_batch(batch, types) for batch in stored["batches"]],
             critical=stored["critical"],
             clearing=stored["clearing"],
+            node_times=[NodeTime(*map(times.get, NodeTime._fields)) for times in stored.get("node_times", ())],
         )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the journal of run {stored.get('id')} is damaged ({type(error).__name__})") from error

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import gzip
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from .._base.errors import InputError
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, SECRET
 from .._kube.objects import Json, dig_map, dig_text
+from .._planning.timetable import NodeTime
 from .._sources.runs import DIGEST_LABEL, RUN_LABEL, STATE_LABEL, RunState, run_ids
 from .journal import Journal
 from .journal_format import FORMAT_VERSION, StepTypes, journal_json, read_journal
 from .lease import LeaseLost
 
 KEPT_RUNS = 20
+_RUNS_SEARCHED = 5
 # A Secret holds 1 MiB. A large step or note goes into parts of its own, which are written once.
 _INLINE_BYTES = 8 * 1024
 _PART_BYTES = 768 * 1024
@@ -38,14 +41,21 @@ class JournalStore:
         """The ids of the recorded runs, oldest first."""
         return run_ids(self._api, state, digest)
 
-    def unfinished(self) -> Journal | None:
-        """The journal of the unfinished run.
+    def unfinished(self, run_ids: Collection[str]) -> Journal | None:
+        """The journal of the one among these runs that is to be finished.
 
         There are two only where an undo died as it took over from a run. The undo is then the one to finish.
         """
-        journals = [self.load(run_id) for run_id in self.run_ids(RunState.OPEN)]
+        journals = [self.load(run_id) for run_id in self.run_ids(RunState.OPEN) if run_id in run_ids]
         given_up = {journal.undoes for journal in journals}
         return next((journal for journal in reversed(journals) if journal.id not in given_up), None)
+
+    def measured_times(self) -> list[NodeTime]:
+        """The times of the latest run that measured any. They only sharpen an estimate, so none is no error."""
+        with contextlib.suppress(ApiError, InputError):
+            journals = map(self.load, self.run_ids()[: -_RUNS_SEARCHED - 1 : -1])
+            return next((journal.node_times for journal in journals if journal.node_times), [])
+        return []
 
     def load(self, run_id: str) -> Journal:
         head = self._api.get(_path(_name(run_id)))

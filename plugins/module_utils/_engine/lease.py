@@ -10,12 +10,10 @@ from typing import Callable
 from .._base.errors import Refusal, UnstickError
 from .._kube.api import Api, ApiError
 from .._kube.kinds import LEASE, MCO_NAMESPACE
-from .._kube.objects import Json, dig_text, parse_time
+from .._kube.objects import Json, dig_text
+from .._sources.runs import LEASE_NAME, LEASE_PATH, LEASE_SECONDS, has_run_out
 
-NAME = "unstick-mco"
-DURATION_SECONDS = 60
 _RENEW_SECONDS = 5
-_PATH = LEASE.path(NAME, MCO_NAMESPACE)
 
 
 class Lease:
@@ -37,7 +35,7 @@ class Lease:
         # If it cannot be deleted, it runs out by itself.
         with self._lock, contextlib.suppress(UnstickError):
             for _attempt in range(3):
-                lease = self._api.get(_PATH)
+                lease = self._api.get(LEASE_PATH)
                 if lease is None or _holder_of(lease) != self._holder or _delete(self._api, lease):
                     return
 
@@ -51,13 +49,13 @@ class Lease:
 
     def _acquire(self) -> None:
         first_seen = None
-        give_up = time.monotonic() + DURATION_SECONDS
+        give_up = time.monotonic() + LEASE_SECONDS
         while time.monotonic() < give_up + _RENEW_SECONDS:
-            lease = self._api.get(_PATH)
+            lease = self._api.get(LEASE_PATH)
             if (
                 lease is None
                 or _holder_of(lease) in ("", self._holder)
-                or _run_out(self._api, lease)
+                or has_run_out(self._api, lease)
                 or time.monotonic() > give_up
             ):
                 if self._claim(lease):
@@ -72,7 +70,7 @@ class Lease:
                     f"another run is repairing this cluster ({_holder_of(lease)} holds the Lease); nothing was written"
                 )
             time.sleep(1)
-        raise Refusal(f"the Lease {MCO_NAMESPACE}/{NAME} could not be taken; nothing was written")
+        raise Refusal(f"the Lease {MCO_NAMESPACE}/{LEASE_NAME} could not be taken; nothing was written")
 
     def _claim(self, lease: Json | None) -> bool:
         """Create the Lease, or replace it if it is still as it was read."""
@@ -81,11 +79,11 @@ class Lease:
         body = {
             "apiVersion": LEASE.api_version,
             "kind": LEASE.name,
-            "metadata": lease["metadata"] if lease else {"name": NAME},
-            "spec": {"holderIdentity": self._holder, "leaseDurationSeconds": DURATION_SECONDS, "renewTime": now},
+            "metadata": lease["metadata"] if lease else {"name": LEASE_NAME},
+            "spec": {"holderIdentity": self._holder, "leaseDurationSeconds": LEASE_SECONDS, "renewTime": now},
         }
         try:
-            self._api.request("PUT" if lease else "POST", _PATH if lease else LEASE.path("", MCO_NAMESPACE), body)
+            self._api.request("PUT" if lease else "POST", LEASE_PATH if lease else LEASE.path("", MCO_NAMESPACE), body)
         except ApiError as error:
             if error.status == 409 or (lease and error.status == 404):
                 return False
@@ -96,7 +94,7 @@ class Lease:
     def _renew(self) -> None:
         with self._lock:
             for _attempt in range(3):
-                lease = self._api.get(_PATH)
+                lease = self._api.get(LEASE_PATH)
                 if self._released.is_set() or lease is None or _holder_of(lease) != self._holder:
                     break
                 if self._claim(lease):
@@ -117,8 +115,8 @@ class LeaseLost(UnstickError):
 def abandoned_lease(api: Api) -> Json | None:
     """The Lease of a run that died, where this user may see it."""
     with contextlib.suppress(ApiError):
-        lease = api.get(_PATH)
-        return lease if lease and _run_out(api, lease) else None
+        lease = api.get(LEASE_PATH)
+        return lease if lease and has_run_out(api, lease) else None
     return None
 
 
@@ -137,17 +135,12 @@ def _delete(api: Api, lease: Json) -> bool:
     """Deletes the Lease. False where it has changed since it was read, as by a renewal that arrived late."""
     preconditions = {key: lease["metadata"][key] for key in ("uid", "resourceVersion")}
     try:
-        api.request("DELETE", _PATH, {"preconditions": preconditions})
+        api.request("DELETE", LEASE_PATH, {"preconditions": preconditions})
     except ApiError as error:
         if error.status != 409:
             raise
         return False
     return True
-
-
-def _run_out(api: Api, lease: Json) -> bool:
-    renewed = parse_time(dig_text(lease, "spec", "renewTime"))
-    return renewed is None or (api.now() - renewed).total_seconds() >= DURATION_SECONDS
 
 
 def _holder_of(lease: Json) -> str:

@@ -8,10 +8,11 @@ from typing import Callable
 from .._base.errors import Conflict
 from .._kube.kinds import POOL
 from .._kube.objects import Json, Ref, dig
-from .._mco.pools import PAUSED_BY, Pool
+from .._mco.pools import PAUSED_BY, PausedFor, Pool
 from .._mco.snapshot import Snapshot
 from .._planning.steps import with_value
 from .run import Run
+from .watcher import REASON
 from .writes import compare_and_swap, replace_values
 
 _PAUSED = ["spec", "paused"]
@@ -19,19 +20,24 @@ _MARK = ["metadata", "annotations", PAUSED_BY]
 _NUDGE = ["metadata", "annotations", "unstick.mco/nudge"]
 
 
-def pause(run: Run, name: str) -> None:
+def pause(run: Run, name: str, reason: PausedFor | None = None) -> None:
     """Pauses a pool, and marks the pause as ours.
 
     A pause that a dead run of ours left is taken over. Anyone else's is left as it is.
     """
 
+    batch = run.journal.open_batch
+    what = f"keep pool {name} paused ({reason})" if reason else f"pause pool {name}"
+    reason = reason or (PausedFor.ROLLOUT if batch and batch.paces_nodes else None)
+
     def edit(pool: Pool) -> Json:
-        if pool.paused and not pool.paused_by_run:
+        if pool.paused and not pool.paused_by_run and not run.watcher.is_ours(pool):
             return pool.raw
         run.paused.add(name)
-        return with_value(with_value(pool.raw, _PAUSED, True), _MARK, run.journal.id)
+        marked = with_value(with_value(pool.raw, _PAUSED, True), _MARK, run.journal.id)
+        return with_value(marked, REASON, reason.value if reason else None)
 
-    _edit(run, name, edit, f"pause pool {name}")
+    _edit(run, name, edit, what)
 
 
 def confirm_paused(run: Run, names: list[str]) -> None:
@@ -76,8 +82,12 @@ def unpause(run: Run, name: str, judged_target: str) -> None:
     def edit(pool: Pool) -> Json:
         if pool.paused_by_run and pool.target != judged_target:
             raise TargetMoved(f"the target of pool {name} keeps changing, so it cannot be judged")
-        unmarked = with_value(with_value(pool.raw, _MARK, None), _NUDGE, None)
-        return with_value(unmarked, _PAUSED, False) if pool.paused_by_run else unmarked
+        ours = pool.paused_by_run or run.watcher.is_ours(pool)
+        if pool.paused_for and not ours:
+            # The marks are those of a rollout that waits.
+            return with_value(pool.raw, _NUDGE, None)
+        unmarked = with_value(with_value(with_value(pool.raw, _MARK, None), _NUDGE, None), REASON, None)
+        return with_value(unmarked, _PAUSED, False) if ours else unmarked
 
     _edit(run, name, edit, f"restore the pause state of pool {name}")
     run.paused.discard(name)
@@ -95,7 +105,7 @@ def _edit(run: Run, name: str, edit: Callable[[Pool], Json], what: str) -> None:
         if current is None:
             return False
         wanted = edit(Pool(current))
-        paths = [path for path in (_PAUSED, _MARK, _NUDGE) if dig(wanted, *path) != dig(current, *path)]
+        paths = [path for path in (_PAUSED, _MARK, REASON, _NUDGE) if dig(wanted, *path) != dig(current, *path)]
         if paths:
             replace_values(run, ref, current, wanted, *paths)
         return bool(paths)

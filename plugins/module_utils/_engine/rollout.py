@@ -11,6 +11,7 @@ from .._kube import kinds
 from .._mco.pools import Pool
 from .._mco.snapshot import Snapshot
 from .run import Run
+from .window import is_too_late, rolling_pools
 
 # A pool's status trails its nodes by a few seconds.
 _GRACE_SECONDS = 3
@@ -30,10 +31,12 @@ def wait_for_rollout(run: Run, pools: Collection[str], clearing: Collection[str]
     Ends once each pool is updated or stuck, or the time is up. Returns whether nodes moved and then came to rest.
     """
     started = moving_at = time.monotonic()
-    waited = False
+    waited, limited = False, pools if run.options.finish_by else ()
 
     def unmet(snapshot: Snapshot) -> list[str]:
         nonlocal moving_at, waited
+        if any(is_too_late(run, snapshot, pool) for pool in rolling_pools(run, snapshot, limited)):
+            return []
         patient = time.monotonic() - started < run.options.settle_timeout
         critical = [item for item in run.judge(snapshot).findings if item.severity == Severity.CRITICAL]
         fading = [item for item in critical if patient and _fades(item, clearing, critical)]

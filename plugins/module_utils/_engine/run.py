@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Callable
 
@@ -11,12 +11,14 @@ from .._base.options import Options
 from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
 from .._kube.objects import Ref
+from .._mco.pools import PausedFor
 from .._mco.snapshot import Snapshot
 from .._planning.budget import RebootBudget
 from .._planning.consent import consent_holds
 from .._planning.gate import release_holds
 from .._planning.repair import Cost, Hold, Repair
 from .._planning.steps import Step
+from .._planning.timetable import NodeTime, Timetable
 from .events import leave_event
 from .journal import Journal, StepEntry, StepState
 from .journal_store import JournalStore
@@ -30,6 +32,18 @@ class Held(Refusal):
     def __init__(self, *holds: Hold) -> None:
         super().__init__("; ".join(hold.reason for hold in holds))
         self.holds = holds
+
+
+class Waiting(UnstickError):
+    """The run ends here in good order. Its pools stay paused for this reason, and the next run goes on."""
+
+    def __init__(self, reason: PausedFor, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+    @property
+    def is_failure(self) -> bool:
+        return self.reason in (PausedFor.OBSTACLE, PausedFor.FAILURE)
 
 
 @dataclass
@@ -49,6 +63,8 @@ class Run:
     paused: set[str] = field(default_factory=set)
     # Once a batch has failed and its pauses were judged: the pools that stay paused, each with the harm that it averts.
     kept_paused: dict[str, str] | None = None
+    # What an earlier run measured. It counts until this one has times of its own.
+    earlier_times: Sequence[NodeTime] = ()
 
     @property
     def options(self) -> Options:
@@ -62,6 +78,14 @@ class Run:
     def show(self) -> Callable[[str], None]:
         return self.watcher.show
 
+    @property
+    def timetable(self) -> Timetable:
+        self._note_times()
+        return Timetable(self.options, self.journal.node_times or self.earlier_times)
+
+    def _note_times(self) -> None:
+        self.journal.node_times += self.watcher.timer.collect()
+
     def perform(self, step: Step, entry: StepEntry) -> None:
         """Carry a step out, by the performer of its kind or of the nearest kind that it extends."""
         performer = next(filter(None, map(self.performers.get, type(step).__mro__)), None)
@@ -70,6 +94,7 @@ class Run:
         performer(step, entry, self)
 
     def save(self) -> None:
+        self._note_times()
         self.lease.confirm()
         self.store.save(self.journal)
 

@@ -43,10 +43,13 @@ class UndoEngine(Engine):
                 f"run {run_id} was reverting a half-way state, which must not come back: "
                 f"finish it by running undo with mco_run_id={self.undone.undoes}"
             )
-        super().__init__(api, judge, kit.with_planners([self._plan]), performers, show)
+        super().__init__(api, judge, kit.with_planners([self._plan, self._plan_aftercare]), performers, show)
 
     def _plan(self, given: PlanInput) -> Iterable[Repair]:
         return plan_undo(self.kit, record_of(self.undone), given)
+
+    def _plan_aftercare(self, given: PlanInput) -> Iterable[Repair]:
+        return (repair for plan in self.kit.aftercare for repair in plan(record_of(self.undone), given))
 
     def _run_to_give_up(self) -> Journal | None:
         return self.undone if self.undone.state == RunState.OPEN else None

@@ -61,6 +61,11 @@ class Node(KubeObject):
         return self.state == DONE and bool(self.current) and self.current == self.desired
 
     @property
+    def at_rest(self) -> bool:
+        """Whether it is Done and Ready, and the controller owes it no drain or uncordon."""
+        return self.done and self.ready and self.desired_drain == self.applied_drain
+
+    @property
     def updating(self) -> bool:
         """Whether it has an instruction to carry out, and has reported no error."""
         return not self.degraded and (self.state == WORKING or (bool(self.desired) and self.current != self.desired))

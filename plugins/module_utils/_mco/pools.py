@@ -2,11 +2,33 @@
 
 from __future__ import annotations
 
+from .._base.enums import TextEnum
 from .._kube.objects import Json, KubeObject, dig_list, dig_text, share_of
 from .._kube.selectors import selects
 
 # Set in the same write as `paused`, so that a pause of ours can always be told from someone else's.
 PAUSED_BY = "unstick.mco/paused-by"
+# Beside that mark, on a pause that is meant to last. A user who may not read journals can tell from it what a run does.
+PAUSED_FOR = "unstick.mco/paused-for"
+
+
+class PausedFor(TextEnum):
+    """Why a run keeps a pool paused."""
+
+    # A rollout is at work, or was killed.
+    ROLLOUT = "rollout"
+    # A rollout has ended its process in good order, and waits.
+    GATE = "gate"
+    APPROVAL = "approval"
+    WINDOW = "window"
+    OBSTACLE = "obstacle"
+    FAILURE = "failure"
+    # Repairs are written, and their nodes wait for the next window.
+    REPAIR_WINDOW = "repair-window"
+
+    @property
+    def rollout_waits(self) -> bool:
+        return self not in (PausedFor.ROLLOUT, PausedFor.REPAIR_WINDOW)
 
 
 class Pool(KubeObject):
@@ -28,8 +50,13 @@ class Pool(KubeObject):
 
     @property
     def paused_by_run(self) -> str:
-        """The id of our run that paused the pool, if one did."""
-        return self.pause_mark(PAUSED_BY)
+        """The id of our run that paused the pool. To every other run, a waiting rollout is like anyone else."""
+        return "" if self.paused_for and self.paused_for.rollout_waits else self.pause_mark(PAUSED_BY)
+
+    @property
+    def paused_for(self) -> PausedFor | None:
+        stated = self.annotations.get(PAUSED_FOR) if self.pause_mark(PAUSED_BY) else None
+        return next((reason for reason in PausedFor if reason == stated), None)
 
     def pause_mark(self, annotation: str) -> str:
         """The value of an annotation with which a client marks the pause as its own."""

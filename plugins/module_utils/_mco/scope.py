@@ -6,7 +6,6 @@ from .._base.errors import InputError
 from .._base.options import Options
 from .._base.text import listing
 from .nodes import Node
-from .pools import PAUSED_BY, Pool
 from .snapshot import Snapshot
 
 
@@ -19,12 +18,3 @@ def chosen_nodes(snapshot: Snapshot, options: Options) -> list[Node]:
     in_pools = {node.name for name in options.pools for node in snapshot.nodes_of(snapshot.pools[name])}
     nodes = [snapshot.nodes[name] for name in dict.fromkeys(options.nodes)] or list(snapshot.nodes.values())
     return [node for node in nodes if node.name in in_pools or not options.pools]
-
-
-def marked_pools(snapshot: Snapshot) -> dict[str, list[Pool]]:
-    """By run id, the pools that a run has paused and not released. The mark outlives an unpause by hand."""
-    marked: dict[str, list[Pool]] = {}
-    for pool in snapshot.pools.values():
-        if pool.annotations.get(PAUSED_BY):
-            marked.setdefault(str(pool.annotations[PAUSED_BY]), []).append(pool)
-    return marked

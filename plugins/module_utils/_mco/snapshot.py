@@ -60,6 +60,8 @@ class Snapshot:
     server: str = ""
     # The ids of this collection's unfinished runs. None where their journals were not read.
     open_runs: tuple[str, ...] | None = None
+    # Whether some run holds the Lease. It is read only for a diagnosis, and only where a rollout has paused a pool.
+    lease_is_live: bool = False
     # The pools and nodes that a dump's own objects show to be absent from it. Such a dump is never healthy.
     mismatches: tuple[str, ...] = ()
     # The kinds that the API server does not have. A dump cannot tell.

@@ -63,6 +63,8 @@ EXECUTION: Json = {
     "approved_plan": {"type": "raw"},
     "timeout": {"type": "int", "default": Options.timeout},
     "settle_timeout": {"type": "int", "default": Options.settle_timeout},
+    "finish_by": {"type": "str"},
+    "node_time": {"type": "int"},
 }
 
 HOST_ACCESS: Json = {

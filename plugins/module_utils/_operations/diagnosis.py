@@ -12,6 +12,7 @@ from .._diagnosis.diagnose import Judge
 from .._kube import kinds
 from .._kube.api import Api
 from .._kube.objects import Json
+from .._mco.runs import runs_to_finish
 from .._mco.snapshot import Snapshot
 from .._planning.offers import with_offers
 from .._planning.plan import Plan, make_plan
@@ -48,15 +49,16 @@ def examine(call: Call) -> Json:
 def plan_for(call: Call, snapshot: Snapshot, judge: Judge) -> Plan:
     """The plan that remediate would follow."""
     diagnosis = judge(snapshot)
-    if diagnosis.error or not diagnosis.findings:
+    # While a rollout is at work, no repair could get the Lease.
+    if diagnosis.error or not diagnosis.findings or snapshot.lease_is_live:
         return Plan()
 
     journal = None
-    if snapshot.open_runs:
+    if snapshot.open_runs and (run_ids := runs_to_finish(snapshot)):
         from .._engine.journal_store import JournalStore
 
         with Api(call.params) as api:
-            journal = JournalStore(api, repair_kit().step_types).unfinished()
+            journal = JournalStore(api, repair_kit().step_types).unfinished(run_ids)
     plan = make_plan(snapshot, judge, repair_kit(), unfinished=journal.remainder() if journal else None)
     return with_offers(plan, snapshot, judge, repair_kit())
 

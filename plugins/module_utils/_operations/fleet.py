@@ -14,9 +14,11 @@ def _control_node_only(call: Call) -> Json:
 
 _RESULTS_OF = {
     "type": "str",
-    "choices": ["health_check", "remediate", "artifacts", "preflight"],
+    "choices": ["health_check", "remediate", "artifacts", "preflight", "rollout"],
     "default": "health_check",
 }
 
 FLEET_REPORT = Operation({"results_of": _RESULTS_OF, "report_dir": REPORTING["report_dir"]}, _control_node_only)
-FLEET_WAVES = Operation({"canaries": NAMES, "wave_size": {"type": "int", "default": 5}}, _control_node_only)
+WAVES: Json = {"canaries": NAMES, "wave_size": {"type": "int", "default": 5}}
+_TRIAGED_BY = {"type": "str", "choices": ["remediate", "rollout"], "default": "remediate"}
+FLEET_WAVES = Operation({**WAVES, "results_of": _TRIAGED_BY}, _control_node_only)

@@ -25,9 +25,10 @@ from .operation import Call, Operation
 from .reading import cluster_name, judge_of, read_snapshot
 
 CHANGE: Json = {"manifests": {"type": "raw"}, "deletions": {"type": "raw"}}
+LIMITS: Json = {"allow_unjudged": {"type": "bool", "default": False}}
 _GATE: Json = {
     "target_version": {"type": "str"},
-    "allow_unjudged": {"type": "bool", "default": False},
+    **LIMITS,
     "reject_reboots_over": {"type": "int"},
     "reject_control_plane": {"type": "bool", "default": False},
 }

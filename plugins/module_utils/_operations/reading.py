@@ -11,10 +11,11 @@ from .._base.options import NotGiven, Options
 from .._diagnosis.diagnose import Judge
 from .._kube.api import Api
 from .._kube.kinds import Kind
+from .._kube.objects import parse_time
 from .._mco.generators.registry_files import fault_of
 from .._mco.snapshot import Snapshot
 from .._sources.live import read_cluster_cached, with_logs
-from .._sources.runs import with_open_runs
+from .._sources.runs import with_lease, with_open_runs
 from .._subjects.catalogue import RULE_IDS, RULES
 
 
@@ -25,7 +26,7 @@ def read_snapshot(params: Mapping[str, Any], bodies: Iterable[str] = (), context
         return read_dump(params["source"], bodies)
     with Api(params) as api:
         snapshot = read_cluster_cached(api, bodies, context)
-        return snapshot if snapshot.error else with_open_runs(api, with_logs(api, snapshot))
+        return snapshot if snapshot.error else with_lease(api, with_open_runs(api, with_logs(api, snapshot)))
 
 
 def cluster_name(params: Mapping[str, Any]) -> str:
@@ -50,9 +51,11 @@ def options_of(params: Mapping[str, Any]) -> Options:
     for name, form in (("revert", "Kind"), ("restart_workloads", "namespace"), ("delete_pods", "namespace")):
         if odd := [item for item in getattr(options, name) if not re.fullmatch(r"[^/\s]+/[^/\s]+", item)]:
             raise InputError(f"mco_{name}: write {', '.join(odd)} as {form}/name")
-    for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout", "reject_reboots_over"):
+    for name in ("max_reboots", "stuck_after", "timeout", "settle_timeout", "reject_reboots_over", "soak", "node_time"):
         if (getattr(options, name) or 0) < 0:
             raise InputError(f"mco_{name} cannot be negative")
+    if options.finish_by and not parse_time(options.finish_by):
+        raise InputError("mco_finish_by must be an ISO time with its zone, such as 2027-01-09T05:00:00+01:00")
     return options
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Callable
 
 from .._base.errors import Refusal, UnstickError
@@ -12,6 +13,7 @@ from .._base.redaction import scrub
 from .._engine.engine import Engine, Outcome
 from .._kube.api import Api
 from .._kube.objects import Json
+from .._mco.runs import runs_in_order
 from .._mco.topology import identity_of
 from .._planning.offers import with_offers
 from .._planning.repair import Planner, Repair, Stage
@@ -42,24 +44,40 @@ def run_repairs(
     rules: Sequence[str] = (),
     conclude: Callable[[Outcome], Json] | None = None,
 ) -> Json:
+    judge, kit = judge_of(call.params), repair_kit().with_planners(planners)
+
+    def repair(api: Api) -> Json:
+        outcome = outcome_of(Engine(api, judge, kit, performers(), call.show), call.check_mode)
+        return conclude(outcome) if conclude else result_of(call, outcome, rules)
+
+    return on_cluster(call, repair)
+
+
+def on_cluster(call: Call, work: Callable[[Api], Json]) -> Json:
+    """The result of the work, or the status `unknown` where the cluster could not be read."""
     if call.params["source"]:
         raise Refusal(
             "a dump can only be diagnosed: unset mco_source to repair a cluster, or run health_check for the plan"
         )
-    judge, engine, server = judge_of(call.params), None, ""
+    server = ""
     try:
         with Api(call.params) as api:
             server = api.server
-            engine = Engine(api, judge, repair_kit().with_planners(planners), performers(), call.show)
-            outcome = engine.preview() if call.check_mode else engine.repair()
+            return work(api)
     except UnstickError as error:
-        if engine is None:
-            report = unknown_report(cluster_name(call.params), str(error), live=True, server=server)
-            return judged(report, failure_of(report, call.params["fail_on"]))
-        outcome = engine.outcome
-        outcome.error = str(error)
-    outcome.plan = with_offers(outcome.plan, outcome.snapshot, judge, repair_kit().with_planners(planners))
-    return conclude(outcome) if conclude else result_of(call, outcome, rules)
+        report = unknown_report(cluster_name(call.params), str(error), live=True, server=server)
+        return judged(report, failure_of(report, call.params["fail_on"]))
+
+
+def outcome_of(engine: Engine, check_mode: bool) -> Outcome:
+    """Runs the engine. A refusal becomes the outcome's error."""
+    try:
+        outcome = engine.preview() if check_mode else engine.repair()
+    except UnstickError as error:
+        outcome = replace(engine.outcome, error=str(error))
+    plan = with_offers(outcome.plan, outcome.snapshot, engine.judge, engine.kit)
+    seen = engine.watcher.as_others_see(outcome.snapshot)
+    return replace(outcome, plan=plan, snapshot=seen, diagnosis=engine.judge(seen))
 
 
 def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
@@ -71,6 +89,8 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
         "reboots": outcome.reboots,
         "reboots_released": outcome.reboots_released,
         "error": outcome.error,
+        "waits_for": _waits_for(outcome),
+        "node_times": [times._asdict() for times in outcome.journal.node_times] if outcome.journal else [],
     }
     # A preview cannot know how the cluster will be judged after its repairs.
     verdict = "" if call.check_mode and outcome.done else _verdict(call, report, rules)
@@ -79,6 +99,11 @@ def result_of(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
         held = [repair for repair in outcome.plan.repairs if repair.holds] if call.check_mode else []
         result["diff"] = [part for repair in (*outcome.done, *held) for part in _diffs(repair)]
     return result
+
+
+def _waits_for(outcome: Outcome) -> str:
+    reason = runs_in_order(outcome.snapshot).get(outcome.journal.id) if outcome.journal else None
+    return reason.value if reason else ""
 
 
 def _verdict(call: Call, report: Json, rules: Sequence[str]) -> str:
@@ -105,21 +130,25 @@ def _diffs(repair: Repair) -> Iterator[Json]:
             "after": after,
         }
     if repair.reboots:
-        yield {"prepared": f"drain or reboot {', '.join(repair.reboots)}{held}\n"}
+        yield {"prepared": f"drain or reboot {', '.join(repair.details.get('order') or repair.reboots)}{held}\n"}
 
 
 def _repair_or_triage(call: Call, planners: Sequence[Planner], rules: Sequence[str]) -> Json:
     if not call.params["triage"]:
         return run_repairs(call, planners, rules)
     preview = call._replace(check_mode=True)
-    return run_repairs(preview, planners, conclude=lambda outcome: _triaged(call, outcome, rules))
+    return run_repairs(preview, planners, conclude=lambda outcome: triaged(call, outcome, rules, is_due(call, outcome)))
 
 
-def _triaged(call: Call, outcome: Outcome, rules: Sequence[str]) -> Json:
-    """A cluster that is due is judged in its wave. One that is not as approved is due too: it must stop the waves."""
+def is_due(call: Call, outcome: Outcome) -> bool:
+    """A cluster that is not as approved is due too: it must stop the waves."""
     options = options_of(call.params)
     left_out = any(isinstance(value, NotGiven) for value in (options.approved_plan, options.cluster_id))
-    due = bool(outcome.done or outcome.unfinished or (outcome.error and not left_out))
+    return bool(outcome.done or outcome.unfinished or (outcome.error and not left_out))
+
+
+def triaged(call: Call, outcome: Outcome, rules: Sequence[str], due: bool) -> Json:
+    """A cluster that is due is judged in its wave."""
     result = result_of(call._replace(check_mode=call.check_mode or due, diff=call.diff and not due), outcome, rules)
     kept, report = result, result["report"]
     if due:

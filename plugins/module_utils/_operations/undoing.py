@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 
-from .._base.errors import InputError, Refusal, UnstickError
+from .._base.errors import InputError, Refusal
 from .._engine.journal import Journal
 from .._engine.journal_store import JournalStore
 from .._engine.undoing import UndoEngine, record_of
 from .._kube.api import Api
 from .._kube.objects import Json
-from .._planning.offers import with_offers
 from .._planning.repair import HoldCode
 from .._planning.undo import not_undone
 from .._sources.runs import RunState
@@ -18,7 +17,7 @@ from .._subjects.catalogue import performers, repair_kit
 from .arguments import HOST_ACCESS, REPAIRING
 from .operation import Call, Operation
 from .reading import judge_of
-from .repairing import result_of
+from .repairing import outcome_of, result_of
 
 _RUN_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 
@@ -33,12 +32,7 @@ def _undo(call: Call) -> Json:
         if not run_id:
             return {"runs": _runs(JournalStore(api, kit.step_types)), "server": api.server}
         engine = UndoEngine(api, judge, kit, performers(), run_id, call.show)
-        try:
-            outcome = engine.preview() if call.check_mode else engine.repair()
-        except UnstickError as error:
-            outcome = engine.outcome
-            outcome.error = str(error)
-    outcome.plan = with_offers(outcome.plan, outcome.snapshot, judge, engine.kit)
+        outcome = outcome_of(engine, call.check_mode)
     holds = [hold for repair in outcome.plan.repairs for hold in repair.holds]
     refusals = [hold.reason for hold in holds if hold.code is HoldCode.CHANGED_SINCE]
     outcome.error = outcome.error or "; ".join(refusals)

@@ -9,7 +9,7 @@ from typing import Callable, NamedTuple
 from .._base.options import Options
 from .._mco.snapshot import Snapshot
 from .repair import Hold, PlanInput, Planner, Repair
-from .run_record import RecordedStep
+from .run_record import RecordedStep, RunRecord
 from .steps import Create, Delete, Patch, Step
 
 # The holds for a repair, given the cluster that it would leave.
@@ -20,6 +20,8 @@ Review = Callable[[Snapshot, Snapshot, Options], "Guard | None"]
 Describer = Callable[[Snapshot, Repair], Repair]
 # The holds for the steps with which `undo` would revert a repair.
 UndoGuard = Callable[[PlanInput, Sequence[Step]], Iterable[Hold]]
+# The repairs that `undo` makes after it has reverted a run's writes.
+Aftercare = Callable[[RunRecord, PlanInput], Iterable[Repair]]
 
 
 class Reverter(NamedTuple):
@@ -42,6 +44,7 @@ class RepairKit:
     describers: Sequence[Describer] = ()
     reverters: Sequence[Reverter] = ()
     undo_guards: Sequence[UndoGuard] = ()
+    aftercare: Sequence[Aftercare] = ()
 
     @classmethod
     def joined(cls, kits: Sequence[RepairKit]) -> RepairKit:

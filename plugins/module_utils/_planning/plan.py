@@ -12,7 +12,7 @@ from .._diagnosis.findings import Diagnosis, Finding, Severity
 from .._kube import kinds
 from .._kube.objects import Json
 from .._mco.render.forecast import forecast
-from .._mco.scope import marked_pools
+from .._mco.runs import runs_to_finish
 from .._mco.snapshot import Snapshot
 from .budget import RebootBudget, rollout_cost, rollout_reboots
 from .consent import ALLOW_CONTROL_PLANE, MAX_REBOOTS, consent_holds, control_plane_nodes
@@ -65,7 +65,7 @@ def make_plan(
     budget, planners = budget or RebootBudget(), kit.planners
     if unfinished:
         planners = [lambda given: [finishing(snapshot, unfinished, kit.describers)], *planners]
-    elif snapshot.open_runs is None and (marked := marked_pools(snapshot)):
+    elif snapshot.open_runs is None and (marked := runs_to_finish(snapshot)):
         # What else is wrong cannot be told from a half-way state.
         planners = [lambda given: [finishing_unread(snapshot, max(marked))]]
 
@@ -238,7 +238,8 @@ def _changes_the_forecast(repair: Repair) -> bool:
 def _released_pools(repair: Repair, before: Snapshot, after: Snapshot) -> list[str]:
     """The pools that a config repair unpauses, and those whose rendering it frees."""
     ours = repair.resumes.earlier_targets if repair.resumes else repair.pools
-    return [name for name, pool in after.pools.items() if name in ours or pool.target != before.pools[name].target]
+    known = {name: pool for name, pool in after.pools.items() if name in before.pools}
+    return [name for name, pool in known.items() if name in ours or pool.target != before.pools[name].target]
 
 
 def _overlap(limit: Sequence[str], names: Sequence[str]) -> bool:

@@ -33,6 +33,8 @@ class Step:
     atomic: ClassVar[bool] = False
     # Whether its write can let nodes go on to another config, with no pause in between. The gate then comes first.
     frees_nodes: ClassVar[bool] = False
+    # Whether it hands the change to the nodes itself. Until it is done, its pools must stay paused.
+    paces_nodes: ClassVar[bool] = False
     # Whether its write to a node cannot take that node down.
     spares_node: ClassVar[bool] = False
 

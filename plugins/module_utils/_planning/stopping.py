@@ -35,6 +35,8 @@ def harm_of_unpausing(snapshot: Snapshot, judge: Judge, pool: Pool, earlier_targ
     """Empty where the nodes would stay as they are, or get the whole result in one update."""
     if hold := unpause_hold(snapshot, judge, pool, earlier_target):
         return hold.reason
+    if progress.changed_inputs and any(step.paces_nodes for left in progress.left for step in left.steps):
+        return "all its nodes would get the change, with no canary"
     lag, backlog = render_lag(snapshot, pool), _backlog(snapshot, pool)
     if pool.target != earlier_target and nodes_to_update(snapshot, pool) and (lag or backlog):
         return f"{_TWICE}: its target has moved, but {[*lag, *backlog][0]}"

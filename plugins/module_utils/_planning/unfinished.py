@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._diagnosis.findings import RUN_UNFINISHED
-from .._mco.scope import marked_pools
+from .._diagnosis.findings import RUN_IN_PROGRESS, RUN_UNFINISHED
+from .._mco.runs import marked_pools, runs_in_order
 from .._mco.snapshot import Snapshot
 from .kit import Describer
 from .repair import Repair, Resumption, Stage
@@ -36,7 +36,7 @@ def finishing(snapshot: Snapshot, run: UnfinishedRun, describers: Sequence[Descr
         run.id,
         stage,
         f"finish run {run.id}: {'; '.join(what)}",
-        findings=(f"{RUN_UNFINISHED}:{run.id}", *(name for repair in left for name in repair.findings)),
+        findings=(_finding_of(snapshot, run.id), *(name for repair in left for name in repair.findings)),
         steps=steps,
         checks=tuple(check for repair in left for check in repair.checks),
         pools=tuple(run.targets) or tuple(name for repair in left for name in repair.pools),
@@ -59,13 +59,17 @@ def finishing_unread(snapshot: Snapshot, run_id: str) -> Repair:
         run_id,
         Stage.CONFIG,
         f"finish run {run_id}",
-        findings=(f"{RUN_UNFINISHED}:{run_id}",),
+        findings=(_finding_of(snapshot, run_id),),
         pools=tuple(pool.name for pool in pools),
         reboots=tuple(node.name for pool in pools for node in snapshot.nodes_of(pool)),
         notes=("its journal was not read, so its reboots are an upper bound; remediate --check shows its steps",),
         details={"journal_read": False},
         resumes=Resumption({}, unread=True),
     )
+
+
+def _finding_of(snapshot: Snapshot, run_id: str) -> str:
+    return f"{RUN_IN_PROGRESS if run_id in runs_in_order(snapshot) else RUN_UNFINISHED}:{run_id}"
 
 
 def earlier_targets(snapshot: Snapshot, recorded: Mapping[str, str], writes_left: bool) -> dict[str, str]:

@@ -9,13 +9,14 @@ from typing import cast
 
 from .._base.text import count
 from .._kube import kinds
+from .._kube.objects import timestamp
 from .._mco.daemon.progress import rollout_pending
 from .._mco.machine_configs import MachineConfig, pool_name_of
 from .._mco.pools import Pool
 from .._mco.render.attribution import Contribution, contributions
 from .._mco.snapshot import Snapshot
 from .differences import describe_difference
-from .report import object_json, timestamp
+from .report import object_json
 from .report_types import ChangeSourceJson, RolloutJson
 
 # A source is written a few seconds before its config is rendered, and a generator can lag.

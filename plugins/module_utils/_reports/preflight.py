@@ -37,7 +37,7 @@ def preflight_report(cluster: str, verdict: Verdict, plan: Plan, manifests: Sequ
         "preflight": {
             "mode": PreflightMode.CHANGE if manifests else PreflightMode.UPGRADE,
             "judged": [_manifest_json(item) for item in manifests if id(item) not in left_out],
-            "not_judged": [_left_out_json(item, why) for item, why in verdict.not_judged],
+            "not_judged": [left_out_json(item, why) for item, why in verdict.not_judged],
         },
     }
     return dict(report)
@@ -48,7 +48,7 @@ def _manifest_json(item: Manifest) -> ManifestJson:
     return cast(ManifestJson, {**item.ref.as_json(), "origin": item.origin, "delete": item.delete, **known})
 
 
-def _left_out_json(item: Manifest, why: str) -> ManifestJson:
+def left_out_json(item: Manifest, why: str) -> ManifestJson:
     unrelated = not (item.watched or item.left_out)
     return {**_manifest_json(item), "why": why, "unopened": item.unopened, "unrelated": unrelated}
 

@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 from typing import cast
 
 from .._diagnosis.findings import Diagnosis, Finding, Status
-from .._kube.objects import Json, Ref
+from .._kube.objects import Json, Ref, timestamp
 from .._mco.nodes import Node
 from .._mco.pools import Pool
 from .._mco.releases import NEWEST_KNOWN, is_beyond_tables
@@ -69,10 +69,6 @@ def unknown_report(cluster: str, error: str, live: bool, server: str = "") -> Js
     report = build_report(cluster, nothing, Diagnosis(Status.UNKNOWN, error=error), Plan())
     # Action plugins hand it to Ansible unscrubbed, and Ansible takes no enums.
     return {**report, "status": Status.UNKNOWN.value}
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def object_json(ref: Ref) -> ObjectJson:

@@ -21,6 +21,20 @@ class PreflightMode(TextEnum):
     UPGRADE = "upgrade"
 
 
+class RolloutState(TextEnum):
+    """Where a run of `rollout` has left its change."""
+
+    # The cluster had it already.
+    UNCHANGED = "unchanged"
+    PLANNED = "planned"
+    REFUSED = "refused"
+    WAITING = "waiting"
+    # It is applied, a node failed or something is in the way, and the pools stay paused.
+    STOPPED = "stopped"
+    TAKEN_BACK = "taken_back"
+    DONE = "done"
+
+
 # Python 3.9 has no NotRequired, so a type with optional keys takes its required ones from a base.
 class _ObjectKeys(TypedDict):
     kind: str
@@ -156,8 +170,20 @@ class _RunKeys(TypedDict):
     error: str
 
 
+class NodeTimeJson(TypedDict):
+    node: str
+    pool: str
+    action: str
+    started_at: str
+    seconds: int
+    drain_seconds: int | None
+    reboot_seconds: int | None
+
+
 class RunJson(_RunKeys, total=False):
     reboots_released: int
+    waits_for: str
+    node_times: list[NodeTimeJson]
 
 
 class ImpactJson(TypedDict):
@@ -221,6 +247,27 @@ class RolloutJson(TypedDict):
     untraced: list[str]
 
 
+class RolloutFailureJson(TypedDict):
+    why: str
+    nodes: list[str]
+    culprits: list[str]
+    finding: str
+    taken_back_by: str
+
+
+class StagingJson(TypedDict):
+    state: RolloutState
+    run_id: str
+    paused_pools: list[str]
+    canaries: list[str]
+    at_gate: str
+    moved: list[str]
+    passed: list[str]
+    left: list[str]
+    not_applied: list[ManifestJson]
+    failure: RolloutFailureJson | None
+
+
 class _ReportKeys(TypedDict):
     schema_version: int
     cluster: str
@@ -245,6 +292,7 @@ class Report(_ReportKeys, total=False):
     history_limits: list[str]
     drift_checked: bool
     run: RunJson
+    rollout: StagingJson
     impact: list[ImpactJson]
     preflight: PreflightJson
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from .._base.enums import TextEnum
 from .._kube.api import Api, ApiError
-from .._kube.kinds import MCO_NAMESPACE, SECRET
-from .._kube.objects import dig_text
+from .._kube.kinds import LEASE, MCO_NAMESPACE, SECRET
+from .._kube.objects import Json, dig_text, parse_time
+from .._mco.pools import PausedFor
 from .._mco.snapshot import Snapshot
 
 RUN_LABEL, STATE_LABEL, DIGEST_LABEL = "unstick.mco/run", "unstick.mco/state", "unstick.mco/digest"
+LEASE_NAME, LEASE_SECONDS = "unstick-mco", 60
+LEASE_PATH = LEASE.path(LEASE_NAME, MCO_NAMESPACE)
 
 
 class RunState(TextEnum):
@@ -36,3 +40,17 @@ def with_open_runs(api: Api, snapshot: Snapshot) -> Snapshot:
             raise
     why = "this user may not list the journals, so only a run that left its mark on a pool is seen"
     return replace(snapshot, gaps={**snapshot.gaps, SECRET.name: why})
+
+
+def with_lease(api: Api, snapshot: Snapshot) -> Snapshot:
+    """The snapshot, knowing whether a rollout is at work. Where the Lease may not be read, it counts as killed."""
+    if any(pool.paused_for is PausedFor.ROLLOUT for pool in snapshot.pools.values()):
+        with contextlib.suppress(ApiError):
+            lease = api.get(LEASE_PATH)
+            return replace(snapshot, lease_is_live=bool(lease and not has_run_out(api, lease)))
+    return snapshot
+
+
+def has_run_out(api: Api, lease: Json) -> bool:
+    renewed = parse_time(dig_text(lease, "spec", "renewTime"))
+    return renewed is None or (api.now() - renewed).total_seconds() >= LEASE_SECONDS

@@ -24,6 +24,7 @@ from .images.subject import SUBJECT as IMAGES
 from .machines.subject import SUBJECT as MACHINES
 from .pools.subject import SUBJECT as POOLS
 from .operator.subject import SUBJECT as OPERATOR
+from .rollouts.subject import SUBJECT as ROLLOUTS
 from .runs.subject import SUBJECT as RUNS
 from .preflight.subject import SUBJECT as PREFLIGHT
 # isort: on

@@ -7,7 +7,12 @@ import re
 from typing import Any
 
 # By module. Only a health check's plan can have been approved, so a repair's summary must not pass for one.
-PREFIXES = {"health_check": "mco_check_", "remediate": "mco_repair_", "preflight": "mco_preflight_"}
+PREFIXES = {
+    "health_check": "mco_check_",
+    "remediate": "mco_repair_",
+    "preflight": "mco_preflight_",
+    "rollout": "mco_rollout_",
+}
 _TEMPLATE_START = re.compile(r"\{(?=[{%#])|#(?=jinja2:)")
 
 

@@ -8,8 +8,8 @@ from typing import cast
 
 from ...module_utils._base.text import count, listing
 from ...module_utils._diagnosis.findings import Severity, Status
-from ...module_utils._kube.objects import Json
-from ...module_utils._reports.report import SCHEMA_VERSION, timestamp
+from ...module_utils._kube.objects import Json, timestamp
+from ...module_utils._reports.report import SCHEMA_VERSION
 from ...module_utils._reports.report_types import (
     FindingJson,
     RepairJson,

@@ -13,13 +13,13 @@ from ...module_utils._reports.report_types import (
     RepairJson,
     Report,
     ReportData,
-    RunJson,
+    RolloutState,
     as_report,
 )
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table
-from .wording import hold_line, notes_of, place_of, repair_line, server_words
+from .wording import hold_line, notes_of, place_of, repair_line, rollout_facts, server_words
 
 _MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3
 _MOST_COMMANDS = 4
@@ -36,7 +36,7 @@ def render_screen(data: ReportData, invocation: Invocation, state: str = "") -> 
         *(line for chain in chains for line in _cause_lines(chain, report)),
         *(labelled(label.upper(), text) for label, text in notes_of(report)),
         *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
-        *_run_lines(report.get("run")),
+        *_run_lines(report),
         *_plan_lines(report["plan"]["repairs"]),
         *_next_lines(report, invocation),
         *_skipped_lines(report),
@@ -117,13 +117,17 @@ def _cause_lines(chain: Sequence[FindingJson], report: Report) -> Iterator[str]:
     yield from (f"{'ADVICE':<9}{one_line(advice)}" for advice in advice_of(chain, report)[:_MOST_ADVICE])
 
 
-def _run_lines(run: RunJson | None) -> Iterator[str]:
+def _run_lines(report: Report) -> Iterator[str]:
+    run = report.get("run")
+    yield from (labelled(label.upper(), text) for label, text in rollout_facts(report))
     if not run or run["check_mode"]:
         return
     for repair in run["repairs"]:
         yield labelled("DONE", repair["summary"])
     if run["id"]:
-        yield labelled("", f"{count(run['reboots'], 'reboot')} caused; undo takes -e mco_run_id={run['id']}")
+        is_back = "rollout" in report and report["rollout"]["state"] == RolloutState.TAKEN_BACK
+        undo = "" if is_back else f"; undo takes -e mco_run_id={run['id']}"
+        yield labelled("", f"{count(run['reboots'], 'reboot')} caused{undo}")
 
 
 def _skipped_lines(report: Report) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.enums import TextEnum
-from ...module_utils._base.text import count, listing, short
+from ...module_utils._base.text import count, duration, listing, short
 from ...module_utils._diagnosis.findings import Severity
 from ...module_utils._reports.report_types import (
     HoldJson,
@@ -16,6 +16,7 @@ from ...module_utils._reports.report_types import (
     RepairJson,
     Report,
     RolloutJson,
+    RolloutState,
     RunJson,
 )
 from .chains import held_findings, serious_findings
@@ -112,6 +113,7 @@ def facts(cluster: Report) -> Iterator[tuple[str, str]]:
         ("Plan digest", cluster["plan"]["digest"] if cluster["plan"]["repairs"] else ""),
         *(("Held" if item["held"] else "Planned", repair_line(item)) for item in cluster["plan"]["repairs"]),
         *(_run_facts(cluster["run"]) if "run" in cluster else ()),
+        *rollout_facts(cluster),
         *notes_of(cluster),
         *(("Ignored", item["summary"]) for item in cluster["findings"] if item["ignored"]),
         ("Skipped", listing(dict.fromkeys(item["rule"] for item in cluster["skipped"])) if cluster["pools"] else ""),
@@ -122,6 +124,31 @@ def facts(cluster: Report) -> Iterator[tuple[str, str]]:
 def _run_facts(run: RunJson) -> list[tuple[str, str]]:
     done = [] if run["check_mode"] else run["repairs"]
     return [("Run", run["id"]), *(("Done", repair_line(item)) for item in done), ("Run failed", run["error"])]
+
+
+def rollout_facts(cluster: Report) -> Iterator[tuple[str, str]]:
+    if "rollout" not in cluster:
+        return
+    rollout, failure = cluster["rollout"], cluster["rollout"]["failure"]
+    if failure:
+        yield "Failed" if failure["culprits"] else "Stopped", failure["why"]
+        yield from [("Culprit", listing(failure["culprits"]))] if failure["culprits"] else ()
+    passed = f"{count(len(rollout['passed']), 'node')} passed, {len(rollout['left'])} to go"
+    paused = f"{passed}; {listing(rollout['paused_pools'], 20)} must stay paused"
+    told = {
+        RolloutState.UNCHANGED: "the cluster has this change already",
+        RolloutState.WAITING: f"it waits: {paused}",
+        RolloutState.STOPPED: f"it has stopped: {paused}",
+        RolloutState.TAKEN_BACK: f"it was taken back, and had reached {listing(rollout['moved']) or 'no node'}",
+        RolloutState.DONE: f"it is done: {count(len(rollout['passed']), 'node')} passed",
+    }
+    yield from (("Rollout", text) for state, text in told.items() if state == rollout["state"])
+    if times := cluster["run"].get("node_times") if "run" in cluster else None:
+        slowest = max(times, key=lambda item: item["seconds"])
+        yield "Slowest", f"{slowest['node']} took {duration(slowest['seconds'])}; the report has each node's times"
+    if left_out := rollout["not_applied"]:
+        names = listing(f"{item['kind']}/{item['name']}" for item in left_out)
+        yield "Left out", f"{names}: {left_out[0]['why']}"
 
 
 def time_words(rollout: RolloutJson) -> str:

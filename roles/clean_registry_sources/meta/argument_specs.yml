@@ -95,6 +95,12 @@ argument_specs:
           - warning
           - never
         default: critical
+      clean_registry_sources_finish_by:
+        description:
+          - An ISO time with its zone. No node is started that is not expected to be back by then.
+          - The pools of the other nodes stay paused, the status is V(progressing), and the next run goes on.
+          - Falls back to C(mco_finish_by).
+        type: str
       clean_registry_sources_host:
         description:
           - The URL of the API server. With C(clean_registry_sources_kubeconfig) or C(clean_registry_sources_context),
@@ -137,6 +143,12 @@ argument_specs:
           - Hosts, domains and networks to reach without the proxy, separated by commas.
           - Falls back to C(mco_no_proxy).
         type: str
+      clean_registry_sources_node_time:
+        description:
+          - Seconds that a node's update is taken to last, until one has been measured in this cluster.
+          - By default 900 with a reboot, 300 with only a drain, and 60 with neither.
+          - Falls back to C(mco_node_time).
+        type: int
       clean_registry_sources_nodes:
         description:
           - Limit repairs to these nodes. A config repair that would reboot another node is held.

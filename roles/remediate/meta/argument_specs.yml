@@ -110,6 +110,12 @@ argument_specs:
           - warning
           - never
         default: critical
+      remediate_finish_by:
+        description:
+          - An ISO time with its zone. No node is started that is not expected to be back by then.
+          - The pools of the other nodes stay paused, the status is V(progressing), and the next run goes on.
+          - Falls back to C(mco_finish_by).
+        type: str
       remediate_host:
         description:
           - The URL of the API server. With C(remediate_kubeconfig) or C(remediate_context), it replaces that cluster's
@@ -176,6 +182,12 @@ argument_specs:
           - Hosts, domains and networks to reach without the proxy, separated by commas.
           - Falls back to C(mco_no_proxy).
         type: str
+      remediate_node_time:
+        description:
+          - Seconds that a node's update is taken to last, until one has been measured in this cluster.
+          - By default 900 with a reboot, 300 with only a drain, and 60 with neither.
+          - Falls back to C(mco_node_time).
+        type: int
       remediate_nodes:
         description:
           - Limit repairs to these nodes. A config repair that would reboot another node is held.
@@ -476,6 +488,12 @@ argument_specs:
           - warning
           - never
         default: critical
+      remediate_finish_by:
+        description:
+          - An ISO time with its zone. No node is started that is not expected to be back by then.
+          - The pools of the other nodes stay paused, the status is V(progressing), and the next run goes on.
+          - Falls back to C(mco_finish_by).
+        type: str
       remediate_host:
         description:
           - The URL of the API server. With C(remediate_kubeconfig) or C(remediate_context), it replaces that cluster's
@@ -542,6 +560,12 @@ argument_specs:
           - Hosts, domains and networks to reach without the proxy, separated by commas.
           - Falls back to C(mco_no_proxy).
         type: str
+      remediate_node_time:
+        description:
+          - Seconds that a node's update is taken to last, until one has been measured in this cluster.
+          - By default 900 with a reboot, 300 with only a drain, and 60 with neither.
+          - Falls back to C(mco_node_time).
+        type: int
       remediate_nodes:
         description:
           - Limit repairs to these nodes. A config repair that would reboot another node is held.

@@ -18,6 +18,13 @@
       ansible.builtin.import_tasks: "{{ role_path }}/../remediate/tasks/call.yml"
       vars:
         __mco_stage: repair
+
+    - name: Ask your gate, if a canary waits for it
+      ansible.builtin.include_tasks:
+        file: "{{ role_path }}/../rollout/tasks/gate.yml"
+        apply:
+          tags: [repair]
+      when: __mco_call.at_gate | default('') != ''
   always:
     - name: Run your tasks after the repair
       ansible.builtin.include_tasks:

@@ -6,6 +6,7 @@ from tests.integration import everyday
 from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.config_cases import owners, targets
 from tests.integration.nodes import operate
+from tests.integration.rollout.changes import DEADLY, MAX_PODS, MOTD
 from tests.lab import scenarios
 from tests.lab.kinds import MCO_NAMESPACE
 from tests.lab.manifests import kubelet_config, machine_config, runtime_config
@@ -31,6 +32,8 @@ class Case(NamedTuple):
     # Whether undo leads all the way back: reboots, deleted pods and pruned configs stay.
     reversible: bool = True
     nodes: dict = NODES
+    # Whether the run is meant to fail, and to leave the cluster as it found it.
+    fails: bool = False
 
     def load(self, lab):
         """Returns the module's options."""
@@ -104,6 +107,15 @@ def single_node(lab):
     return {}
 
 
+def site(lab):
+    scenarios.create(lab, MOTD, machine_config("50-old", "worker", {"/etc/old": "old\n"}))
+
+
+SITE_CHANGE = {
+    "manifests": [machine_config("50-motd", "worker", {"/etc/motd": "Goodbye\n"})],
+    "deletions": ["MachineConfig/50-old"],
+    "soak": 0,
+}
 EDITED_SITE = Scenario(everyday.site_config, everyday.broken_edit)
 TWO_CONFIGS = Scenario(two_kubelet_configs)
 CASES = {
@@ -146,6 +158,11 @@ CASES = {
     "wedged_ostree": on_nodes("recover_nodes", everyday.wedged_ostree, "4.20"),
     "damaged_record": on_nodes("recover_nodes", everyday.damaged_record, "4.20"),
     "single_node": Case("remediate", "healthy", "4.20", {"allow_downtime": True}, single_node, False, {"master": 1}),
+    "rollout": Case("rollout", "healthy", "4.20", {"manifests": [MOTD, MAX_PODS], "soak": 0}, nodes=operate.SMALL),
+    "rollout_edit": Case("rollout", Scenario(site), "4.20", SITE_CHANGE, nodes={"master": 0, "worker": 1}),
+    "rollout_deadly": on_nodes("rollout", "healthy", "4.20", manifests=[DEADLY], soak=0, stuck_after=3)._replace(
+        fails=True
+    ),
 }
 
 
@@ -227,7 +244,7 @@ def undisturbed_end(lab, name):
     if name not in _undisturbed:
         case = CASES[name]
         result = call(operation_of(case.module), lab, **case.load(lab))
-        assert result["changed"] and not result.get("failed"), result.get("msg")
+        assert result["changed"] and bool(result.get("failed")) == case.fails, result.get("msg")
         _undisturbed[name] = end_state(lab)
         assert (_undisturbed[name]["problems"], leftovers(lab)) == ({}, [])
     return _undisturbed[name]

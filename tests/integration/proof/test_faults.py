@@ -53,7 +53,7 @@ def test_a_run_rides_out_a_storm_on_every_write(lab, proxy, record_property, nam
         # It takes a conflict for a config that has come into use, and leaves that to the next run.
         result = call(operation_of(case.module), lab, **options)
 
-    assert result["changed"] and not result.get("failed"), result.get("msg")
+    assert result["changed"] and bool(result.get("failed")) == case.fails, result.get("msg")
     assert end_state(lab) == expected
     assert leftovers(lab) == []
     assert set(injected) == set(FAULTS)

@@ -12,6 +12,7 @@ from tests.integration.proof.cases import CASES, end_state, journals, leftovers,
 from tests.integration.proof.killing import AFTER, BEFORE, HOST, OBJECT, Killer
 
 MOST_KILLS = 300
+UNDO_CLOSED = "['closed', True"
 
 
 def sweep(names, sample):
@@ -28,7 +29,8 @@ def test_the_next_run_finishes_what_a_killed_one_began(lab, proxy, record_proper
     reached, kills, dice = set(), [], random.Random(8)
 
     def is_fatal(*point):
-        if point not in reached:
+        # Once a change is wholly taken back, the next run is a new try of it.
+        if point not in reached and not (case.fails and point[0] == AFTER and point[1].what.startswith(UNDO_CLOSED)):
             reached.add(point)
             if dice.random() < share:
                 kills.append(point)
@@ -43,7 +45,7 @@ def test_the_next_run_finishes_what_a_killed_one_began(lab, proxy, record_proper
         if moment == AFTER and write.kind in (OBJECT, HOST):
             lab.settle()
 
-    assert not result.get("failed"), result["msg"]
+    assert bool(result.get("failed")) == case.fails, result.get("msg")
     assert end_state(lab) == expected
     assert leftovers(lab) == []
     assert {moment for moment, write in kills} == {BEFORE, AFTER}

@@ -4,7 +4,7 @@ from tests.integration import everyday
 from tests.integration.config_cases import BURST, KEEP_ALLOWED
 from tests.integration.proof.killing import AFTER, HOST, OBJECT
 from tests.integration.suite import config_faults as configs
-from tests.integration.suite import facts
+from tests.integration.suite import facts, rollouts
 from tests.integration.suite import node_faults as nodes
 from tests.integration.suite.acts import IMPATIENT
 from tests.integration.suite.case import Case, Cluster
@@ -47,7 +47,13 @@ def config_case(configure, finds, module, settings, sizes=WORKERS, **more):
     return Case(Cluster(sizes, configure), finds, module, settings=settings, **more)
 
 
+TWO_POOLS = Cluster({**WORKERS, "worker": 2})
+
 REPAIRS = {
+    # Rollouts.
+    "rollout": Case(Cluster({**ALL_POOLS, "worker": 2}), module=None, disturb=rollouts.good_change),
+    "rollout_deadly": Case(TWO_POOLS, module=None, disturb=rollouts.deadly_change),
+    "rollout_gate": Case(TWO_POOLS, module=None, disturb=rollouts.failed_gate),
     # Nodes.
     "restore": Case(ONE_WORKER, DRIFT, "recover_nodes", nodes.drift_of_every_kind),
     "force_under_a_budget": Case(

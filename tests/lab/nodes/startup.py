@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from . import kubelet_config, registries
 from .disk import REGISTRIES
 
@@ -11,7 +13,16 @@ CRIO_CONF, STORAGE_CONF = "/etc/crio/crio.conf", "/etc/containers/storage.conf"
 def start_error(disk, unit):
     """What the unit's program logs as it exits, or None if it starts."""
     check = {"crio.service": _crio_error, "kubelet.service": _kubelet_error}.get(unit)
-    return check(disk) if check else None
+    return _missing_helper(disk, unit) or check(disk) if check else None
+
+
+def _missing_helper(disk, unit):
+    """systemd gives a unit up if an ExecStartPre cannot run. Of programs, a lab disk has only those in /usr/local."""
+    for path in _files(disk, f"/etc/systemd/system/{unit}.d", "*.conf"):
+        for program in re.findall(r"(?m)^ExecStartPre=(/usr/local/\S+)", (disk.read(path) or b"").decode()):
+            if not disk.exists(program):
+                return f"{unit}: Failed at step EXEC spawning {program}: No such file or directory"
+    return None
 
 
 def _crio_error(disk):

@@ -62,13 +62,11 @@ def pools_reached(snapshot: Snapshot, change: Sequence[Manifest]) -> list[Pool]:
     """The pools that the change affects. All of them where that cannot be told, as for a deleted object."""
     objects = [snapshot.objects.get(item.ref) for item in change]
     return [
-        pool
-        for pool in snapshot.pools.values()
-        if not change or any(_reaches(snapshot, item, pool) for item in objects)
+        pool for pool in snapshot.pools.values() if not change or any(reaches(snapshot, item, pool) for item in objects)
     ]
 
 
-def _reaches(snapshot: Snapshot, item: KubeObject | None, pool: Pool) -> bool:
+def reaches(snapshot: Snapshot, item: KubeObject | None, pool: Pool) -> bool:
     if isinstance(item, MachineConfig):
         return pool.consumes(item) or item.name in (*pool.target_sources, *pool.current_sources)
     if isinstance(item, CustomConfig):
@@ -85,7 +83,7 @@ def refusals(snapshot: Snapshot, pools: Sequence[Pool], change: Sequence[Manifes
     frozen = {owner.ref for pool in pools for owner in frozen_by(snapshot, pool)}
     reasons = []
     for owner in all_owners(snapshot):
-        ours = owner.ref in refs if change else any(_reaches(snapshot, owner, pool) for pool in pools)
+        ours = owner.ref in refs if change else any(reaches(snapshot, owner, pool) for pool in pools)
         if owner.outcome and owner.failed and not is_pending(snapshot, owner) and (ours or owner.ref in frozen):
             reasons.append(f"{owner.ref} has failed: {owner.outcome.message}")
     if _involves(change, *REGISTRY_KINDS) and generator_error(snapshot):

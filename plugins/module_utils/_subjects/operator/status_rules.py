@@ -86,6 +86,9 @@ def _will_pass(snapshot: Snapshot, fault: Condition, message: Message, options: 
     if is_hiccup(fault.message) and _is_recent(snapshot, fault, options):
         return "over an error that a retry normally clears"
     pools = snapshot.pools.values()
+    staged = [pool.name for pool in pools if pool.paused_for]
+    if message.kind == MessageKind.POOL_PAUSED and staged and message.subject in ("", *staged):
+        return "because a run of this collection keeps that pool paused"
     if any(not pool.custom and not pool.target for pool in pools) and not _overdue(snapshot, fault.since, options):
         return "while the cluster is being installed"
     still_stale = message.kind == MessageKind.STALE_SOURCE and not _is_gone(snapshot, message.subject)

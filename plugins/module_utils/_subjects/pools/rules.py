@@ -25,10 +25,11 @@ from ..._mco.daemon.node_states import (
 from ..._mco.daemon.progress import changed_at, idle_since, newest, older_than, oldest, pool_activity, rollout_pending
 from ..._mco.generators.generation import frozen_by
 from ..._mco.nodes import Node
-from ..._mco.pools import Pool
+from ..._mco.pools import PAUSED_BY, PausedFor, Pool
 from ..._mco.releases import Behaviour
 from ..._mco.render.render_errors import render_faults
 from ..._mco.render.rendering import missing_inputs, sources_of
+from ..._mco.runs import runs_in_order
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import takes_turns_with
 from ..images.build_rules import OS_BUILD_FAILED
@@ -41,7 +42,8 @@ NODE_POOL_AMBIGUOUS = "node_pool_ambiguous"
 
 def pool_paused(snapshot: Snapshot, options: Options) -> Iterator[Finding]:
     for pool in snapshot.pools.values():
-        if pool.paused:
+        # A pause that a run means to keep is told once, with that run.
+        if pool.paused and pool.pause_mark(PAUSED_BY) not in runs_in_order(snapshot):
             yield _paused(snapshot, pool)
 
 
@@ -56,7 +58,8 @@ def _paused(snapshot: Snapshot, pool: Pool) -> Finding:
         evidence.append("on this release a paused pool also misses the rotation of the kubelet's CA")
     if run:
         summary = f"{pool.ref} is still paused by run {run} of this collection"
-        advice = f"If that run has ended, run remediate again to finish it, or undo with -e {_run_option(run)}."
+        playbook = "rollout" if pool.paused_for is PausedFor.ROLLOUT else "remediate"
+        advice = f"If that run has ended, run {playbook} again to finish it, or undo with -e {_run_option(run)}."
         do_not = "unpause it by hand: its target may be a half-made config"
     else:
         summary = f"{pool.ref} is paused, with {'a' if pending else 'no'} change pending"

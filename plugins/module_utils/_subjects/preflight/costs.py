@@ -77,7 +77,7 @@ def blocked_drains(snapshot: Snapshot, nodes: Sequence[Node], relaxed: Collectio
         return
     by_culprit: dict[Ref, list[Blocker]] = {}
     for blocker in drain_blockers(snapshot, nodes):
-        if _lasts(snapshot, blocker) and not any(budget.ref in relaxed for budget in blocker.budgets):
+        if lasts(snapshot, blocker) and not any(budget.ref in relaxed for budget in blocker.budgets):
             by_culprit.setdefault(blocker.culprits[0], []).append(blocker)
     for culprit, blockers in by_culprit.items():
         homes = list(dict.fromkeys(blocker.node for blocker in blockers))
@@ -101,7 +101,7 @@ def blocked_drains(snapshot: Snapshot, nodes: Sequence[Node], relaxed: Collectio
             yield _somewhere(budget)
 
 
-def _lasts(snapshot: Snapshot, blocker: Blocker) -> bool:
+def lasts(snapshot: Snapshot, blocker: Blocker) -> bool:
     """A virtual machine is migrated, and a pod that terminates is on its way."""
     by_budget = blocker.obstacle is Obstacle.BUDGET and blocker.budgets
     return blocker.certain or bool(by_budget and _stays_at_zero(snapshot, blocker.budgets[0]))

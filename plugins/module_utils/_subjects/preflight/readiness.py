@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._diagnosis.findings import Finding, Severity
+from ..._diagnosis.findings import RUN_IN_PROGRESS, Finding, Severity
 from ..._diagnosis.node_findings import grouped, pool_names_of
 from ..._kube import kinds
 from ..._mco.releases import Release, is_same_minor
@@ -34,7 +34,7 @@ def upgrade_findings(snapshot: Snapshot, findings: Sequence[Finding], target: Re
 
 
 def _raised(finding: Finding) -> Finding:
-    if finding.rule != POOL_PAUSED or finding.severity != Severity.INFO:
+    if finding.rule not in (POOL_PAUSED, RUN_IN_PROGRESS) or finding.severity != Severity.INFO:
         return finding
     impact = "an upgrade does not reach its nodes, and cannot finish if it is the control plane's pool"
     return replace(finding, severity=Severity.WARNING, impact=impact)

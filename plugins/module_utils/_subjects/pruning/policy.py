@@ -10,6 +10,7 @@ from ..._base.text import listing
 from ..._kube.objects import KubeObject
 from ..._mco.generators.generation import generation_lag
 from ..._mco.machine_configs import MachineConfig, pool_name_of
+from ..._mco.pools import PAUSED_BY
 from ..._mco.render.rendering import render_lag
 from ..._mco.snapshot import Snapshot
 from ..._mco.topology import is_layered
@@ -56,8 +57,8 @@ def reasons_cluster_is_busy(snapshot: Snapshot) -> list[str]:
             reasons.append(f"pool {pool.name} is {states[0]}")
         elif behind:
             reasons.append(f"pool {pool.name} has yet to update {listing(behind)}")
-        elif pool.paused_by_run:
-            reasons.append(f"run {pool.paused_by_run} has not finished with pool {pool.name}")
+        elif run_id := pool.pause_mark(PAUSED_BY):
+            reasons.append(f"run {run_id} has not finished with pool {pool.name}")
     busy = [node for node in snapshot.nodes.values() if node.state and not node.done]
     return reasons + [f"node {node.name} is {node.state if node.degraded else 'updating'}" for node in busy]
 

@@ -214,10 +214,6 @@ class Stopwatch:
         return time.monotonic() - self._started >= seconds
 
 
-def at_rest(node: Node) -> bool:
-    return node.done and node.ready and node.desired_drain == node.applied_drain
-
-
 def _path_of(annotation: str) -> list[str]:
     return ["metadata", "annotations", MCO_PREFIX + annotation]
 

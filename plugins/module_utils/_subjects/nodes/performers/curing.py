@@ -15,7 +15,7 @@ from ...._mco.nodes import Node
 from ...._mco.snapshot import Snapshot
 from ..cures import RestartOstree, RewriteRecord, has_damaged_record, is_wedged
 from .backups import backup_of
-from .context import NodeContext, at_rest, before_any_write, held
+from .context import NodeContext, before_any_write, held
 
 
 def _restart_ostree(step: RestartOstree, entry: StepEntry, run: Run) -> None:
@@ -61,7 +61,7 @@ def _await_daemon(context: NodeContext, complains: Callable[[Snapshot, Node], bo
     """Until the node is done, or has another complaint, which is then the next repair's."""
 
     def reached(snapshot: Snapshot, node: Node) -> bool:
-        return at_rest(node) or (node.degraded and node.ready and not complains(snapshot, node))
+        return node.at_rest or (node.degraded and node.ready and not complains(snapshot, node))
 
     context.wait(f"the daemon of {context.node.name} to go on", reached, context.run.options.timeout)
 

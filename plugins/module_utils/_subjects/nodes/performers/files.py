@@ -28,7 +28,7 @@ from ..guards import KERNEL_ARGUMENTS_BY_HAND, is_bad
 from ..latent_drift import is_ignored
 from ..steps import PutBackFiles, RestoreFiles, rests_on
 from .backups import backup_of
-from .context import NodeContext, Stopwatch, at_rest, before_any_write, held, phase_of
+from .context import NodeContext, Stopwatch, before_any_write, held, phase_of
 from .leftovers import clearing
 
 _RESTORABLE = (*drift.ON_DISK, drift.ENABLEMENT)
@@ -170,8 +170,8 @@ def _await_daemon(context: NodeContext, entry: StepEntry, found: Inspection | No
         if node.degraded and said != first and not of_ours:
             return True
         staying = found is not None and node.desired == found.config.name
-        finished = at_rest(node) and (not staying or watch.past(options.recheck_after))
-        overdue = staying and not at_rest(node) and watch.past(options.settle_timeout)
+        finished = node.at_rest and (not staying or watch.past(options.recheck_after))
+        overdue = staying and not node.at_rest and watch.past(options.settle_timeout)
         if found and (finished or overdue or last_look.past(max(1, options.recheck_after))):
             try:
                 _require_stayed(context, snapshot, node, found)

@@ -19,7 +19,7 @@ from ...._mco.snapshot import Snapshot
 from ..force_steps import ForceUpdate, RemoveForceFile
 from ..guards import pause_holds, target_holds
 from .backups import backup_of
-from .context import NodeContext, Stopwatch, at_rest, phase_of, restart_daemon
+from .context import NodeContext, Stopwatch, phase_of, restart_daemon
 from .leftovers import clearing
 from .preparation import prepare
 
@@ -118,7 +118,7 @@ def _await_update(context: NodeContext, entry: StepEntry) -> None:
             raise context.stopped(f"CRI-O and the kubelet were started, but {phase_of(node)}")
         if not node.degraded or not node.ready:
             # Someone may have mended a Degraded node before its daemon saw the file.
-            return at_rest(node) and (rebooted or entry.notes["degraded"])
+            return node.at_rest and (rebooted or entry.notes["degraded"])
         back = back or (Stopwatch() if rebooted else None)
         fresh = node.reason != first_reason and classify(node.reason).kind not in _VALIDATION
         if fresh or (back and back.past(options.settle_timeout)):

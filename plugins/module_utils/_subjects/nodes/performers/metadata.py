@@ -17,7 +17,7 @@ from ...._mco.releases import Behaviour
 from ...._mco.snapshot import Snapshot
 from ...._planning.steps import with_value
 from ..steps import CURRENT, DESIRED, Reannotate, Uncordon, may_be_left
-from .context import NodeContext, Stopwatch, at_rest, held, restart_daemon
+from .context import NodeContext, Stopwatch, held, restart_daemon
 from .leftovers import sweep
 
 _UNSCHEDULABLE = ["spec", "unschedulable"]
@@ -40,7 +40,7 @@ def _reannotate(step: Reannotate, entry: StepEntry, run: Run) -> None:
     snapshot = _await_daemon(context)
     node = context.node_in(snapshot)
     # A retry may have written the files again before the daemon saw its new instruction.
-    if "abandoned" in entry.notes and at_rest(node):
+    if "abandoned" in entry.notes and node.at_rest:
         sweep(context, entry, snapshot, node, entry.notes["abandoned"])
 
 
@@ -93,7 +93,7 @@ def _await_daemon(context: NodeContext) -> Snapshot:
 
     def reached(snapshot: Snapshot, node: Node) -> bool:
         if not node.degraded or not node.ready:
-            return at_rest(node)
+            return node.at_rest
         unmoved = node.boot_id == context.node.boot_id and watch.past(options.settle_timeout)
         return classify(node.reason) != first or not context.node.degraded or (may_persist and unmoved)
 
@@ -124,7 +124,7 @@ def _lift_cordon(context: NodeContext, entry: StepEntry) -> None:
         node = Node(current or {})
         if not node.cordoned:
             return False
-        if not at_rest(node) or (node.uid, node.current) != (context.node.uid, context.node.current):
+        if not node.at_rest or (node.uid, node.current) != (context.node.uid, context.node.current):
             raise Conflict(f"{context.ref} has moved on since it was read")
         context.run.begin(entry)
         replace_values(context.run, context.ref, node.raw, with_value(node.raw, _UNSCHEDULABLE, None), _UNSCHEDULABLE)

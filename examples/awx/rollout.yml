@@ -1,0 +1,3 @@
+---
+- name: Roll a change out
+  ansible.builtin.import_playbook: unstick.mco.rollout

@@ -1,0 +1,4 @@
+---
+- name: Ask Ceph
+  ansible.builtin.fail:
+    msg: HEALTH_WARN after the update of {{ rollout_canary }}

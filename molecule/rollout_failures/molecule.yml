@@ -1,0 +1,4 @@
+---
+scenario:
+  name: rollout_failures
+  test_sequence: [create, converge, destroy]

@@ -1,0 +1,3 @@
+---
+- name: Plan, roll out and verify
+  ansible.builtin.import_tasks: ../../remediate/tasks/main.yml

@@ -1,0 +1,3 @@
+---
+- name: Find the canary cluster and the waves
+  ansible.builtin.import_tasks: ../../remediate/tasks/triage.yml
