@@ -173,7 +173,7 @@ class Lab:
             self._store.age(seconds)
             poll(self.cache.caught_up, "the cache")
             self.controller.age(seconds)
-            self._reporter.age(seconds)
+            self.reporter.age(seconds)
             self._loop.turn(resync=True)
 
     def freeze(self):
@@ -244,7 +244,7 @@ class Lab:
         crds.refuse_both_registry_lists(self.api, release.number >= (4, 19))
         self.operator = Operator(self.api, self.cache, release, self.restart_controller)
         self.collector = GarbageCollector(self.api, self.cache)
-        self._reporter = Reporter(self.api, self.cache, release)
+        self.reporter = Reporter(self.api, self.cache, release)
         objects = cluster.base_objects(release, nodes)
         for obj in self.controller.add_prerequisites(objects) if self.upstream else objects:
             self.api.create(obj)
@@ -253,15 +253,15 @@ class Lab:
         self._loop.syncers = [
             self.operator.sync,
             self.collector.sync,
-            self._reporter.sync,
+            self.reporter.sync,
             lambda: self.workloads.running or sync_disruption_budgets(self.api, self.cache),
         ]
 
     def _run(self, release):
         self.controller.stop()
-        self.release = self.operator.release = self._reporter.release = self.machines.release = release
+        self.release = self.operator.release = self.reporter.release = self.machines.release = release
         self.operator.sync_controller_config()
-        self._reporter.report_version()
+        self.reporter.report_version()
         self.controller.start(release)
 
     def _await_controller(self):

@@ -27,6 +27,8 @@ class Reporter:
         self.api, self.cache, self.release = api, cache, release
         self._reached = release.version
         self._failing_since = None
+        # The masters whose etcd member is down although the node is Ready.
+        self.unhealthy_members = set()
 
     def age(self, seconds):
         if self._failing_since:
@@ -134,7 +136,8 @@ class Reporter:
 
     def _report_etcd(self):
         members = masters(self.cache)
-        down = [f"{name_of(node)} is unhealthy" for node in members if not is_true(node, "Ready")]
+        failing = [node for node in members if not is_true(node, "Ready") or name_of(node) in self.unhealthy_members]
+        down = [f"{name_of(node)} is unhealthy" for node in failing]
         up, quorate = len(members) - len(down), not down or len(down) < len(members) / 2
         message = ", ".join([f"{f'{up} of ' if down else ''}{len(members)} members are available", *down])
         available = (quorate, "EtcdQuorate" if quorate else "NoQuorum", message)

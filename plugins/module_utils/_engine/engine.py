@@ -15,6 +15,7 @@ from .._base.text import listing
 from .._diagnosis.diagnose import Judge
 from .._diagnosis.findings import Diagnosis, Severity
 from .._kube.api import Api, ApiError
+from .._kube.objects import parse_time
 from .._mco.pools import PausedFor
 from .._mco.runs import runs_in_order, runs_to_finish
 from .._mco.snapshot import Snapshot
@@ -257,7 +258,10 @@ class Engine:
         """Returns what went wrong. The journal stays open where the next run has something to finish."""
         problem = ""
         try:
-            deadline = time.monotonic() + self.options.timeout
+            # A window that is longer than mco_timeout is used to its end.
+            window = parse_time(self.options.finish_by)
+            left = (window - run.api.now()).total_seconds() if window else 0
+            deadline = time.monotonic() + max(self.options.timeout, left)
             with marking_waits(run):
                 self._resume(run, run_id)
                 self._converge(run, deadline)

@@ -27,7 +27,7 @@ def is_too_late(run: Run, snapshot: Snapshot, pool: Pool) -> bool:
 
 
 def out_of_time(run: Run, pools: Sequence[str]) -> Waiting:
-    message = f"no further node of {listing(pools)} is expected back by {run.options.finish_by}"
+    message = f"{listing(pools)} stays paused, or a node could be started that is not back by {run.options.finish_by}"
     return Waiting(PausedFor.REPAIR_WINDOW, message)
 
 

@@ -97,8 +97,9 @@ class _Rollout:
 
     def _take_back(self, failed: Outcome, trouble: Trouble) -> Json:
         progress, run_id = _progress(failed), failed.journal.id if failed.journal else ""
+        carriers = progress.carriers(failed.snapshot)
         self.call.show(f"taking run {run_id} back: {trouble.words}")
-        judge = Judge(_way_back(self.judge.options, progress), self.judge.rules)
+        judge = Judge(_way_back(self.judge.options, progress, carriers), self.judge.rules)
         back = outcome_of(
             UndoEngine(self.api, judge, repair_kit(), performers(), run_id, self.call.show), self.previews
         )
@@ -112,7 +113,7 @@ class _Rollout:
         culprits = listing(failure_json(found[0], trouble, "")["culprits"]) if found else "the change"
         error = f"the rollout of {culprits} failed: {trouble.words}. "
         if reverted:
-            moved = f"only {listing(progress.moved)} had it" if progress.moved else "no node had it"
+            moved = f"only {listing(carriers)} had it" if carriers else "no node had it"
             error += f"The change was taken back, and {moved}"
             error += f". Still to mend: {'; '.join(filter(None, left))}" if any(left) else ""
         else:
@@ -160,14 +161,14 @@ def _reboots(outcome: Outcome) -> int:
     return sum(name in nodes and nodes[name].boot_id != boot for name, boot in _progress(outcome).moved.items())
 
 
-def _way_back(options: Options, progress: Progress) -> Options:
+def _way_back(options: Options, progress: Progress, carriers: Sequence[str]) -> Options:
     """The consent for taking a change back. That of the canaries is always covered, whatever the time.
     Past them, the way back must fit in what the rollout has left of mco_max_reboots.
     """
     only_canaries = set(progress.moved) <= set(progress.canaries)
     return replace(
         options,
-        max_reboots=max(len(progress.canaries), options.max_reboots - len(progress.moved)),
+        max_reboots=len(carriers) if only_canaries else max(0, options.max_reboots - len(progress.moved)),
         finish_by="" if only_canaries else options.finish_by,
         approved_plan="",
         only=(),

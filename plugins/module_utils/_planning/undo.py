@@ -120,7 +120,7 @@ def _relapse(run_record: RunRecord, given: PlanInput, repair: Repair) -> list[Ho
 
     A finding counts if it would be critical at once, or was so by the time that it was repaired.
     """
-    # A rollout begins only on a cluster that is not stuck. What its half-way state leaves on nodes is mended afterwards.
+    # A rollout begins only on a cluster that is not stuck. What it leaves on nodes is mended afterwards.
     cut_short = any(done.step.paces_nodes and not done.certain for done in run_record.recorded)
     if given.options.undo_unsafe or not repair.steps or cut_short:
         return []

@@ -7,8 +7,9 @@ import pytest
 
 from tests.integration.calls import CONSENT
 from tests.integration.config_cases import paused
-from tests.integration.nodes.operate import assert_healthy, rebooted, run
+from tests.integration.nodes.operate import assert_healthy, cordon, rebooted, run
 from tests.integration.proof.cases import leftovers, settings
+from tests.integration.proof.killing import AFTER, OBJECT, Killer
 from tests.integration.rollout.changes import DEADLY, MAX_PODS, MOTD, roll
 from tests.lab import scenarios
 from tests.lab.manifests import digest_mirrors, kubelet_config, machine_config
@@ -40,7 +41,7 @@ def once_updated(lab, name, act, after=0):
 def test_a_canary_whose_runtime_dies_in_the_soak(lab):
     start = settings(lab.load("healthy", "4.20", WORKERS))
     once_updated(lab, "worker-0", lambda machine: machine.host.stop("crio.service"), after=2)
-    result = roll(lab, MOTD, soak=60)
+    result = roll(lab, MOTD, soak=60, stuck_after=3)
     assert "did not stay Done and Ready" in result["msg"]
     assert_as_before(lab, result, start, {"worker-0": 2})
 
@@ -100,7 +101,14 @@ def test_stop_leaves_the_failure_to_look_at_and_undo_brings_the_node_back(lab):
     assert (result["state"], paused(lab), rebooted(lab)) == ("stopped", {"worker"}, {"worker-0": 1})
     assert f"mco_run_id={result['run_id']}" in result["msg"]
     assert not run("remediate", lab, **CONSENT, stuck_after=3)["changed"]
-    undone = run("undo", lab, run_id=result["run_id"], max_reboots=1, stuck_after=3)
+    undone = run(
+        "undo",
+        lab,
+        run_id=result["run_id"],
+        max_reboots=1,
+        stuck_after=3,
+        kubeconfig=str(lab.tier_kubeconfigs["repair-nodes"]),
+    )
     assert (undone.get("msg"), settings(lab), leftovers(lab)) == (None, start, [])
     assert_healthy(lab, {"worker-0": 2})
 
@@ -115,9 +123,46 @@ def test_past_the_canaries_the_way_back_must_fit_the_consent(lab, consent, state
     assert paused(lab) == ({"worker"} if state == "stopped" else set())
 
 
+def test_a_new_finding_about_another_node_stops_the_run_and_blames_nobody(lab):
+    lab.load("healthy", "4.20", {"master": 1, "worker": 2})
+    once_updated(lab, "worker-0", lambda machine: cordon(lab, "master-0"))
+    result = roll(lab, MOTD, soak=60, stuck_after=3)
+    assert (result["state"], result["report"]["rollout"]["failure"]["culprits"]) == ("stopped", []), result["msg"]
+
+
+def test_a_master_whose_etcd_member_stays_away_fails(lab):
+    lab.load("healthy", "4.20", {"master": 3, "worker": 1})
+
+    def lose_member(machine):
+        lab.reporter.unhealthy_members.add(machine.name)
+        lab.reporter.sync()
+
+    once_updated(lab, "master-0", lose_member)
+    result = roll(lab, machine_config("50-x", "master", {"/etc/x": "x"}), soak=3, settle_timeout=8, on_failure="stop")
+    assert "etcd lacks its member on master-0" in result["msg"] and rebooted(lab) == {"master-0": 1}
+
+
+def test_a_failed_gate_is_heard_although_the_rest_has_no_consent(lab):
+    start = settings(lab.load("healthy", "4.20", WORKERS))
+    roll(lab, MOTD, has_gate=True)
+    result = roll(lab, has_gate=True, gate_failed="no", max_reboots=0)
+    assert_as_before(lab, result, start, {"worker-0": 2})
+
+
+def test_a_run_that_was_killed_before_its_first_write_needs_its_manifests_again(lab, proxy):
+    lab.load("healthy", "4.20", WORKERS)
+    options = {**CONSENT, "manifests": [MOTD]}
+    assert (
+        Killer(lab, proxy).run("rollout", options, lambda moment, write: (moment, write.kind) == (AFTER, OBJECT))
+        is None
+    )
+    assert "give its manifests again" in roll(lab)["msg"]
+    assert roll(lab, MAX_PODS)["state"] == "done"
+
+
 def test_a_gate_cannot_be_dropped_half_way(lab):
     lab.load("healthy", "4.20", WORKERS)
-    assert roll(lab, MOTD, has_gate=True)["at_gate"] == "worker-0"
+    assert roll(lab, MOTD, has_gate=True, finish_by="2020-01-01T00:00:00Z")["state"] == "waiting"
     assert "have yet to pass the gate" in roll(lab, MOTD)["msg"]
     assert roll(lab, has_gate=True, gate_passed="worker-1")["at_gate"] == "worker-0"
     assert roll(lab, has_gate=True, gate_passed="worker-0")["state"] == "done"

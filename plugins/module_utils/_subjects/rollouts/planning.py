@@ -64,7 +64,9 @@ def plan_rollout(change: Change, measured: Sequence[NodeTime], given: PlanInput)
         *_canary_holds(result, repair.pools, given.options),
     ]
     known = [finding.id for finding in judge(snapshot).findings if finding.severity != Severity.INFO]
-    last = RollOut(change.digest, list(map(str, written)), list(given.options.canary_nodes), known)
+    last = RollOut(
+        change.digest, list(map(str, written)), list(given.options.canary_nodes), known, given.options.has_gate
+    )
     notes = (*_preflight_notes(verdict), *_pause_notes(result, repair.pools))
     repair = replace(repair, steps=(*repair.steps, last), holds=distinct(holds), notes=notes)
     yield with_order(result, repair, Progress(), Timetable(given.options, measured))
@@ -100,6 +102,8 @@ def _order_notes(result: Snapshot, order: Order, seconds: int, timetable: Timeta
     yield f"it is likely to take {duration(seconds)}, at {each}, as {basis}"
     if not timetable.fits(result, nodes[-1:], seconds - timetable.seconds_for(result, nodes[-1])):
         yield f"that runs past {options.finish_by}, so pools will stay paused until the next run"
+    if any(node.machine for node in nodes):
+        yield "a MachineHealthCheck with a short timeout may delete a node in its reboot: pause that first"
     if options.on_failure == "stop":
         yield "if a node fails, the change stays applied and the pools stay paused"
         return
@@ -139,8 +143,7 @@ def _stuck_holds(snapshot: Snapshot, diagnosis: Diagnosis, pools: Collection[str
     if critical:
         yield Hold(f"the cluster is stuck, so run remediate first: {critical[0].summary}")
         return
-    if snapshot.operator and snapshot.operator.is_true("Progressing"):
-        yield Hold("the machine-config operator is in an upgrade: let that finish")
+    yield from upgrade_holds(snapshot)
     for pool in (snapshot.pools[name] for name in pools if not snapshot.pools[name].paused):
         nodes = snapshot.nodes_of(pool)
         out = [node.name for node in nodes if node.unavailable]
@@ -148,6 +151,11 @@ def _stuck_holds(snapshot: Snapshot, diagnosis: Diagnosis, pools: Collection[str
             yield Hold(f"pool {pool.name} has yet to bring an earlier change to {listing(behind)}: let that finish")
         elif out and len(out) >= min(len(nodes), pool.max_unavailable(len(nodes))):
             yield Hold(f"pool {pool.name} may have no further node unavailable beside {listing(out)}")
+
+
+def upgrade_holds(snapshot: Snapshot) -> Iterator[Hold]:
+    if snapshot.operator and snapshot.operator.is_true("Progressing"):
+        yield Hold("the machine-config operator is in an upgrade, and a failure could not be told from the upgrade's")
 
 
 def _preflight_holds(verdict: Verdict) -> Iterator[Hold]:

@@ -70,6 +70,8 @@ class RollOut(Step):
     canaries: list[str]
     # The ids of the findings that the cluster had before.
     known: list[str]
+    # Whether the user has a gate. No later run may then pass a canary without it.
+    gated: bool
 
     def describe(self) -> str:
         return "move the canaries one at a time, let each soak, and then move the other nodes"
@@ -78,7 +80,7 @@ class RollOut(Step):
         return [Permission("get", kinds.NODE), Permission("patch", kinds.NODE), Permission("list", kinds.POD)]
 
     def intent(self) -> Json:
-        return {"op": self.op, "canaries": self.canaries}
+        return {"op": self.op, "canaries": self.canaries, "gated": self.gated}
 
     def inverse(self, notes: Json, snapshot: Snapshot) -> list[Step] | None:
         """Nodes follow their pools' targets back."""
@@ -98,9 +100,16 @@ class Progress:
     passed: list[str] = field(default_factory=list)
     # For each node that is on its way, the DaemonSets that had a ready pod on it, as namespace/name.
     daemon_sets: dict[str, list[str]] = field(default_factory=dict)
-    # Whether a user's gate has been asked for, and the canary that now waits for it.
-    gated: bool = False
+    # The canary that waits for the user's gate.
     at_gate: str = ""
+
+    def carriers(self, snapshot: Snapshot) -> list[str]:
+        """The nodes that have the change. Once a canary has it, the MCO serves it to every node that joins the pool."""
+        pools = [pool for pool in snapshot.pools.values() if pool.current != self.targets.get(pool.name, pool.current)]
+        on_target = (
+            node for pool in pools for node in snapshot.nodes_of(pool) if node.desired == self.targets[pool.name]
+        )
+        return list(dict.fromkeys([*self.moved, *(node.name for node in on_target)]))
 
     @classmethod
     def of(cls, notes: Json) -> Progress:

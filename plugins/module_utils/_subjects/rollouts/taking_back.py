@@ -16,7 +16,7 @@ from .steps import Progress, RollOut
 def plan_revivals(record: RunRecord, given: PlanInput) -> Iterator[Repair]:
     """Only for the nodes that the rollout moved. A node that works follows its pool's target back by itself."""
     cut_short = [done for done in record.recorded if isinstance(done.step, RollOut) and not done.certain]
-    moved = {name for done in cut_short for name in Progress.of(done.notes).moved}
+    moved = {name for done in cut_short for name in Progress.of(done.notes).carriers(given.snapshot)}
     snapshot = given.snapshot
     findings = tuple(item for item in given.diagnosis.findings if not moved.isdisjoint(item.names(kinds.NODE.name)))
     repairs = plan_recovery(given._replace(diagnosis=replace(given.diagnosis, findings=findings)))

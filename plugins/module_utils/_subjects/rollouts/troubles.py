@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ..._diagnosis.findings import RUN_IN_PROGRESS, RUN_UNFINISHED, Diagnosis, Severity
+from ..._diagnosis.findings import RUN_IN_PROGRESS, RUN_UNFINISHED, Diagnosis, Finding, Severity
+from ..._kube import kinds
 from ..._kube.objects import Ref
 from ..._mco.daemon.drain import drain_requested
 from ..._mco.daemon.messages import quote
 from ..._mco.snapshot import Snapshot
 from ..drains.rules import NODE_DRAIN_BLOCKED
+from ..machines.health_check_rules import MACHINE_HEALTH_CHECK_ACTIVE
 from ..pools.rules import POOL_PAUSED
 from .steps import Progress, RollOut
 
-# These report the rollout itself.
-_OWN_RULES = (RUN_UNFINISHED, RUN_IN_PROGRESS, POOL_PAUSED)
+# These report the rollout itself, or only that nodes are rebooting.
+_OWN_RULES = (RUN_UNFINISHED, RUN_IN_PROGRESS, POOL_PAUSED, MACHINE_HEALTH_CHECK_ACTIVE)
 
 
 class Trouble(NamedTuple):
@@ -35,13 +37,23 @@ def troubles_of(snapshot: Snapshot, diagnosis: Diagnosis, step: RollOut, progres
         yield Trouble("unjudged", f"the cluster cannot be judged: {diagnosis.error}", blames_change=False)
     serious = [item for item in diagnosis.findings if item.severity != Severity.INFO and not item.ignored]
     new = {item.id: item for item in serious if item.id not in step.known and item.rule not in _OWN_RULES}
+    carriers = progress.carriers(snapshot)
     for finding in new.values():
         if new.keys().isdisjoint(finding.caused_by):
-            blames = finding.rule != NODE_DRAIN_BLOCKED
-            yield Trouble(finding.id, finding.summary, finding.id, finding.objects, blames)
-    for node in filter(None, map(snapshot.nodes.get, progress.moved)):
+            yield Trouble(finding.id, finding.summary, finding.id, finding.objects, _blames(finding, step, carriers))
+    for node in filter(None, map(snapshot.nodes.get, carriers)):
         if node.degraded:
             words = f"{node.name} is {node.state}: {quote(node.reason, 200)}"
             yield Trouble(f"degraded {node.name}", words, objects=(node.ref,), blames_change=not drain_requested(node))
         elif node.name in progress.passed and not node.ready and not node.deleting:
             yield Trouble(f"down {node.name}", f"{node.name} has gone down since its update", objects=(node.ref,))
+
+
+def _blames(finding: Finding, step: RollOut, carriers: Collection[str]) -> bool:
+    """Not for a blocked drain, for nodes that do not have the change, or for a warning about something else."""
+    nodes = finding.names(kinds.NODE.name)
+    if finding.rule == NODE_DRAIN_BLOCKED:
+        return False
+    if any(name in carriers for name in nodes) or any(str(ref) in step.objects for ref in finding.objects):
+        return True
+    return not nodes and finding.severity == Severity.CRITICAL

@@ -19,6 +19,8 @@ from ..._mco.snapshot import Snapshot
 _IF_GONE = f" If undo lists no such unfinished run, remove the annotation {PAUSED_BY} from the pools."
 # A day more than the time between weekly maintenance windows.
 _LONGEST_WAIT_SECONDS = 8 * 86400
+# A playbook that is killed in the user's gate leaves this mark too.
+_LONGEST_GATE_SECONDS = 2 * 3600
 _DOING = {
     PausedFor.ROLLOUT: "is at work",
     PausedFor.GATE: "waits for the gate of its canary",
@@ -69,7 +71,9 @@ def _runs_in_order(snapshot: Snapshot) -> Iterator[Finding]:
         pools = marked_pools(snapshot)[run_id]
         writes = filter(None, (pool.last_write("metadata", "annotations", PAUSED_FOR) for pool in pools))
         since, stopped = newest(write.at for write in writes), reason in (PausedFor.OBSTACLE, PausedFor.FAILURE)
-        forgotten = older_than(snapshot, since, _LONGEST_WAIT_SECONDS)
+        forgotten = older_than(
+            snapshot, since, _LONGEST_GATE_SECONDS if reason is PausedFor.GATE else _LONGEST_WAIT_SECONDS
+        )
         playbook = "remediate" if reason is PausedFor.REPAIR_WINDOW else "rollout"
         advice = f"Run {playbook} to go on, {_or_undo(run_id)}"
         yield Finding(

@@ -6,6 +6,7 @@ from plugins.module_utils._mco.snapshot import CONTROLLER, DAEMON
 from tests.unit.builders import condition, machine_config, node, obj, pool
 from tests.unit.diagnosis.clusters import (
     HOURS,
+    MASTER,
     OLD,
     alarms,
     degraded,
@@ -97,3 +98,11 @@ def test_without_the_nodes_the_pool_speaks_for_them():
     diagnosis = judge(faulty, complete=[kinds.POOL], live=False)
     assert diagnosis.status == "stuck"
     assert "w9" in only(diagnosis, "operator_degraded").summary
+
+
+@pytest.mark.parametrize(("reason", "status"), [("approval", "progressing"), ("failure", "at_risk"), ("", "stuck")])
+def test_the_operator_minds_a_paused_master_pool_and_that_is_no_alarm_while_a_rollout_waits(reason, status):
+    master = pool("master", "rendered-master-new", MASTER, paused=True)
+    master["metadata"]["annotations"] = {"unstick.mco/paused-by": "run-1", "unstick.mco/paused-for": reason}
+    said = operator("error required MachineConfigPool master is paused and cannot sync until it is unpaused")
+    assert judge(master, machine_config("rendered-master-new"), said).status == status

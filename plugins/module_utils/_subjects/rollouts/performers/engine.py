@@ -25,7 +25,7 @@ from ...._planning.plan import after_repairs
 from ...._planning.repair import Hold, Repair
 from ...._planning.timetable import NodeTime, Timetable
 from ...._sources.live import with_obstacles
-from ..planning import left_to_rollout, plan_rollout, with_order
+from ..planning import left_to_rollout, plan_rollout, upgrade_holds, with_order
 from ..steps import Progress, RollOut
 from ..writing import Change, steps_of, yet_to_apply
 
@@ -75,7 +75,10 @@ class RolloutEngine(Engine):
         found = rollout_entry(journal)
         if journal and not found and any(batch.records for batch in journal.batches):
             raise Refusal(f"run {journal.id} is unfinished: finish it with remediate first. Nothing was written")
-        if journal and found and self.change.manifests and found[0].change != self.change.digest:
+        written = journal is not None and any(batch.touched for batch in journal.batches)
+        if journal and not written and not self.change.manifests:
+            raise InputError(f"run {journal.id} ended before it applied anything: give its manifests again")
+        if journal and found and written and self.change.manifests and found[0].change != self.change.digest:
             raise Refusal(
                 f"run {journal.id} is rolling out another change ({listing(found[0].objects)}). Finish it by running "
                 f"rollout with no manifests, or revert it by undo with -e mco_run_id={journal.id}. Nothing was written"
@@ -95,17 +98,21 @@ class RolloutEngine(Engine):
         outcome = super()._planned(snapshot, budget, unfinished)
         finishing, found = outcome.plan.finishing, rollout_entry(unfinished)
         if unfinished and found and finishing and found[0] in finishing.steps:
-            rest = self._described(snapshot, finishing, Progress.of(found[1].notes), unfinished)
+            rest = self._described(snapshot, finishing, *found, unfinished)
             outcome.plan = replace(outcome.plan, repairs=(rest,))
         return outcome
 
-    def _described(self, snapshot: Snapshot, rest: Repair, progress: Progress, journal: Journal) -> Repair:
+    def _described(self, snapshot: Snapshot, rest: Repair, step: RollOut, entry: StepEntry, journal: Journal) -> Repair:
+        progress = Progress.of(entry.notes)
         timetable = Timetable(self.options, journal.node_times or self.earlier_times)
         rest = with_order(after_repairs(snapshot, [rest]), rest, progress, timetable)
         untried = rest.details["canaries"] or set(progress.canaries) - set(progress.passed)
-        if progress.gated and untried and not self.options.has_gate:
-            return replace(rest, holds=(*rest.holds, Hold("its canaries have yet to pass the gate", "mco_canary_gate")))
-        return rest
+        if progress.at_gate and self.options.gate_failed and self.options.allow_repairs:
+            # The run goes no further, so nothing that stands in its way may keep the failure from being heard.
+            return replace(rest, holds=())
+        ungated = step.gated and untried and not self.options.has_gate
+        gate = [Hold("its canaries have yet to pass the gate", "mco_canary_gate")] if ungated else []
+        return replace(rest, holds=(*rest.holds, *gate, *upgrade_holds(snapshot)))
 
     def _records(self, snapshot: Snapshot) -> dict[Ref, str]:
         """A snapshot leaves them out, as they repeat file bodies."""

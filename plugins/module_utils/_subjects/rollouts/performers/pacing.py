@@ -45,12 +45,14 @@ class _Pacer:
         self._last_turn, self._finished = time.monotonic(), False
 
     def roll_out(self) -> None:
-        self._judge_rendering()
         self._hear_gate()
+        self._judge_rendering()
         options = self.options
         while not self._finished:
             # Each turn has limits of its own. This one is for an API that stays away.
-            self.run.watcher.wait("the nodes", self._turn, options.timeout + options.soak + 2 * options.settle_timeout)
+            self.run.watcher.wait(
+                "the nodes", self._turn, 2 * options.timeout + options.soak + 2 * options.settle_timeout
+            )
             self._last_turn = time.monotonic()
 
     def _judge_rendering(self) -> None:
@@ -66,7 +68,7 @@ class _Pacer:
         targets = {pool.name: pool.target for pool in pools}
         if targets != self.progress.targets:
             # What the canaries proved was another config.
-            self.progress = replace(self.progress, targets=targets, canaries=[], passed=[], at_gate="")
+            self.progress = replace(self.progress, targets=targets, passed=[], at_gate="")
 
     def _undone_writes(self, snapshot: Snapshot) -> list[Ref]:
         steps = [step for repair in self.batch.repairs for step in repair.steps if isinstance(step, Write)]
@@ -87,7 +89,9 @@ class _Pacer:
         for name in sorted(progress.moved.keys() - {*progress.passed, *self.trials}):
             if name in snapshot.nodes and snapshot.nodes[name].desired == self._target_of(snapshot, name):
                 soak = self.options.soak if name in progress.canaries and not self._passed_gate(name) else 0
-                self.trials[name] = Trial(self.run, name, soak, progress.daemon_sets.get(name, ()))
+                self.trials[name] = Trial(
+                    self.run, name, soak, progress.daemon_sets.get(name, ()), name in progress.canaries
+                )
 
     def _passed_gate(self, name: str) -> bool:
         return name == self.progress.at_gate == self.options.gate_passed
@@ -122,8 +126,8 @@ class _Pacer:
         )
         self._troubles = {trouble.key: self._troubles.get(trouble.key, now) for trouble in troubles}
         grace = min(_GRACE_SECONDS, self.options.stuck_after)
-        if any(now - since >= grace for since in self._troubles.values()):
-            first = troubles[0]
+        if lasting := [trouble for trouble in troubles if now - self._troubles[trouble.key] >= grace]:
+            first = max(lasting, key=lambda trouble: trouble.blames_change)
             # With no node on trial, the rollout has only just been taken up, and the fault may be days old.
             raise Stopped(first if self.trials else first._replace(blames_change=False))
         return [trouble.words for trouble in troubles]
@@ -131,7 +135,7 @@ class _Pacer:
     def _pass(self, snapshot: Snapshot, name: str) -> None:
         progress = self.progress
         if name in progress.canaries and self.options.has_gate and not self._passed_gate(name):
-            progress.at_gate, progress.gated = name, True
+            progress.at_gate = name
             self._save()
             raise Waiting(PausedFor.GATE, f"the canary {name} has soaked, and waits for your gate")
         del self.trials[name]
