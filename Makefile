@@ -10,7 +10,7 @@ SCENARIO ?= node_down
 # Empty means 4.20, or 4.6 for a scenario that only the old release has, or the release of upstream's programs.
 RELEASE ?=
 LAB_OPTIONS = --scenario $(SCENARIO) $(if $(RELEASE),--release $(RELEASE))
-ISOLATED := $(BIN)/python -m tests.lab.isolation
+ISOLATED := $(BIN)/python -m unstick_mco_lab.isolation
 REAL_TESTS ?= tests/integration/suite
 COMPAT_TESTS ?= tests/unit $(addprefix tests/integration/,test_secrets.py test_playbooks.py test_unreadable_clusters.py \
 	test_large_answers.py nodes/test_drift.py fleet/test_checking.py)
@@ -42,7 +42,7 @@ $(COLLECTION):
 	for part in galaxy.yml meta playbooks plugins roles; do ln -s ../../../../../$$part $@/$$part; done
 
 lab-tools: setup
-	@$(BIN)/python -m tests.lab fetch >/dev/null
+	@$(BIN)/python -m unstick_mco_lab fetch >/dev/null
 
 # The other stages run one by one beside the lab tests, and use the time that those spend waiting.
 # The lab tests replay every molecule scenario but fleet, which needs several labs.
@@ -99,7 +99,7 @@ demo: lab-tools ## Break a lab cluster, diagnose it, repair it, and show it heal
 
 # Each file in tests/compat names its Python in the first line.
 .build/venvs/%/installed: tests/compat/%.txt | $(VENV)/installed
-	$$($(BIN)/python -c 'import sys; from tests.lab.tools import tool; print(tool(sys.argv[1]))' \
+	$$($(BIN)/python -c 'import sys; from unstick_mco_lab.tools import tool; print(tool(sys.argv[1]))' \
 		$$(sed -n '1s/# //p' $<)) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@
@@ -117,8 +117,8 @@ bench: lab-tools ## Time health_check on a large cluster, a fleet and dumps; see
 	@missed=0; for part in live dump; do $(BIN)/python -m tests.benchmark.$$part </dev/null || missed=1; done; exit $$missed
 
 lab: lab-tools ## Start a lab cluster in the state SCENARIO on RELEASE, and print the commands that use it
-	@$(BIN)/python -m tests.lab up $(LAB_OPTIONS) >/dev/null
-	@$(BIN)/python -m tests.lab shell
+	@$(BIN)/python -m unstick_mco_lab up $(LAB_OPTIONS) >/dev/null
+	@$(BIN)/python -m unstick_mco_lab shell
 
 lab-down: setup ## Stop that lab
-	@$(BIN)/python -m tests.lab down
+	@$(BIN)/python -m unstick_mco_lab down

@@ -18,3 +18,4 @@ build_ignore:
   - pyproject.toml
   - requirements-dev.txt
   - tests
+  - unstick_mco_lab

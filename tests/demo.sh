@@ -3,7 +3,7 @@
 set -euo pipefail
 
 folder=.build/demo
-lab() { python -m tests.lab "$@" --dir "$folder"; }
+lab() { python -m unstick_mco_lab "$@" --dir "$folder"; }
 trap 'lab down' EXIT
 
 export ANSIBLE_LOCALHOST_WARNING=false ANSIBLE_INVENTORY_UNPARSED_WARNING=false PYTHONWARNINGS=ignore

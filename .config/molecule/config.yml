@@ -15,9 +15,9 @@ ansible:
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/_lab/inventory.yml
         - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/vars.yml
   playbooks:
-    create: ../_lab/create.yml
+    create: ../../unstick_mco_lab/molecule/create.yml
     side_effect: ../_lab/nothing_written.yml
-    destroy: ../_lab/destroy.yml
+    destroy: ../../unstick_mco_lab/molecule/destroy.yml
 scenario:
   # side_effect reads the audit log: neither --check nor the second run may write.
   test_sequence: [create, check, side_effect, converge, verify, idempotence, side_effect, destroy]

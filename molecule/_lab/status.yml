@@ -7,4 +7,4 @@
   vars:
     lab_status_command: >-
       cd {{ lab_root | quote }} &&
-      {{ lab_python | quote }} -m tests.lab status --settle --mark --dir {{ lab_folder | quote }}
+      {{ lab_python | quote }} -m unstick_mco_lab status --settle --mark --dir {{ lab_folder | quote }}

@@ -1,4 +1,4 @@
 ---
 lab_scenario: stale_daemon_proxy
-lab_flavour: "4.6"
+lab_release: "4.6"
 lab_tier: repair-api

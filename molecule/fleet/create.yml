@@ -12,7 +12,7 @@
   tasks:
     - name: Find a loopback port on which nothing listens
       ansible.builtin.command:
-        argv: ["{{ lab_python }}", -c, "from tests.lab.process import free_ports; print(*free_ports(1))"]
+        argv: ["{{ lab_python }}", -c, "from unstick_mco_lab.process import free_ports; print(*free_ports(1))"]
         chdir: "{{ lab_root }}"
       delegate_to: localhost
       register: free_port

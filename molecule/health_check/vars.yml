@@ -1,6 +1,6 @@
 ---
 lab_scenario: incident_e
-lab_flavour: "4.6"
+lab_release: "4.6"
 lab_tier: diagnose
 mco_fail_on: never
 mco_report_dir: "{{ lab_folder }}-reports"

@@ -1,5 +1,5 @@
 ---
 lab_scenario: paused_with_change
 lab_tier: diagnose
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_report_dir: "{{ lab_folder }}-reports"

@@ -1,5 +1,5 @@
 ---
 lab_scenario: three_kubelet_configs
-lab_flavour: "4.6"
+lab_release: "4.6"
 lab_tier: repair-api
 mco_max_reboots: 3

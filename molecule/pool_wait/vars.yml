@@ -1,4 +1,4 @@
 ---
 lab_scenario: healthy
 lab_tier: diagnose
-lab_flavour: "4.20"
+lab_release: "4.20"

@@ -1,6 +1,6 @@
 ---
 lab_scenario: incident_d
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_max_reboots: 3
 mco_allow_control_plane: true
 mco_fail_on: warning

@@ -1,5 +1,5 @@
 ---
 lab_scenario: fatal_change
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_revert: [MachineConfig/99-worker-registries]
 mco_max_reboots: 1

@@ -1,6 +1,6 @@
 ---
 lab_scenario: healthy
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_manifests: "{{ playbook_dir }}/../preflight/manifests/motd.yml"
 mco_canary_nodes: [worker-1]
 mco_canary_gate: gate.yml

@@ -1,6 +1,6 @@
 ---
 lab_scenario: healthy
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_soak: 1
 mco_stuck_after: 5
 mco_max_reboots: 3

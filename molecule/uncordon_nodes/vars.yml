@@ -1,5 +1,5 @@
 ---
 lab_scenario: cordoned_node
-lab_flavour: "4.20"
+lab_release: "4.20"
 mco_max_reboots: 2
 mco_uncordon: [worker-0]

@@ -1,4 +1,4 @@
 ---
 lab_scenario: selector_overwritten
-lab_flavour: "4.6"
+lab_release: "4.6"
 lab_tier: repair-api

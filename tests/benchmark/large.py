@@ -5,10 +5,10 @@ import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.lab import manifests
-from tests.lab.kinds import CUSTOM_KINDS, MCO_GROUP, MCO_NAMESPACE
-from tests.lab.objects import name_of, target_of
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import manifests
+from unstick_mco_lab.kinds import CUSTOM_KINDS, MCO_GROUP, MCO_NAMESPACE
+from unstick_mco_lab.objects import name_of, target_of
+from unstick_mco_lab.scenarios import Scenario
 
 SEED_NODES = {"master": 3, "worker": 1, "infra": 1, "gpu": 1, "storage": 1}
 NODES, SOURCES, RENDERED = 500, 60, 300

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from tests.benchmark import large
 from tests.benchmark.dump import PING, Cost, measure
-from tests.lab import Lab
-from tests.lab.kinds import KINDS, MCO_NAMESPACE
 from tests.shared_data import ROOT
+from unstick_mco_lab import Lab
+from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
 
 PLAYBOOK = str(Path(sys.executable).with_name("ansible-playbook"))
 ANSIBLE = "ansible==12.3.0"  # for its copy of kubernetes.core

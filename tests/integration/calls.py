@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from tests.lab import rbac
 from tests.shared_data import ROOT
+from unstick_mco_lab import rbac
 
 CONSENT = {"max_reboots": 100, "allow_control_plane": True}
 

@@ -3,8 +3,8 @@
 import yaml
 
 from tests.integration.calls import CONSENT, call
-from tests.lab.controller.ignition import files_of
-from tests.lab.objects import name_of
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.objects import name_of
 
 NODES = {"master": 3, "worker": 1, "infra": 1}
 BURST = {"kubeAPIBurst": 7000, "kubeAPIQPS": 4000}

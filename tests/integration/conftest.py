@@ -2,8 +2,8 @@ import pytest
 
 from tests.integration.proof.cases import load_quick_fault
 from tests.integration.proof.proxy import Proxy
-from tests.lab import Lab, Unsupported
-from tests.lab.real import Upstream
+from unstick_mco_lab import Lab, Unsupported
+from unstick_mco_lab.real import Upstream
 
 
 @pytest.fixture(scope="session")

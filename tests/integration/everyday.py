@@ -2,12 +2,12 @@
 
 import time
 
-from tests.lab import reactions
-from tests.lab.controller import ignition
-from tests.lab.manifests import machine_config
-from tests.lab.nodes.disk import CURRENT_CONFIG
-from tests.lab.objects import is_true, name_of
-from tests.lab.workloads import deployment
+from unstick_mco_lab import reactions
+from unstick_mco_lab.controller import ignition
+from unstick_mco_lab.manifests import machine_config
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG
+from unstick_mco_lab.objects import is_true, name_of
+from unstick_mco_lab.workloads import deployment
 
 PATIENCE = 400
 LINK, BROKEN, EDITED = "99-worker-symlink", "99-worker-mirror", "50-site"

@@ -6,8 +6,8 @@ import pytest
 
 from plugins.module_utils._operations.diagnosis import DIAGNOSIS_INFO
 from tests.integration.calls import call
-from tests.lab.controller import ignition
-from tests.lab.manifests import kubelet_config, machine_config, runtime_config
+from unstick_mco_lab.controller import ignition
+from unstick_mco_lab.manifests import kubelet_config, machine_config, runtime_config
 
 WORDS = ("alpha", "base", "cache", "delta", "edge", "fleet", "grid", "host", "node", "site", "tools", "zone")
 

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from plugins.module_utils._kube.api import Api
-from tests.lab.tools import tool
 from tests.unit.kube.connection_cases import CASES, PATH, Case, world_in
+from unstick_mco_lab.tools import tool
 
 SAMPLE = ("the_first_file_sets_the_current_context", "impersonation", "a_proxy_url_with_a_password")
 FLAGS = {

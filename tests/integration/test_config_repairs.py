@@ -16,9 +16,9 @@ from tests.integration.config_cases import (
     paused,
     targets,
 )
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.manifests import kubelet_config
-from tests.lab.scenarios import LOG_ROTATION, create, reserving
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.manifests import kubelet_config
+from unstick_mco_lab.scenarios import LOG_ROTATION, create, reserving
 
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
 

@@ -13,10 +13,10 @@ from plugins.module_utils._sources.live import read_whole_cluster
 from tests.integration.calls import CONSENT, call
 from tests.integration.config_cases import measure, targets
 from tests.integration.proof.cases import set_sources
-from tests.lab.controller.ignition import files_of
-from tests.lab.manifests import digest_mirrors, image_policy, kubelet_config, runtime_config
-from tests.lab.objects import name_of, new
-from tests.lab.scenarios import Scenario, create
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.manifests import digest_mirrors, image_policy, kubelet_config, runtime_config
+from unstick_mco_lab.objects import name_of, new
+from unstick_mco_lab.scenarios import Scenario, create
 
 pytestmark = pytest.mark.thorough
 

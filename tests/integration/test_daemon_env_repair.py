@@ -2,8 +2,8 @@ import json
 
 from plugins.module_utils._operations.repairing import CLEAN_DAEMON_ENV
 from tests.integration.calls import call
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.scenarios import BOGUS_PROXY
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.scenarios import BOGUS_PROXY
 
 NEW_PROXY = {"httpProxy": "http://second.example.com:3128", "noProxy": ".cluster.local"}
 

@@ -18,8 +18,8 @@ from tests.integration.config_cases import paused
 from tests.integration.proof.cases import BROKEN_SOURCES, journals, leftovers, set_sources, sources
 from tests.integration.proof.killing import expire_lease
 from tests.integration.proof.proxy import let_pass
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.objects import new
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.objects import new
 
 THEIR_SOURCES = {"insecureRegistries": ["", "theirs.example.com"]}
 LONG_AGO = "2020-01-01T00:00:00.000000Z"

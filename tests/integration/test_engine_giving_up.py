@@ -7,8 +7,8 @@ from plugins.module_utils._operations.repairing import REMEDIATE
 from tests.integration.calls import CONSENT, call
 from tests.integration.config_cases import paused, targets
 from tests.integration.proof.cases import NODES, leftovers, set_sources
-from tests.lab.manifests import image_policy, machine_config
-from tests.lab.process import poll
+from unstick_mco_lab.manifests import image_policy, machine_config
+from unstick_mco_lab.process import poll
 
 BUILD = "machineconfiguration.openshift.io/generated-by-controller-version"
 FATAL = machine_config("99-zz-fatal", "worker", {"/etc/containers/registries.conf": "[[registry]]\ninsecure = true\n"})

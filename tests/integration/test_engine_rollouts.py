@@ -9,9 +9,9 @@ from tests.integration.calls import CONSENT, call
 from tests.integration.config_cases import in_force, owners, paused
 from tests.integration.proof.cases import CASES, NODES, TWO_CONFIGS, leftovers, settings
 from tests.integration.proof.killing import AFTER, Killer
-from tests.lab import scenarios
-from tests.lab.manifests import kubelet_config, machine_config
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import kubelet_config, machine_config
+from unstick_mco_lab.scenarios import Scenario
 
 
 def updates(lab):

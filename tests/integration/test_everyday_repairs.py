@@ -13,10 +13,10 @@ from tests.integration.config_cases import paused
 from tests.integration.nodes import operate
 from tests.integration.proof.cases import CASES, journals, leftovers
 from tests.integration.proof.record_journals import stored_run
-from tests.lab import scenarios
-from tests.lab.manifests import digest_mirrors, kubelet_config, runtime_config
-from tests.lab.objects import name_of
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import digest_mirrors, kubelet_config, runtime_config
+from unstick_mco_lab.objects import name_of
+from unstick_mco_lab.scenarios import Scenario
 
 thorough = pytest.mark.thorough
 MIRRORS = {"quay.io/app": "mirror.example.com/app"}

@@ -11,11 +11,11 @@ from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.config_cases import paused
 from tests.integration.nodes import operate
 from tests.integration.proof.cases import CASES, NODES, leftovers
-from tests.lab import scenarios
-from tests.lab.controller.rollout import is_ready
-from tests.lab.manifests import kubelet_config, machine_config
-from tests.lab.objects import name_of
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.controller.rollout import is_ready
+from unstick_mco_lab.manifests import kubelet_config, machine_config
+from unstick_mco_lab.objects import name_of
+from unstick_mco_lab.scenarios import Scenario
 
 NAME = "zz-fatal"
 FATAL_FILES = [

@@ -5,7 +5,7 @@ import pytest
 from tests.integration.calls import CONSENT
 from tests.integration.nodes import operate
 from tests.integration.test_gate import CROSSED_THRESHOLDS, NAME, ready_nodes, rendered
-from tests.lab.manifests import kubelet_config
+from unstick_mco_lab.manifests import kubelet_config
 
 pytestmark = pytest.mark.thorough
 

@@ -5,9 +5,9 @@ import json
 from plugins.module_utils._operations.diagnosis import DIAGNOSIS_INFO
 from plugins.module_utils._operations.history import HISTORY_INFO
 from tests.integration.calls import call, playbook
-from tests.lab.manifests import kubelet_config, machine_config
-from tests.lab.objects import new
 from tests.schemas import valid
+from unstick_mco_lab.manifests import kubelet_config, machine_config
+from unstick_mco_lab.objects import new
 
 HOSTILE = "/etc/<script>{{ 7 * 7 }}"
 

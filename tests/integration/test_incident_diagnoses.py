@@ -6,8 +6,8 @@ from plugins.module_utils._base.options import Options
 from plugins.module_utils._kube.api import Api
 from plugins.module_utils._sources.dumps.dump import read_dump
 from plugins.module_utils._sources.live import read_cluster, with_logs
-from tests.lab.scenarios import SCENARIOS
 from tests.unit.product import diagnose
+from unstick_mco_lab.scenarios import SCENARIOS
 
 A = {
     "registry_sources_conflict": "Image/cluster",

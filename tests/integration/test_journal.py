@@ -19,9 +19,9 @@ from plugins.module_utils._sources.runs import RunState
 from tests.integration.calls import call
 from tests.integration.nodes.operate import drift, succeeds
 from tests.integration.proof.cases import BROKEN_SOURCES, journals, sources
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.nodes.disk import REGISTRIES
 from tests.unit.product import KIT
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.nodes.disk import REGISTRIES
 
 MIB = 1024 * 1024
 

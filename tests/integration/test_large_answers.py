@@ -2,7 +2,7 @@ import random
 
 from plugins.module_utils._operations.diagnosis import DIAGNOSIS_INFO
 from tests.integration.calls import call
-from tests.lab.manifests import machine_config
+from unstick_mco_lab.manifests import machine_config
 
 
 def test_an_answer_that_the_server_gzips_and_chunks_is_read(lab):

@@ -7,7 +7,7 @@ import pytest
 
 from plugins.module_utils._operations.pool_wait import POOL_WAIT
 from tests.integration.calls import call
-from tests.lab.manifests import machine_config
+from unstick_mco_lab.manifests import machine_config
 
 ZIPPED = {"source": "data:;base64," + base64.b64encode(gzip.compress(b"zipped")).decode(), "compression": "gzip"}
 

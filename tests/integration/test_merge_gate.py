@@ -10,12 +10,12 @@ import yaml
 
 from plugins.module_utils._operations.preflight import PREFLIGHT
 from tests.integration.calls import ansible_environment, call, playbook
-from tests.lab import scenarios
-from tests.lab.manifests import machine_config
-from tests.lab.objects import new
-from tests.lab.scenarios import Scenario
-from tests.lab.tools import tool
 from tests.shared_data import ROOT
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import machine_config
+from unstick_mco_lab.objects import new
+from unstick_mco_lab.scenarios import Scenario
+from unstick_mco_lab.tools import tool
 
 EXAMPLES = ROOT / "examples" / "merge-request"
 NODES = {"master": 3, "worker": 1}

@@ -13,8 +13,8 @@ import pytest
 import yaml
 
 from tests.integration.calls import playbook
-from tests.lab.server import attached
 from tests.shared_data import ROOT
+from unstick_mco_lab.server import attached
 
 FOLDER = ROOT / "molecule"
 DEFAULTS = yaml.safe_load((ROOT / ".config" / "molecule" / "config.yml").read_text())
@@ -53,7 +53,7 @@ def run(scenario, steps, folder):
 def test_scenario(lab, name):
     scenario = FOLDER / name
     variables = yaml.safe_load((scenario / "vars.yml").read_text())
-    lab.load(variables["lab_scenario"], variables["lab_flavour"])
+    lab.load(variables["lab_scenario"], variables["lab_release"])
     # pytest's own folders have paths too long for a socket.
     with tempfile.TemporaryDirectory() as folder, attached(lab, Path(folder) / "lab"):
         for _, steps in itertools.groupby(steps_of(scenario), lambda step: step == "check"):

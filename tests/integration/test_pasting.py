@@ -9,11 +9,11 @@ import pytest
 from tests.integration import everyday
 from tests.integration.calls import playbook
 from tests.integration.proof.cases import single_node
-from tests.lab import scenarios
-from tests.lab.manifests import kubelet_config
-from tests.lab.objects import new
-from tests.lab.scenarios import Scenario
-from tests.lab.tools import tool
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import kubelet_config
+from unstick_mco_lab.objects import new
+from unstick_mco_lab.scenarios import Scenario
+from unstick_mco_lab.tools import tool
 
 NODES = {"master": 3, "worker": 2}
 TRACKING = "argocd.argoproj.io/tracking-id"

@@ -16,9 +16,9 @@ from plugins.module_utils._mco.snapshot import view
 from plugins.module_utils._mco.startup.crio_startup import crio_faults
 from plugins.module_utils._mco.startup.fatal import fatal_files
 from plugins.module_utils._mco.startup.signature_policy import policy_fault
-from tests.lab.tools import tool
 from tests.unit.builders import machine_config
 from tests.unit.mco.startup.test_startup import BEYOND_THE_LAB, REGISTRY_FILES, VALIDATED, as_bytes
+from unstick_mco_lab.tools import tool
 
 SEEDS, SAMPLE = 120, 4
 # For each key, values that load by themselves, and then values that do not. Combinations decide the rest.

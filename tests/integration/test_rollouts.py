@@ -13,8 +13,8 @@ from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.pruning import PRUNE_RENDERED_CONFIGS
 from plugins.module_utils._subjects.pruning import performers as pruning
 from tests.integration.calls import call, params_for
-from tests.lab.manifests import kubelet_config, machine_config, runtime_config
-from tests.lab.objects import new
+from unstick_mco_lab.manifests import kubelet_config, machine_config, runtime_config
+from unstick_mco_lab.objects import new
 
 NODES = {"master": 3, "worker": 2, "infra": 1}
 PATIENT = {"timeout": 600, "settle_timeout": 400}

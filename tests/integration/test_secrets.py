@@ -13,9 +13,9 @@ from plugins.module_utils._base.redaction import scrub_text
 from tests.integration.calls import CONSENT, call, operation_of, playbook
 from tests.integration.nodes.operate import annotate, await_reason, drift, pause
 from tests.integration.proof.cases import journals, set_sources
-from tests.lab import scenarios
-from tests.lab.manifests import kubelet_config, machine_config
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import kubelet_config, machine_config
+from unstick_mco_lab.scenarios import Scenario
 
 BASTION_PYTHON = os.environ.get("MCO_BASTION_PYTHON", sys.executable)
 # The lab's own pull secret and proxy password end like this too.

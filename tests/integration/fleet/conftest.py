@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from tests.lab import Lab
+from unstick_mco_lab import Lab
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@
 import json
 
 from tests.integration.calls import playbook
-from tests.lab import rbac
 from tests.schemas import valid
+from unstick_mco_lab import rbac
 
 SMALL = {"master": 1, "worker": 1}
 

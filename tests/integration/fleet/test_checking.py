@@ -11,8 +11,8 @@ import pytest
 
 from tests.integration.calls import playbook
 from tests.integration.fleet.fleets import SMALL, awx_credential, column, member, run, summaries
-from tests.lab.rbac import DIAGNOSE
 from tests.schemas import valid
+from unstick_mco_lab.rbac import DIAGNOSE
 
 
 class Tunnel(socketserver.StreamRequestHandler):

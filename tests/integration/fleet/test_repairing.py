@@ -9,10 +9,10 @@ from plugins.module_utils._operations.preflight import PREFLIGHT
 from plugins.module_utils._operations.repairing import REMEDIATE
 from tests.integration.calls import CONSENT, ansible_environment, call, operation_of
 from tests.integration.fleet.fleets import SMALL, awx_credential, column, inventory, member, run, summaries
-from tests.lab import manifests, rbac
-from tests.lab.kinds import KINDS, MCO_NAMESPACE
 from tests.schemas import valid
 from tests.shared_data import ROOT
+from unstick_mco_lab import manifests, rbac
+from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
 
 
 @pytest.fixture

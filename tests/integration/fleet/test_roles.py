@@ -8,8 +8,8 @@ import pytest
 
 from tests.integration.calls import playbook
 from tests.integration.fleet.fleets import SMALL, column, inventory, member, summaries
-from tests.lab import rbac
-from tests.lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab import rbac
+from unstick_mco_lab.kinds import MCO_NAMESPACE
 
 thorough = pytest.mark.thorough
 

@@ -8,7 +8,7 @@ from tests.integration.fleet.fleets import column, member, run
 from tests.integration.fleet.test_repairing import job
 from tests.integration.nodes.operate import rebooted
 from tests.integration.rollout.changes import DEADLY, MOTD
-from tests.lab import rbac
+from unstick_mco_lab import rbac
 
 pytestmark = pytest.mark.thorough
 

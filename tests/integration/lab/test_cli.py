@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.lab.process import poll
 from tests.shared_data import ROOT
+from unstick_mco_lab.process import poll
+from unstick_mco_lab.tools import tool
 
 PARENT = """
 import pathlib, sys, time
-from tests.lab.process import Process
+from unstick_mco_lab.process import Process
 child = Process(["sh", "-c", "echo up; exec sleep 600"], pathlib.Path(sys.argv[1]))
 print(child.pid, flush=True)
 time.sleep(600)
@@ -18,7 +19,7 @@ time.sleep(600)
 
 
 def run(folder, *arguments):
-    command = [sys.executable, "-m", "tests.lab", *arguments, "--dir", folder]
+    command = [sys.executable, "-m", "unstick_mco_lab", *arguments, "--dir", folder]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900, check=False)
 
 
@@ -56,3 +57,16 @@ def test_a_child_dies_with_a_parent_that_is_killed(tmp_path):
         finally:
             parent.kill()
     poll(lambda: not is_running(child), "the child to end")
+
+
+def test_oc_prints_the_columns_of_openshift(lab):
+    lab.load("healthy", "4.20", {"master": 1})
+    command = [tool("oc"), f"--kubeconfig={lab.kubeconfig}", "get", "mcp"]
+    header, master = subprocess.check_output(command, text=True).splitlines()[:2]
+    counts = "MACHINECOUNT READYMACHINECOUNT UPDATEDMACHINECOUNT DEGRADEDMACHINECOUNT"
+    assert header.split() == f"NAME CONFIG UPDATED UPDATING DEGRADED {counts} AGE".split()
+    assert master.split()[2:9] == ["True", "False", "False", "1", "1", "1", "0"]
+
+
+def test_the_command_keeps_its_earlier_name():
+    assert "node_down" in subprocess.check_output([sys.executable, "-m", "tests.lab", "scenarios"], cwd=ROOT, text=True)

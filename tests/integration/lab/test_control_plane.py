@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from tests.lab import manifests
-from tests.lab.api import Api, ApiError
-from tests.lab.kinds import KINDS, MCO_NAMESPACE
-from tests.lab.objects import condition, new, timestamp
+from unstick_mco_lab import manifests
+from unstick_mco_lab.api import Api, ApiError
+from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
+from unstick_mco_lab.objects import condition, new, timestamp
 
 
 def client(lab, user):

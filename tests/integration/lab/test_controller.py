@@ -5,12 +5,12 @@ import uuid
 import pytest
 import yaml
 
-from tests.lab import manifests, scenarios
-from tests.lab.controller.ignition import files_of
-from tests.lab.controller.kubelet_files import KUBELET_CONF
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.objects import annotation, condition, conditions_of, is_true, name_of, owners_of
-from tests.lab.real import Upstream
+from unstick_mco_lab import manifests, scenarios
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.controller.kubelet_files import KUBELET_CONF
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.objects import annotation, condition, conditions_of, is_true, name_of, owners_of
+from unstick_mco_lab.real import Upstream
 
 pytestmark = pytest.mark.skipif(bool(Upstream.from_environment()), reason="these are about the stand-in")
 both_flavours = pytest.mark.parametrize("flavour", ["4.6", "4.20"])

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.nodes.bench import CHRONY, FATAL_REGISTRIES, GOOD_REGISTRIES, NEW_OS, OLD_OS, Bench
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, NO_ORIG, REGISTRIES
-from tests.lab.objects import is_true, name_of, new
 from tests.shared_data import needs_shared, recording
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.nodes.bench import CHRONY, FATAL_REGISTRIES, GOOD_REGISTRIES, NEW_OS, OLD_OS, Bench
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, NO_ORIG, REGISTRIES
+from unstick_mco_lab.objects import is_true, name_of, new
 
 DROPIN = "/etc/systemd/system/crio.service.d/10-env.conf"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.lab.nodes.bench import CHRONY, GOOD_REGISTRIES, NEW_OS, Bench
-from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.objects import name_of
+from unstick_mco_lab.nodes.bench import CHRONY, GOOD_REGISTRIES, NEW_OS, Bench
+from unstick_mco_lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.objects import name_of
 
 MIRROR = '[[registry]]\nlocation = "a.example"\n[[registry.mirror]]\nlocation = "b.example"\npull-from-mirror = "{}"\n'
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.nodes.bench import CHRONY, NEW_OS, OLD_OS, Bench
-from tests.lab.nodes.daemon_old import PENDING_ID
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
-from tests.lab.objects import name_of
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.nodes.bench import CHRONY, NEW_OS, OLD_OS, Bench
+from unstick_mco_lab.nodes.daemon_old import PENDING_ID
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
+from unstick_mco_lab.objects import name_of
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
 """The nodes together with the controller and the operator."""
 
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.manifests import machine_config
-from tests.lab.nodes.bench import BenchNode
-from tests.lab.nodes.faults import PIVOT_DROPIN
-from tests.lab.nodes.pods import DAEMON, environment, is_daemon
-from tests.lab.objects import name_of
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.manifests import machine_config
+from unstick_mco_lab.nodes.bench import BenchNode
+from unstick_mco_lab.nodes.faults import PIVOT_DROPIN
+from unstick_mco_lab.nodes.pods import DAEMON, environment, is_daemon
+from unstick_mco_lab.objects import name_of
 
 
 def nodes_of(lab):

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 import pytest
 import websocket
 
-from tests.lab.api import ApiError
-from tests.lab.kinds import KINDS, MCO_NAMESPACE
-from tests.lab.nodes.bench import CHRONY, OLD_OS, Bench
-from tests.lab.objects import name_of
+from unstick_mco_lab.api import ApiError
+from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
+from unstick_mco_lab.nodes.bench import CHRONY, OLD_OS, Bench
+from unstick_mco_lab.objects import name_of
 
 # The API server passes version 4 to the kubelet as it is, and translates version 5 to SPDY.
 both_protocols = pytest.mark.parametrize("version", [4, 5])

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.lab import scenarios
-from tests.lab.cluster import CONTROLLER
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.operators import DAEMON
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.cluster import CONTROLLER
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.operators import DAEMON
 
 
 def daemon_variables(lab):

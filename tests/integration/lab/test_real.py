@@ -12,24 +12,24 @@ import pytest
 
 from tests.integration.lab.test_host_access import execute
 from tests.integration.lab.timeline import parsed
-from tests.lab import Unsupported, manifests
-from tests.lab.controller import kubelet_files, registry_files, runtime_files
-from tests.lab.controller.ignition import files_of
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.nodes.bench import BenchNode
-from tests.lab.objects import generated_by, name_of, new
-from tests.lab.real import VARIABLES, Upstream
 from tests.shared_data import ROOT
+from unstick_mco_lab import Unsupported, manifests
+from unstick_mco_lab.controller import kubelet_files, registry_files, runtime_files
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.nodes.bench import BenchNode
+from unstick_mco_lab.objects import generated_by, name_of, new
+from unstick_mco_lab.real import VARIABLES, Upstream
 
 UPSTREAM = Upstream.from_environment()
 real_controller = pytest.mark.skipif(not UPSTREAM, reason="no real controller is configured")
 real_daemon = pytest.mark.skipif(not (UPSTREAM and UPSTREAM.daemon), reason="no real daemon is configured")
 
-ISOLATED = [sys.executable, "-m", "tests.lab.isolation"]
+ISOLATED = [sys.executable, "-m", "unstick_mco_lab.isolation"]
 # In a network namespace of the test's own, a tap device that leads nowhere is an interface besides loopback.
 START_BESIDE_AN_INTERFACE = """
 import fcntl, os, struct
-from tests.lab import Lab, isolation
+from unstick_mco_lab import Lab, isolation
 fcntl.ioctl(os.open("/dev/net/tun", os.O_RDWR), 0x400454CA, struct.pack("16sH22x", b"outward", 2))
 isolation._flags("outward", isolation.SET_FLAGS, isolation.UP)
 Lab().__enter__()

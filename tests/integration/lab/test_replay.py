@@ -3,8 +3,8 @@
 import pytest
 
 from tests.integration.lab.timeline import Replay
-from tests.lab.real import Upstream
 from tests.shared_data import needs_shared
+from unstick_mco_lab.real import Upstream
 
 pytestmark = [needs_shared, pytest.mark.skipif(bool(Upstream.from_environment()), reason="this is about the stand-in")]
 

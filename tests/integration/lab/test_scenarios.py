@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.lab.objects import annotation, condition, generated_by, is_true, name_of
-from tests.lab.scenarios import SCENARIOS
+from unstick_mco_lab.objects import annotation, condition, generated_by, is_true, name_of
+from unstick_mco_lab.scenarios import SCENARIOS
 
 # CI loads the same scenarios to diagnose and repair them.
 pytestmark = pytest.mark.thorough

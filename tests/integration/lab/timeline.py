@@ -9,10 +9,11 @@ import re
 
 import yaml
 
-from tests.lab import crds, manifests
-from tests.lab.api import ApiError
-from tests.lab.controller.ignition import files_of
-from tests.lab.objects import (
+from tests.shared_data import SHARED, recording
+from unstick_mco_lab import crds, manifests
+from unstick_mco_lab.api import ApiError
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.objects import (
     annotation,
     conditions_of,
     dig,
@@ -23,7 +24,6 @@ from tests.lab.objects import (
     owners_of,
     target_of,
 )
-from tests.shared_data import SHARED, recording
 
 KINDS = {
     "kc": "KubeletConfig",

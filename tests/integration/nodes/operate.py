@@ -2,9 +2,9 @@
 
 from plugins.module_utils._kube.kinds import MCO_PREFIX
 from tests.integration import calls
-from tests.lab.manifests import machine_config
-from tests.lab.nodes.disk import FORCE_FILE, REGISTRIES
-from tests.lab.objects import name_of
+from unstick_mco_lab.manifests import machine_config
+from unstick_mco_lab.nodes.disk import FORCE_FILE, REGISTRIES
+from unstick_mco_lab.objects import name_of
 
 # With one or two control-plane nodes nothing would be rebooted.
 SMALL = {"master": 0, "worker": 2}

@@ -21,11 +21,11 @@ from tests.integration.nodes.operate import (
     run,
     succeeds,
 )
-from tests.lab.nodes.bench import NEW_OS
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, REGISTRIES
-from tests.lab.nodes.faults import kill_in_os_update
-from tests.lab.objects import name_of, new
-from tests.lab.operators import running
+from unstick_mco_lab.nodes.bench import NEW_OS
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE, REGISTRIES
+from unstick_mco_lab.nodes.faults import kill_in_os_update
+from unstick_mco_lab.objects import name_of, new
+from unstick_mco_lab.operators import running
 
 MOTD = {"/etc/motd": "Welcome\n"}
 PULL_SECRET = "/var/lib/kubelet/config.json"

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.integration.nodes.operate import run
-from tests.lab.controlplane import PRODUCT_USER
-from tests.lab.nodes.bench import NEW_OS, OLD_OS, Bench
-from tests.lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
+from unstick_mco_lab.controlplane import PRODUCT_USER
+from unstick_mco_lab.nodes.bench import NEW_OS, OLD_OS, Bench
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG, FORCE_FILE
 
 SYSTEMD = "/etc/systemd/system"
 AWKWARD = '/etc/it\'s $(touch pwned) `a` "b"\n-c.conf'

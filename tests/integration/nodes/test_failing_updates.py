@@ -14,8 +14,8 @@ from tests.integration.nodes.operate import (
     run,
     succeeds,
 )
-from tests.lab.nodes.disk import CURRENT_CONFIG, NO_ORIG
-from tests.lab.objects import name_of
+from unstick_mco_lab.nodes.disk import CURRENT_CONFIG, NO_ORIG
+from unstick_mco_lab.objects import name_of
 
 ONE = {"master": 0, "worker": 1}
 STORAGE, DROPIN, SHIPPED = "/etc/containers/storage.conf", "/etc/crio/crio.conf.d/99-new", "/etc/issue"

@@ -4,10 +4,10 @@ import pytest
 
 from tests.integration.calls import CONSENT
 from tests.integration.nodes.operate import annotate, assert_healthy, await_reason, cordon, refused, run, succeeds
-from tests.lab.nodes.disk import FORCE_FILE, REGISTRIES
-from tests.lab.nodes.faults import PIVOT_DROPIN
-from tests.lab.objects import name_of
-from tests.lab.scenarios import set_registry_sources
+from unstick_mco_lab.nodes.disk import FORCE_FILE, REGISTRIES
+from unstick_mco_lab.nodes.faults import PIVOT_DROPIN
+from unstick_mco_lab.objects import name_of
+from unstick_mco_lab.scenarios import set_registry_sources
 
 
 def remediate_as_planned(lab):

@@ -1,7 +1,7 @@
 """Drift that no daemon has reported."""
 
 from tests.integration.nodes.operate import run
-from tests.lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.nodes.disk import REGISTRIES
 
 
 def test_health_check_finds_latent_drift_on_request_and_plans_the_same(lab):

@@ -17,10 +17,10 @@ from tests.integration.nodes.operate import (
     run,
     succeeds,
 )
-from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.nodes.faults import PIVOT_DROPIN
-from tests.lab.objects import name_of
-from tests.lab.scenarios import set_registry_sources
+from unstick_mco_lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.nodes.faults import PIVOT_DROPIN
+from unstick_mco_lab.objects import name_of
+from unstick_mco_lab.scenarios import set_registry_sources
 
 POLICY = "/etc/containers/policy.json"
 

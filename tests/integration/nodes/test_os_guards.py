@@ -3,7 +3,7 @@
 import pytest
 
 from tests.integration.nodes.operate import assert_healthy, await_reason, cluster_writes, drift, refused, succeeds
-from tests.lab.nodes.faults import kill_in_os_update
+from unstick_mco_lab.nodes.faults import kill_in_os_update
 
 ONE_WORKER, NODE = {"master": 0, "worker": 1}, {"nodes": ["worker-0"]}
 

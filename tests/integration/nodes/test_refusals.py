@@ -3,8 +3,8 @@
 import pytest
 
 from tests.integration.nodes.operate import await_reason, cordon, pause, refused, run
-from tests.lab.kinds import MCO_GROUP
-from tests.lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.kinds import MCO_GROUP
+from unstick_mco_lab.nodes.disk import REGISTRIES
 
 MASTER, WORKER = {"nodes": ["master-0"]}, {"nodes": ["worker-0"]}
 

@@ -7,11 +7,11 @@ from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.config_cases import owners, targets
 from tests.integration.nodes import operate
 from tests.integration.rollout.changes import DEADLY, MAX_PODS, MOTD
-from tests.lab import scenarios
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.manifests import kubelet_config, machine_config, runtime_config
-from tests.lab.objects import dig, name_of, new
-from tests.lab.scenarios import Scenario
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.manifests import kubelet_config, machine_config, runtime_config
+from unstick_mco_lab.objects import dig, name_of, new
+from unstick_mco_lab.scenarios import Scenario
 
 # With fewer control-plane nodes nothing is rebooted.
 NODES = {"master": 3, "worker": 1}

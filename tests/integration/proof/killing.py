@@ -13,8 +13,8 @@ from typing import NamedTuple
 from plugins.module_utils._hosts.host import Host
 from tests.integration.calls import call, operation_of
 from tests.integration.proof.proxy import let_pass
-from tests.lab.kinds import MCO_NAMESPACE
 from tests.shared_data import ROOT
+from unstick_mco_lab.kinds import MCO_NAMESPACE
 
 BEFORE, AFTER = "before", "after"
 LEASE, JOURNAL, OBJECT, HOST = "lease", "journal", "object", "host"

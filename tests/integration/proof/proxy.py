@@ -11,7 +11,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.lab.pki import Authority
+from unstick_mco_lab.pki import Authority
 
 _PASSED_BACK = ("content-type", "content-encoding", "date", "retry-after")
 

@@ -11,9 +11,9 @@ import sys
 from tests.integration.calls import CONSENT, call, operation_of
 from tests.integration.nodes.operate import run
 from tests.integration.proof.cases import CASES
-from tests.lab import Lab
-from tests.lab.kinds import MCO_NAMESPACE
 from tests.unit.engine.sample import SAMPLE, ops_in, read_sample
+from unstick_mco_lab import Lab
+from unstick_mco_lab.kinds import MCO_NAMESPACE
 
 
 def stored_run(lab, run_id):

@@ -2,7 +2,7 @@
 
 from tests.integration.calls import CONSENT
 from tests.integration.nodes import operate
-from tests.lab.manifests import kubelet_config, machine_config
+from unstick_mco_lab.manifests import kubelet_config, machine_config
 
 MOTD = machine_config("50-motd", "worker", {"/etc/motd": "Welcome\n"})
 MAX_PODS = kubelet_config("max-pods", "worker", {"maxPods": 300})

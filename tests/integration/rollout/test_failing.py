@@ -11,10 +11,10 @@ from tests.integration.nodes.operate import assert_healthy, cordon, rebooted, ru
 from tests.integration.proof.cases import leftovers, settings
 from tests.integration.proof.killing import AFTER, OBJECT, Killer
 from tests.integration.rollout.changes import DEADLY, MAX_PODS, MOTD, roll
-from tests.lab import scenarios
-from tests.lab.manifests import digest_mirrors, kubelet_config, machine_config
-from tests.lab.objects import new
 from tests.schemas import valid
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import digest_mirrors, kubelet_config, machine_config
+from unstick_mco_lab.objects import new
 
 pytestmark = pytest.mark.thorough
 WORKERS = {"master": 0, "worker": 3}

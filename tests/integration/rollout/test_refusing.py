@@ -4,9 +4,9 @@ import pytest
 
 from tests.integration.nodes import operate
 from tests.integration.rollout.changes import MOTD, roll
-from tests.lab import manifests, scenarios
-from tests.lab.manifests import machine_config
 from tests.schemas import valid
+from unstick_mco_lab import manifests, scenarios
+from unstick_mco_lab.manifests import machine_config
 
 NODES = {"master": 3, "worker": 2, "infra": 1}
 MASTERS = machine_config("50-master-motd", "master", {"/etc/motd": "Welcome\n"})

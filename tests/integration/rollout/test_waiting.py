@@ -11,9 +11,9 @@ from tests.integration.nodes.operate import assert_healthy, rebooted, run
 from tests.integration.proof.cases import leftovers, settings
 from tests.integration.proof.killing import AFTER, Killer
 from tests.integration.rollout.changes import MAX_PODS, MOTD, instructed, roll
-from tests.lab import scenarios
-from tests.lab.manifests import machine_config
 from tests.schemas import valid
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.manifests import machine_config
 
 WORKERS = {"master": 0, "worker": 3}
 EACH_ONCE = {"worker-0": 1, "worker-1": 1, "worker-2": 1}

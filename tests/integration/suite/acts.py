@@ -3,11 +3,11 @@
 import contextlib
 
 from tests.integration.nodes import operate
-from tests.lab import reactions
-from tests.lab.controller.ignition import files_of
-from tests.lab.kinds import MCO_NAMESPACE
-from tests.lab.manifests import machine_config
-from tests.lab.objects import name_of
+from unstick_mco_lab import reactions
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.kinds import MCO_NAMESPACE
+from unstick_mco_lab.manifests import machine_config
+from unstick_mco_lab.objects import name_of
 
 # A real 4.6 daemon reports a failing pull after three minutes.
 PATIENCE = 400

@@ -3,8 +3,8 @@
 from typing import Callable, NamedTuple
 
 from tests.integration.suite import acts, facts
-from tests.lab import reactions
-from tests.lab.scenarios import HOUR, nothing
+from unstick_mco_lab import reactions
+from unstick_mco_lab.scenarios import HOUR, nothing
 
 
 class Cluster(NamedTuple):

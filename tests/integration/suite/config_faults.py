@@ -6,12 +6,12 @@ from unittest import mock
 from plugins.module_utils._kube.api import Api
 from tests.integration.config_cases import BURST, in_force
 from tests.integration.suite import acts, facts
-from tests.lab import reactions, scenarios
-from tests.lab.controller.ignition import files_of
-from tests.lab.manifests import kubelet_config
-from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.objects import GENERATED_BY, dig, is_true, name_of, new
-from tests.lab.scenarios import LOG_ROTATION, create, reserving
+from unstick_mco_lab import reactions, scenarios
+from unstick_mco_lab.controller.ignition import files_of
+from unstick_mco_lab.manifests import kubelet_config
+from unstick_mco_lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.objects import GENERATED_BY, dig, is_true, name_of, new
+from unstick_mco_lab.scenarios import LOG_ROTATION, create, reserving
 
 WORKLOADS = ("Pod", "DaemonSet", "Deployment", "ClusterOperator", "Etcd")
 MIRROR = "mirror.example.com"

@@ -8,8 +8,8 @@ from tests.integration.nodes import operate
 from tests.integration.proof.cases import leftovers
 from tests.integration.suite import acts
 from tests.integration.suite.config_faults import bare_cluster
-from tests.lab import reactions
-from tests.lab.cluster import CONTROLLER
+from unstick_mco_lab import reactions
+from unstick_mco_lab.cluster import CONTROLLER
 
 
 def run_case(lab, release, case, killer, measures):

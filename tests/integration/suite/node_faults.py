@@ -5,12 +5,12 @@ from tests.integration.calls import CONSENT
 from tests.integration.nodes.operate import annotate, cluster_writes, cordon, holds, pause, rebooted
 from tests.integration.suite import acts, facts
 from tests.integration.suite.acts import await_failure, change, findings, revert, until
-from tests.lab import reactions, scenarios
-from tests.lab.controller import ignition
-from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.nodes.faults import DROPIN_NAME, PIVOT_DROPIN
-from tests.lab.objects import ROLE, name_of, new
-from tests.lab.operators import running
+from unstick_mco_lab import reactions, scenarios
+from unstick_mco_lab.controller import ignition
+from unstick_mco_lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.nodes.faults import DROPIN_NAME, PIVOT_DROPIN
+from unstick_mco_lab.objects import ROLE, name_of, new
+from unstick_mco_lab.operators import running
 
 WORKER = "worker-0"
 SYSTEMD = "/etc/systemd/system"

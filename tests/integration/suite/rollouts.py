@@ -4,7 +4,7 @@ from tests.integration.nodes.operate import rebooted
 from tests.integration.proof.cases import settings
 from tests.integration.rollout.changes import DEADLY, MAX_PODS, MOTD, instructed
 from tests.integration.suite import acts
-from tests.lab.manifests import machine_config
+from unstick_mco_lab.manifests import machine_config
 
 
 def _roll(lab, reboots, **options):

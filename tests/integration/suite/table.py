@@ -8,9 +8,9 @@ from tests.integration.suite import facts, rollouts
 from tests.integration.suite import node_faults as nodes
 from tests.integration.suite.acts import IMPATIENT
 from tests.integration.suite.case import Case, Cluster
-from tests.lab import scenarios
-from tests.lab.nodes.disk import REGISTRIES
-from tests.lab.scenarios import LOG_ROTATION, reserving
+from unstick_mco_lab import scenarios
+from unstick_mco_lab.nodes.disk import REGISTRIES
+from unstick_mco_lab.scenarios import LOG_ROTATION, reserving
 
 # With one or two control-plane nodes nothing would be rebooted, so a cluster has three or none.
 WORKERS = {"master": 0, "worker": 1, "infra": 1}

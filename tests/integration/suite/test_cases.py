@@ -9,8 +9,8 @@ import pytest
 from tests.integration.proof.killing import Killer
 from tests.integration.suite.judging import run_case
 from tests.integration.suite.table import CASES
-from tests.lab.real import Upstream
 from tests.shared_data import ROOT
+from unstick_mco_lab.real import Upstream
 
 UPSTREAM = Upstream.from_environment()
 RESULTS = ROOT / ".build" / "suite"

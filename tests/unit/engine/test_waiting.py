@@ -9,9 +9,9 @@ from plugins.module_utils._engine.waiting import PoolWait, Stuck
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources.manifest_files import read_manifests
 from plugins.module_utils._subjects.catalogue import RULES
-from tests.lab.manifests import image_policy
 from tests.unit.builders import ago, node, obj
 from tests.unit.mco.render.clusters import after, kubelet_config, rolled_out, settled, with_file
+from unstick_mco_lab.manifests import image_policy
 
 CLUSTER = settled()
 OLD = CLUSTER.pools["worker"].target

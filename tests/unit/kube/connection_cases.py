@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import yaml
 
-from tests.lab.mock_servers import MockApi, MockProxy
-from tests.lab.pki import Authority
+from unstick_mco_lab.mock_servers import MockApi, MockProxy
+from unstick_mco_lab.pki import Authority
 
 PATH = "/api/v1/nodes"
 EXEC_VERSION = "client.authentication.k8s.io/v1"

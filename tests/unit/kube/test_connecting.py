@@ -18,8 +18,8 @@ from plugins.module_utils._hosts.shell import HostError
 from plugins.module_utils._kube import connection, credentials
 from plugins.module_utils._kube.api import Api, ApiError
 from plugins.module_utils._kube.proxies import choose_proxy
-from tests.lab.mock_servers import MockApi
 from tests.unit.kube.connection_cases import CASES, PATH, TOKEN, pod, world_in
+from unstick_mco_lab.mock_servers import MockApi
 
 
 @pytest.fixture

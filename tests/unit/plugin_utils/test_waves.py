@@ -9,10 +9,10 @@ from plugins.module_utils._base.errors import InputError, Refusal
 from plugins.module_utils._kube.api import Api
 from plugins.module_utils._mco.topology import identity_of
 from plugins.plugin_utils._waves import in_waves, twins_refusal
-from tests.lab import rbac
 from tests.unit.builders import snapshot
 from tests.unit.diagnosis.clusters import cluster, rolling
 from tests.unit.plugin_utils.reports.reports import EMPTY_ENTRY, report_of
+from unstick_mco_lab import rbac
 
 MODULES = [module.name for module in pkgutil.iter_modules(plugins.action.__path__)]
 

@@ -8,7 +8,7 @@ import yaml
 
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._sources.manifest_files import read_manifests
-from tests.lab import tools
+from unstick_mco_lab import tools
 
 HEAD = "apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n"
 OTHER = HEAD.replace("name: a", "name: b")

@@ -9,8 +9,6 @@ from plugins.module_utils._mco.generators.generation import generation_lag
 from plugins.module_utils._mco.generators.settings import stated
 from plugins.module_utils._mco.machine_configs import MachineConfig
 from plugins.module_utils._subjects.custom_configs.steps import Generated
-from tests.lab.controller import runtime_files as lab_files
-from tests.lab.release import Release
 from tests.unit.builders import machine_config
 from tests.unit.subjects.custom_configs.histories import (
     history,
@@ -24,6 +22,8 @@ from tests.unit.subjects.custom_configs.histories import (
 )
 from tests.unit.subjects.preflight.test_preflight import costs, judge
 from tests.unit.subjects.preflight.verdicts import alarms
+from unstick_mco_lab.controller import runtime_files as lab_files
+from unstick_mco_lab.release import Release
 
 STORES = {f"additional{what}Stores": [{"path": f"/mnt/{what}"}] for what in ("Image", "Layer", "Artifact")}
 

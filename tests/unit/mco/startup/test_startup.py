@@ -12,8 +12,8 @@ from plugins.module_utils._mco.snapshot import view
 from plugins.module_utils._mco.startup import go_toml
 from plugins.module_utils._mco.startup.crio_startup import crio_faults
 from plugins.module_utils._mco.startup.kubelet_startup import kubelet_faults
-from tests.lab.nodes import kubelet_config, registries
 from tests.unit.builders import machine_config
+from unstick_mco_lab.nodes import kubelet_config, registries
 
 TABLE = '[[registry]]\nlocation = "a.io"\n'
 MIRROR = '[[registry.mirror]]\nlocation = "m.io"\n'

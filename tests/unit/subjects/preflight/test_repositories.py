@@ -10,10 +10,10 @@ import yaml
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._sources.manifest_files import as_item, read_manifests
-from tests.lab.tools import tool
 from tests.unit.mco.render.clusters import ignition, kubelet_config, settled, with_file
 from tests.unit.subjects.preflight.test_preflight import costs, judge
 from tests.unit.subjects.preflight.verdicts import alarms, patch
+from unstick_mco_lab.tools import tool
 
 ACM = "policy.open-cluster-management.io/v1"
 BAD = ignition("99-link", storage={"links": [{"path": "/etc/localtime", "target": "/etc/zone"}]})

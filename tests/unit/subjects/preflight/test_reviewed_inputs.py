@@ -3,11 +3,11 @@
 import pytest
 
 from plugins.module_utils._kube import kinds
-from tests.lab.tools import tool
 from tests.shared_data import ROOT
 from tests.unit.builders import obj
 from tests.unit.mco.render.clusters import settled
 from tests.unit.subjects.preflight.test_preflight import RUNTIME, costs, judge
+from unstick_mco_lab.tools import tool
 
 INPUTS = ROOT.parent / "shared" / "review" / "inputs"
 PASSING = ["m.yaml", "maxpods.yaml", "motd.yaml", "pdb.yaml", "c07-patch-delete.yaml"]

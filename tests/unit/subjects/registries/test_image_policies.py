@@ -8,13 +8,13 @@ from plugins.module_utils._mco.generators.registries import generator_error, reg
 from plugins.module_utils._mco.generators.registry_files import POLICY_JSON, REJECT, SIGSTORE_YAML, parse_policy
 from plugins.module_utils._planning.plan import after_repairs
 from plugins.module_utils._subjects.preflight.verdicts import judge_upgrade
-from tests.lab.manifests import digest_mirrors, image_policy
 from tests.unit.mco.render.clusters import after, retargeted
 from tests.unit.product import diagnose, plan_for
 from tests.unit.subjects.custom_configs.histories import upgraded
 from tests.unit.subjects.preflight.test_preflight import costs, judge
 from tests.unit.subjects.preflight.verdicts import alarms, registries
 from tests.unit.subjects.registries.test_registries import INTERNAL, repair_of, rules_of, with_sources
+from unstick_mco_lab.manifests import digest_mirrors, image_policy
 
 CONFLICT, RELEASE, APP = "image_policy_conflict", "quay.io/openshift-release-dev/ocp-release", "apps.example.com/shop"
 NEEDED = ["quay.io", "registry.example.com", INTERNAL]

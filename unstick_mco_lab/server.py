@@ -103,6 +103,17 @@ def status(lab, settle, mark):
     return found
 
 
+def variables(lab, user):
+    """What points the collection at the lab. Its nodes answer within a second, so the waits are short."""
+    return {
+        "mco_kubeconfig": str(lab.kubeconfig_for(user)),
+        "mco_ssh_config": str(lab.machines.ssh_config),
+        "mco_recheck_after": 1,
+        "mco_timeout": 180,
+        "mco_settle_timeout": 120,
+    }
+
+
 def _pool_status(pool):
     return {
         "target": target_of(pool),
@@ -115,6 +126,7 @@ def _pool_status(pool):
 COMMANDS = {
     "load": load,
     "status": status,
+    "variables": variables,
     "mark": Lab.mark,
     "settle": Lab.settle,
     "restart-controller": Lab.restart_controller,

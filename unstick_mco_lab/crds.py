@@ -7,6 +7,39 @@ from .kinds import CUSTOM_KINDS, KINDS
 from .process import poll
 
 SHORT_NAMES = {"MachineConfigPool": ["mcp"], "MachineConfig": ["mc"], "ClusterOperator": ["co"]}
+
+
+def _status_of(condition):
+    return (condition, "string", f'.status.conditions[?(@.type=="{condition}")].status')
+
+
+_AGE = ("Age", "date", ".metadata.creationTimestamp")
+# What `oc get` prints, as on OpenShift.
+COLUMNS = {
+    "MachineConfigPool": [
+        ("Config", "string", ".status.configuration.name"),
+        *map(_status_of, ("Updated", "Updating", "Degraded")),
+        *(
+            (name, "number", f".status.{name[0].lower()}{name[1:]}")
+            for name in ("MachineCount", "ReadyMachineCount", "UpdatedMachineCount", "DegradedMachineCount")
+        ),
+        _AGE,
+    ],
+    "MachineConfig": [
+        (
+            "GeneratedByController",
+            "string",
+            r".metadata.annotations.machineconfiguration\.openshift\.io/generated-by-controller-version",
+        ),
+        ("IgnitionVersion", "string", ".spec.config.ignition.version"),
+        _AGE,
+    ],
+    "ClusterOperator": [
+        ("Version", "string", '.status.versions[?(@.name=="operator")].version'),
+        *map(_status_of, ("Available", "Progressing", "Degraded")),
+        ("Since", "date", '.status.conditions[?(@.type=="Available")].lastTransitionTime'),
+    ],
+}
 ONE_LIST_ONLY = {
     "rule": "!(has(self.allowedRegistries) && has(self.blockedRegistries))",
     "message": "Only one of blockedRegistries or allowedRegistries may be set",
@@ -34,6 +67,7 @@ def definition(kind):
         "storage": True,
         "schema": {"openAPIV3Schema": _schema(kind)},
         "subresources": {} if kind == "MachineConfig" else {"status": {}},
+        "additionalPrinterColumns": [dict(zip(("name", "type", "jsonPath"), item)) for item in COLUMNS.get(kind, ())],
     }
     names = {"kind": kind, "plural": place.plural, "shortNames": SHORT_NAMES.get(kind, [])}
     scope = "Namespaced" if place.namespaced else "Cluster"

@@ -1,4 +1,4 @@
-"""A real API server with stand-ins for the Machine Config Operator and its nodes. See docs/lab.md."""
+"""A real API server with stand-ins for the Machine Config Operator and its nodes."""
 
 SOCKET = "lab.sock"  # the command line names it from inside its folder, since a socket's path must be short
 

@@ -1,6 +1,6 @@
 """Upstream's programs run only where nothing but loopback is in reach.
 
-`python -m tests.lab.isolation COMMAND...` runs a command in a network namespace of that kind.
+`python -m unstick_mco_lab.isolation COMMAND...` runs a command in a network namespace of that kind.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ def require_isolation():
     if outward:
         raise NotIsolatedError(
             f"upstream's programs may reach only loopback, but {', '.join(outward)} is up here; "
-            "put `python -m tests.lab.isolation` before the command"
+            "put `python -m unstick_mco_lab.isolation` before the command"
         )
 
 

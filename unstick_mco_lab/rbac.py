@@ -9,7 +9,8 @@ import yaml
 
 from .api import ApiError
 
-FOLDER = Path(__file__).resolve().parents[2] / "rbac"
+# In a checkout this is a link to the collection's rbac folder.
+FOLDER = Path(__file__).with_name("roles")
 # Each is a file in that folder, a service account in the file, and a user of the lab. Each includes the one before.
 TIERS = DIAGNOSE, REPAIR_API, REPAIR_NODES, REPAIR_WORKLOADS = (
     "diagnose",

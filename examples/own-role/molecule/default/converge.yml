@@ -1,0 +1,6 @@
+---
+- name: Converge
+  hosts: mco_clusters
+  gather_facts: false
+  roles:
+    - morning_repair

@@ -1,0 +1,3 @@
+---
+- name: Stop the lab
+  ansible.builtin.import_playbook: "{{ lookup('ansible.builtin.pipe', 'unstick-mco-lab playbook destroy') }}"
