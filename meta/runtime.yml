@@ -4,6 +4,7 @@ action_groups:
   mco:
     - clean_daemon_env
     - clean_registry_sources
+    - collect
     - config_diff_info
     - diagnosis_info
     - fix_generated_configs

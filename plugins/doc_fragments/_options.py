@@ -36,6 +36,29 @@ options:
     default: critical
 """
 
+    FORMATS = r"""
+options:
+  report_formats:
+    description:
+      - The formats of the reports.
+      - V(prom) is a text file for Prometheus' node exporter, and V(junit) is for pipelines.
+    type: list
+    elements: str
+    choices: [json, md, html, prom, junit]
+    default: [json, md, html]
+    version_added: 1.1.0
+"""
+
+    BASELINE = r"""
+options:
+  baseline:
+    description:
+      - A folder of earlier reports on the control node, which may be O(report_dir).
+      - The report then says which findings are new, since when the others stand, and which are resolved.
+    type: path
+    version_added: 1.1.0
+"""
+
     CONSENT = r"""
 options:
   allow_repairs:

@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - unstick.mco._attributes
   - unstick.mco._options.diagnosis
   - unstick.mco._options.reporting
+  - unstick.mco._options.formats
   - unstick.mco._options.consent
   - unstick.mco._options.execution
   - unstick.mco._options.triage

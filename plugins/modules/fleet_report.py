@@ -11,11 +11,14 @@ version_added: 1.0.0
 description:
   - Publishes each cluster's summary as M(ansible.builtin.set_stats) does, under a top-level key of its own.
   - With several clusters it also shows the fleet's screen, and writes the fleet's reports.
+  - Clusters that the run left out, as with C(--limit), keep their earlier place in those reports.
   - Run it once, in an C(always) section, so that failed hosts count too. A host with no result is V(unknown).
 author:
   - The unstick.mco contributors (@unstick)
 extends_documentation_fragment:
   - unstick.mco._attributes.fleet
+  - unstick.mco._options.formats
+  - unstick.mco._options.baseline
 options:
   results_of:
     description: The module whose results in this play are summed up, or V(artifacts) for those of earlier AWX jobs.
@@ -25,6 +28,12 @@ options:
   report_dir:
     description: A folder on the control node. The fleet's reports go in its subfolder C(fleet).
     type: path
+  webhook:
+    description:
+      - A URL that gets one JSON message, in Slack's format, when findings have come or gone. It is never shown.
+      - The health checks must have had a O(baseline). Nothing is sent in check mode, or for other modules' results.
+    type: str
+    version_added: 1.1.0
 """
 
 EXAMPLES = r"""
@@ -49,6 +58,10 @@ counts:
   description: How many clusters have each status.
   returned: with several clusters, or from artifacts
   type: dict
+notified:
+  description: Whether a message went to O(webhook).
+  returned: with O(webhook)
+  type: bool
 report_files:
   description: The fleet's files.
   returned: when they were written

@@ -20,6 +20,8 @@ extends_documentation_fragment:
   - unstick.mco._attributes.read_only
   - unstick.mco._options.diagnosis
   - unstick.mco._options.reporting
+  - unstick.mco._options.formats
+  - unstick.mco._options.baseline
   - unstick.mco._options.consent
   - unstick.mco._options.registry_choices
   - unstick.mco._options.kubelet_choices

@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - unstick.mco._connection.source
   - unstick.mco._options.diagnosis
   - unstick.mco._attributes.read_only
+  - unstick.mco._options.formats
 options:
   pools:
     description: The pools to tell of. All by default.

@@ -24,6 +24,7 @@ extends_documentation_fragment:
   - unstick.mco._options.diagnosis
   - unstick.mco._hosts
   - unstick.mco._hosts.check_drift
+  - unstick.mco._options.formats
 options:
   manifests:
     description:

@@ -19,7 +19,7 @@ from ansible.utils.display import Display
 from ..module_utils._base.errors import InputError, UnstickError
 from ..module_utils._base.redaction import scrub_text
 from ..module_utils._kube.objects import Json
-from ..module_utils._operations.arguments import REMEDIATING
+from ..module_utils._operations.arguments import REMEDIATING, REPORT_FILES
 from ..module_utils._operations.operation import Operation
 from ..module_utils._reports.report import unknown_report
 from ._arguments import overridden, resolve_arguments, with_absolute_paths, with_environment
@@ -27,8 +27,8 @@ from ._hooks import hook_path
 from ._inventory import require_hosts, require_parsed
 from ._invocation import Origin, invocation_of, with_next_role
 from ._lifetime import bound_to_parent
-from ._publishing import write_reports
-from ._reports.next_command import Invocation
+from ._publishing import formats_of, write_reports
+from ._reports.next_command import Invocation, commands_json
 from ._reports.screen import render_screen, server_line
 from ._roles import Role
 from ._source_files import write_source_files
@@ -87,14 +87,19 @@ class OperationAction(ActionBase):
         report = result.get("report")
         if report:
             invocation = self._invocation(report, task_vars) if report["plan"]["repairs"] else Invocation()
-            self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
+            report["next"] = commands_json(report, invocation)
+            if self.shows_screen(task_vars):
+                self.show(self.screen(report, invocation), _COLORS.get(report["status"]))
             if params.get("report_dir"):
-                result["report_files"] = write_reports(report, params["report_dir"])
+                result["report_files"] = write_reports(report, params["report_dir"], formats_of(params))
             files, lines = write_source_files(report, params.get("report_dir"))
             result.get("report_files", []).extend(files)
-            self.show("\n".join(lines))
+            self.show("\n".join(lines) if self.shows_screen(task_vars) else "")
         elif "server" in result:
             self.show(server_line(result["server"], not params.get("source"), params.get("cluster_name") or ""))
+
+    def shows_screen(self, task_vars: Json) -> bool:
+        return True
 
     def screen(self, report: Json, invocation: Invocation) -> str:
         return render_screen(report, invocation)
@@ -105,11 +110,11 @@ class OperationAction(ActionBase):
         if "report" in result or not result.get("failed") or "fail_on" not in spec:
             return
         with contextlib.suppress(AnsibleError, InputError):
-            given = self._resolved({name: spec[name] for name in ("report_dir", "cluster_name", "source")}, task_vars)
+            given = self._resolved({name: spec[name] for name in (*REPORT_FILES, "cluster_name", "source")}, task_vars)
             if "report_dir" in given:
                 name = str(given.get("cluster_name", task_vars.get("inventory_hostname", "localhost")))
                 report = unknown_report(name, scrub_text(str(result.get("msg"))), live="source" not in given)
-                write_reports(report, check_type_path(given["report_dir"]))
+                write_reports(report, check_type_path(given["report_dir"]), formats_of(given))
 
     def hand_over(self, result: Json, task_vars: Json) -> None:
         """Ansible prints a failed task's whole result, which would push the screen out of sight."""

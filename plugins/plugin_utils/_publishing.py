@@ -7,12 +7,15 @@ import glob
 import json
 import os
 import tempfile
+from collections.abc import Collection, Sequence
 from datetime import datetime, timezone
 from typing import Callable, NamedTuple
 
 from ..module_utils._base.errors import InputError
 from ..module_utils._base.text import count
-from ..module_utils._kube.objects import parse_time
+from ..module_utils._kube.objects import Json, dig_list, dig_text, parse_time
+from ..module_utils._operations.arguments import REPORT_FILES
+from ..module_utils._reports.report import SCHEMA_VERSION
 from ..module_utils._reports.report_types import (
     Report,
     ReportData,
@@ -20,7 +23,9 @@ from ..module_utils._reports.report_types import (
 )
 from ._reports.fleet import fleet_report, summary_of
 from ._reports.fleet_types import FleetReport
+from ._reports.junit import render_junit
 from ._reports.markdown import render_markdown
+from ._reports.metrics import render_metrics
 from ._reports.page import render_page
 
 
@@ -31,32 +36,61 @@ class Contents(NamedTuple):
     document: Report | FleetReport
     # The same as a fleet's report: one cluster is a fleet of one.
     fleet: FleetReport
+    # Each cluster, as whole as it is at hand.
+    clusters: Sequence[Report]
     title: str
 
 
-# By file extension. Each is written for every cluster and for the fleet.
-FORMATS: dict[str, Callable[[Contents], str]] = {
-    "json": lambda contents: json.dumps(contents.document, indent=1) + "\n",
-    "md": lambda contents: render_markdown(contents.fleet, contents.title),
-    "html": lambda contents: render_page(contents.fleet, contents.title),
+class Format(NamedTuple):
+    extension: str
+    render: Callable[[Contents], str]
+
+
+# Each is written for every cluster and for the fleet.
+FORMATS = {
+    "json": Format("json", lambda contents: json.dumps(contents.document, indent=1) + "\n"),
+    "md": Format("md", lambda contents: render_markdown(contents.fleet, contents.title)),
+    "html": Format("html", lambda contents: render_page(contents.fleet, contents.title)),
+    "prom": Format("prom", lambda contents: render_metrics(contents.clusters)),
+    "junit": Format("junit.xml", lambda contents: render_junit(contents.clusters)),
 }
+_USUAL: Sequence[str] = REPORT_FILES["report_formats"]["default"]
 
 
-def write_reports(data: ReportData, folder: str) -> list[str]:
-    """Writes a cluster's report in every format, and returns the paths."""
+def formats_of(params: Json) -> list[str]:
+    """The JSON file is the next run's baseline, so with one it is always written."""
+    wanted = [name for name in params.get("report_formats") or _USUAL if name in FORMATS]
+    return list(dict.fromkeys([*wanted, *(["json"] if params.get("baseline") else [])]))
+
+
+def write_reports(data: ReportData, folder: str, formats: Sequence[str] = _USUAL) -> list[str]:
+    """Writes a cluster's report, and returns the paths."""
     report = as_report(data)
     name, observed = report["cluster"], parse_time(report["observed_at"]) or datetime.now(timezone.utc)
-    return _write_formats(folder, name, Contents(report, fleet_report([summary_of(report, name)], observed), name))
+    if "known" not in report and (known := _earlier(folder, f"{name}.json").get("known")):
+        # A repair's report must not cost the next health check its baseline.
+        report = {**report, "known": known}
+    fleet = fleet_report([summary_of(report, name)], observed)
+    return _write_formats(folder, name, Contents(report, fleet, [report], name), formats)
 
 
-def write_fleet_reports(fleet: FleetReport, folder: str) -> list[str]:
-    """Writes the fleet's report in every format, in a folder of its own so that no host's name can clash with it."""
-    contents = Contents(fleet, fleet, count(len(fleet["clusters"]), "cluster"))
-    return _write_formats(os.path.join(folder, "fleet"), "index", contents)
+def left_out_of(folder: str, hosts: Collection[str]) -> list[Json]:
+    """What the fleet's last report says of these hosts."""
+    earlier = _earlier(os.path.join(folder, "fleet"), "index.json")
+    summaries = dig_list(earlier, "clusters") if earlier.get("schema_version") == SCHEMA_VERSION else []
+    return [{**summary, "earlier": True} for summary in summaries if dig_text(summary, "host") in hosts]
 
 
-def _write_formats(folder: str, name: str, contents: Contents) -> list[str]:
-    texts = {f"{name}.{extension}": render(contents) for extension, render in FORMATS.items()}
+def write_fleet_reports(fleet: FleetReport, folder: str, formats: Sequence[str] = _USUAL) -> list[str]:
+    """Writes the fleet's report, in a folder of its own so that no host's name can clash with it.
+    Its JSON file is always among them, since a later run on a part of the fleet builds on that.
+    """
+    contents = Contents(fleet, fleet, fleet["clusters"], count(len(fleet["clusters"]), "cluster"))
+    return _write_formats(os.path.join(folder, "fleet"), "index", contents, list(dict.fromkeys(["json", *formats])))
+
+
+def _write_formats(folder: str, name: str, contents: Contents, formats: Sequence[str]) -> list[str]:
+    texts = {f"{name}.{FORMATS[each].extension}": FORMATS[each].render(contents) for each in formats}
     written: list[str] = []
     try:
         written.extend(write_file(folder, file, text) for file, text in texts.items())
@@ -68,20 +102,42 @@ def _write_formats(folder: str, name: str, contents: Contents) -> list[str]:
     return written
 
 
+def read_json(folder: str, name: str) -> Json:
+    """The object in a file that a run has written, or an empty one where there is no such file."""
+    try:
+        with open(_path_of(folder, name), "rb") as file:
+            found = json.load(file)
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} in {folder}: {getattr(error, 'strerror', '') or 'it is not valid JSON'}") from None
+    if not isinstance(found, dict):
+        raise InputError(f"{name} in {folder}: it is no report")
+    return found
+
+
+def _earlier(folder: str, name: str) -> Json:
+    """A file that is about to be replaced need not be sound."""
+    try:
+        return read_json(folder, name)
+    except InputError:
+        return {}
+
+
 def _path_of(folder: str, name: str) -> str:
     """The file's absolute path. Slashes are encoded, since a host that is named after a context has some."""
     return os.path.join(os.path.abspath(folder), name.replace("%", "%25").replace("/", "%2F"))
 
 
-def write_file(folder: str, name: str, text: str) -> str:
+def write_file(folder: str, name: str, text: str | bytes) -> str:
     """Writes a file atomically, so that a reader never sees half of it, and returns its path."""
     path = _path_of(folder, name)
     try:
         os.makedirs(folder, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
             draft = os.path.join(scratch, "report")
-            with open(draft, "w", encoding="utf-8") as file:
-                file.write(text)
+            with open(draft, "wb") as file:
+                file.write(text if isinstance(text, bytes) else text.encode())
             os.replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot write the report to {folder}: {error.strerror}") from None

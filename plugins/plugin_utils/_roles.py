@@ -11,7 +11,7 @@ from typing import Any, Callable, NamedTuple
 from ansible import constants
 
 from ..module_utils._kube.objects import Json
-from ..module_utils._operations.fleet import WAVES
+from ..module_utils._operations.fleet import WAVES, WEBHOOK
 from ._arguments import resolve_arguments
 from ._publishing import write_file
 
@@ -37,6 +37,8 @@ class Role(NamedTuple):
         options = {name: option for name, option in self.module_options.items() if name not in _FIXED}
         if "kubeconfig" in options:
             options["delegate_to"] = {"type": "str", "default": "localhost"}
+        if self.name == "health_check":
+            options.update(WEBHOOK)
         if self.name in WAVED:
             options.update(WAVES, triage=self.module_options["triage"])
         return {**options, **self.hooks}

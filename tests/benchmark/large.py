@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from unstick_mco_lab import manifests
 from unstick_mco_lab.kinds import CUSTOM_KINDS, MCO_GROUP, MCO_NAMESPACE
+from unstick_mco_lab.nodes.disk import REGISTRIES
 from unstick_mco_lab.objects import name_of, target_of
-from unstick_mco_lab.scenarios import Scenario
+from unstick_mco_lab.scenarios import Scenario, create
 
 SEED_NODES = {"master": 3, "worker": 1, "infra": 1, "gpu": 1, "storage": 1}
 NODES, SOURCES, RENDERED = 500, 60, 300
+CONFIGS = 500
 RENDERED_BYTES = 280_000
 
 
@@ -77,17 +79,35 @@ def more_nodes(nodes, pods, total):
         yield from (node, pod)
 
 
-def write_dumps(lab, folder, sizes):
-    """The small cluster as one saved List for each number of nodes. Every tenth node is degraded."""
+def write_troubled_dumps(lab, folder):
+    """For each size, a rollout that waits behind a fifth of the nodes, and a pool with that many unrendered configs."""
     kinds = (*CUSTOM_KINDS, "Node", "Pod", "DaemonSet", "Deployment")
+
+    def saved(name, items):
+        (folder / f"{name}.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+
+    rested = [item for kind in kinds for item in lab.api.list(kind)]
+    for size in (CONFIGS, 10 * CONFIGS):
+        configs = [manifests.machine_config(f"60-{n}", "worker", {f"/etc/site/{n}": "text"}) for n in range(size)]
+        saved(f"{size}-configs", [*rested, *configs])
+    for pool in SEED_NODES:
+        lab.api.patch("MachineConfigPool", pool, {"spec": {"paused": True}})
+    create(lab, manifests.machine_config("50-motd", "worker", {"/etc/motd": "Welcome"}))
     objects = {kind: lab.api.list(kind) for kind in kinds}
-    for size in sizes:
+    for pool in objects["MachineConfigPool"]:
+        pool["spec"]["paused"] = False
+    for size in (NODES, 10 * NODES):
         added = list(more_nodes(objects["Node"], objects["Pod"], size))
-        for node in added[::20]:
-            reason = 'unexpected on-disk state validating against: content mismatch for file "/etc/base/1"'
-            node["metadata"]["annotations"].update({f"{MCO_GROUP}/state": "Degraded", f"{MCO_GROUP}/reason": reason})
-        items = [*(item for found in objects.values() for item in found), *added]
-        (folder / f"{size}-nodes.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+        for node in added[::10]:
+            _drift(node)
+            node["spec"]["unschedulable"] = True
+        saved(f"{size}-nodes", [*(item for found in objects.values() for item in found), *added])
+
+
+def _drift(node):
+    config = node["metadata"]["annotations"][f"{MCO_GROUP}/currentConfig"]
+    reason = f'unexpected on-disk state validating against {config}: content mismatch for file "{REGISTRIES}"'
+    node["metadata"]["annotations"].update({f"{MCO_GROUP}/state": "Degraded", f"{MCO_GROUP}/reason": reason})
 
 
 def _clone(obj, name):

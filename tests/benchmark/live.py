@@ -1,6 +1,6 @@
 """health_check on a large cluster and on a fleet, against plain playbooks, and on ten times the nodes.
 
-python -m tests.benchmark.live [--runs N] [--only large|fleet|growth]
+python -m tests.benchmark.live [--runs N] [--only large|fleet|latency|growth]
 """
 
 import argparse
@@ -10,12 +10,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.benchmark import large
 from tests.benchmark.dump import PING, Cost, measure
+from tests.integration.proof.proxy import Proxy
 from tests.shared_data import ROOT
 from unstick_mco_lab import Lab
 from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
@@ -23,10 +25,17 @@ from unstick_mco_lab.kinds import KINDS, MCO_NAMESPACE
 PLAYBOOK = str(Path(sys.executable).with_name("ansible-playbook"))
 ANSIBLE = "ansible==12.3.0"  # for its copy of kubernetes.core
 CLUSTERS, FORKS = 50, 10
+LATENCY = 0.05
 USUAL_KINDS = (
     "MachineConfigPool Node MachineConfig KubeletConfig ContainerRuntimeConfig ControllerConfig Image Proxy "
     "ClusterVersion ClusterOperator DaemonSet"
 )
+# In a process of its own, since the measuring one has to stay small.
+ARTIFACT_SIZE = """
+import json, sys
+from plugins.plugin_utils._reports.fleet import summary_of
+print(len(json.dumps(summary_of(json.load(open(sys.argv[1])), "host"))))
+"""
 _held = contextlib.ExitStack()
 
 
@@ -36,12 +45,27 @@ def start_lab(folder, part):
     if part == "large":
         sizes = large.load(lab)
         print(", ".join(f"{size / 1e6:.0f} MB of {kind}s" for kind, size in sizes.items()), flush=True)
+    elif part == "latency":
+        return start_far_lab(lab.load("healthy", "4.20"), folder)
     elif part == "fleet":
         lab.load("healthy", "4.6").freeze()
     else:
-        lab.load("healthy", "4.6", nodes=large.SEED_NODES)
-        large.write_dumps(lab, folder, (large.NODES, 10 * large.NODES))
+        large.write_troubled_dumps(lab.load("healthy", "4.20", nodes=large.SEED_NODES), folder)
     return str(lab.tier_kubeconfigs["diagnose"]), str(lab.kubeconfig)
+
+
+def start_far_lab(lab, folder):
+    """The variables that reach the lab through a proxy that is quick, and through one that delays every request."""
+    lab.freeze()
+    near, far = (_held.enter_context(Proxy(lab, Path(tempfile.mkdtemp(dir=folder)))) for _ in range(2))
+
+    def delay(exchange):
+        with (folder / "requests.log").open("a") as log:
+            print(exchange.path, file=log)
+        time.sleep(LATENCY)
+
+    far.rule = delay
+    return [{f"mco_{name}": value for name, value in proxy.connection.items()} for proxy in (near, far)]
 
 
 def stop_lab():
@@ -105,8 +129,8 @@ def large_cluster(folder, kubeconfig, admin, runs):
     ping, usual, check = medians(commands, folder, runs)
     expect(folder / "out" / "localhost.json", status="healthy", nodes=large.NODES)
     yield f"k8s_info / health_check: {ratio(usual, check)}; at least 10", usual.seconds >= 10 * check.seconds
-    yield f"health_check / ping: {ratio(check, ping)}; at most 1.6", check.seconds <= 1.6 * ping.seconds
-    yield f"memory: {check.megabytes:.0f} MB; under 150", check.megabytes < 150
+    yield f"health_check / ping: {ratio(check, ping)}; at most 1.25", check.seconds <= 1.25 * ping.seconds
+    yield f"memory: {check.megabytes:.0f} MB; at most 120", check.megabytes <= 120
 
 
 def fleet(folder, kubeconfig, admin, runs):
@@ -124,17 +148,41 @@ def fleet(folder, kubeconfig, admin, runs):
     yield f"health_check / ping: {ratio(check, ping)}; at most 1.5", check.seconds <= 1.5 * ping.seconds
 
 
+def latency(folder, near, far, runs):
+    commands = {
+        "health_check": health_check(folder, **near),
+        "with 50 ms for each request": health_check(folder, **far),
+    }
+    quick, slow = medians(commands, folder, runs)
+    expect(folder / "out" / "localhost.json", status="healthy")
+    requests = len((folder / "requests.log").read_text().splitlines()) // runs
+    trips = (slow.seconds - quick.seconds) / LATENCY
+    yield f"{requests} requests cost {trips:.0f} round trips; at most 12", trips <= 12
+
+
 def growth(folder, kubeconfig, admin, runs):
-    sizes = (large.NODES, 10 * large.NODES)
-    checks = {f"dump of {size} nodes": health_check(folder, mco_source=f"{size}-nodes.json") for size in sizes}
-    small, big = medians(checks, folder, runs)
-    expect(folder / "out" / "localhost.json", status="stuck", nodes=sizes[1])
-    yield f"time at ten times the nodes: {ratio(big, small)}; at most 10", big.seconds <= 10 * small.seconds
-    more = big.megabytes / small.megabytes
-    yield f"memory at ten times the nodes: {more:.2f}; at most 10", more <= 10
+    for what, size, status in (("nodes", large.NODES, "stuck"), ("configs", large.CONFIGS, "healthy")):
+        sizes = (size, 10 * size)
+        checks = {
+            f"dump of {each} {what}": health_check(folder, mco_source=f"{each}-{what}.json", mco_cluster_name=str(each))
+            for each in sizes
+        }
+        small, big = medians(checks, folder, runs)
+        reports = [folder / "out" / f"{each}.json" for each in sizes]
+        expect(reports[1], status=status)
+        factors = {
+            "time": big.seconds / small.seconds,
+            "memory": big.megabytes / small.megabytes,
+            "report size": reports[1].stat().st_size / reports[0].stat().st_size,
+        }
+        yield from (
+            (f"{name} at ten times the {what}: {more:.2f}; at most 11", more <= 11) for name, more in factors.items()
+        )
+        artifact = int(subprocess.check_output([sys.executable, "-c", ARTIFACT_SIZE, reports[1]], cwd=ROOT))
+        yield f"artifact of {sizes[1]} {what}: {artifact // 1000} KB; under 1000", artifact < 1e6
 
 
-PARTS = {"large": large_cluster, "fleet": fleet, "growth": growth}
+PARTS = {"large": large_cluster, "fleet": fleet, "latency": latency, "growth": growth}
 
 
 def run_part(part, runs):

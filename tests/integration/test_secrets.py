@@ -13,6 +13,7 @@ from plugins.module_utils._base.redaction import scrub_text
 from tests.integration.calls import CONSENT, call, operation_of, playbook
 from tests.integration.nodes.operate import annotate, await_reason, drift, pause
 from tests.integration.proof.cases import journals, set_sources
+from tests.unit.sources.test_collecting import unpacked
 from unstick_mco_lab import scenarios
 from unstick_mco_lab.manifests import kubelet_config, machine_config
 from unstick_mco_lab.scenarios import Scenario
@@ -130,7 +131,7 @@ class Operator:
         (folder / "registering.yml").write_text(REGISTERING)
 
     def run(self, name, *arguments):
-        reports = f"mco_report_dir=reports/{len(self.outputs)}"
+        reports = f"mco_report_dir=reports/{len(self.outputs)} mco_report_formats=json,md,html,prom,junit"
         arguments = (name, "-i", "hosts.json", "-vvv", "--diff", "-e", reports, *arguments)
         self.outputs.append(playbook(*arguments, cwd=self.folder, ANSIBLE_SHOW_CUSTOM_STATS="1").stdout)
         assert "PLAY RECAP" in self.outputs[-1] and "internal error" not in self.outputs[-1], self.outputs[-1][-3000:]
@@ -170,6 +171,12 @@ def test_nothing_leaks_and_text_stays_text(lab, tmp_path, way):
     assert ("AnsiballZ" in checked, "mco_check_prod" in checked) == (way == "as a module", True)
     assert JINJA in operator.run("registering.yml")
     assert "50-secret" in operator.run("unstick.mco.preflight", "-e", "mco_manifests=change.json")
+    assert "WARNING" not in operator.run("unstick.mco.collect", "-e", "mco_report_dir=ticket").partition("SAVED")[2]
+    lab.dump(tmp_path / "must-gather")
+    operator.run("unstick.mco.collect", "-e", "mco_report_dir=ticket mco_source=must-gather mco_cluster_name=gathered")
+    for dump in ("prod", "gathered"):
+        assert leaks(unpacked((tmp_path / "ticket" / f"{dump}.dump.json.gz").read_bytes()), AUTH) == []
+    assert "internal error" not in operator.run("unstick.mco.rollout", "--check", "-e", "mco_manifests=change.json")
     repaired = operator.run("unstick.mco.remediate", "-e", "mco_max_reboots=4")
     assert all(f"{role}:" in repaired for role in ("merge_kubelet_configs", "clean_daemon_env", "recover_nodes"))
     assert [name for name in lab.problems() if name != "infra-0"] == [], repaired[-6000:]

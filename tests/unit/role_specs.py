@@ -53,7 +53,11 @@ def files_of(name):
 
 def _entry_points(name):
     role, module = role_of(name), module_of(name)
-    documented = {**_documented_options("fleet_waves"), **_documented_options(module)}
+    documented = {
+        **_documented_options("fleet_report"),
+        **_documented_options("fleet_waves"),
+        **_documented_options(module),
+    }
     summary = yaml.safe_load((ROOT / "roles" / name / "meta" / "main.yml").read_text())["galaxy_info"]["description"]
 
     def entry(short_description, leaving_out):

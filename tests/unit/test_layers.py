@@ -122,7 +122,7 @@ def test_general_code_names_no_rule_of_a_subject(layer):
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     }
-    assert texts & catalogue.RULE_IDS <= {"run_unfinished"}
+    assert texts & catalogue.RULE_IDS <= {"run_unfinished", "run_in_progress"}
 
 
 def test_the_catalogue_lists_every_subject_and_step():

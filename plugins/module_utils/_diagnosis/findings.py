@@ -11,8 +11,8 @@ from functools import cached_property
 from .._base.enums import TextEnum
 from .._kube.objects import Condition, Ref
 
-# The findings that are about this collection. The planner repairs the first two by itself.
-RUN_UNFINISHED, RUN_IN_PROGRESS, ROLLOUT_STOPPED = "run_unfinished", "run_in_progress", "rollout_stopped"
+# The findings about this collection that the planner repairs by itself.
+RUN_UNFINISHED, RUN_IN_PROGRESS = "run_unfinished", "run_in_progress"
 
 
 class Severity(TextEnum):

@@ -24,7 +24,7 @@ def daemon_pod(snapshot: Snapshot, node: Node) -> KubeObject | None:
 
 class Host:
     def __init__(self, api: Api, snapshot: Snapshot, node: Node, options: Options) -> None:
-        if not snapshot.live:
+        if not snapshot.connected:
             raise InputError("a dump has no hosts: no address in one is ever contacted")
         if options.host_timeout < 1:
             raise InputError("mco_host_timeout must be at least 1")

@@ -47,7 +47,10 @@ class Snapshot:
     # The kinds of which an absent object really is absent. Not collected is not deleted.
     # For pods, DaemonSets and Deployments that holds in the MCO's namespace only.
     complete: frozenset[Kind]
+    # Whether it was read from an API server, so that what it lacks the cluster lacks too.
     live: bool = False
+    # Whether it comes out of a file that `collect` wrote.
+    saved: bool = False
     # Log tails: the controller's under CONTROLLER, a daemon's under its node's name. Evidence only.
     logs: Mapping[str, list[str]] = field(default_factory=dict)
     # What could not be read: damaged files, or why a kind is not complete. By kind name where that is known.
@@ -72,6 +75,11 @@ class Snapshot:
         gone = set(remove)
         kept = {ref: item for ref, item in self.objects.items() if ref not in gone}
         return replace(self, objects={**kept, **index(put)})
+
+    @property
+    def connected(self) -> bool:
+        """Whether there is a cluster to ask. No address in a file is ever contacted."""
+        return self.live and not self.saved
 
     @cached_property
     def answers(self) -> dict[object, Any]:

@@ -43,8 +43,18 @@ DIAGNOSIS: Json = {
     "stuck_after": {"type": "int", "default": Options.stuck_after},
 }
 
-REPORTING: Json = {
+REPORT_FILES: Json = {
     "report_dir": {"type": "path"},
+    "report_formats": {
+        "type": "list",
+        "elements": "str",
+        "choices": ["json", "md", "html", "prom", "junit"],
+        "default": ["json", "md", "html"],
+    },
+}
+BASELINE: Json = {"baseline": {"type": "path"}}
+REPORTING: Json = {
+    **REPORT_FILES,
     "fail_on": {"type": "str", "choices": ["critical", "warning", "never"], "default": "critical"},
 }
 

@@ -20,7 +20,7 @@ from .._reports.report import build_report, node_rows, pool_rows, unknown_report
 from .._reports.verdict import failure_of
 from .._sources.live import read_pools_and_nodes
 from .._subjects.catalogue import repair_kit
-from .arguments import CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
+from .arguments import BASELINE, CHECK_DRIFT, CHOICES, CONNECTION, CONSENT, DIAGNOSIS, REPORTING, SOURCE
 from .operation import Call, Operation
 from .reading import cluster_name, judge_of, read_snapshot
 
@@ -38,7 +38,7 @@ def examine(call: Call) -> Json:
     except Exception as error:
         # The findings are still worth having.
         plan, diagnosis = Plan(), replace(diagnosis, skipped=(*diagnosis.skipped, ("plan", describe_error(error))))
-    check_drift = call.params["check_drift"] and snapshot.live
+    check_drift = call.params["check_drift"] and snapshot.connected
     if check_drift:
         from .drift import with_drift
 
@@ -91,4 +91,4 @@ _PLANNING = {**CONNECTION, **SOURCE, **DIAGNOSIS, **CONSENT, **CHOICES, **CHECK_
 
 POOL_INFO = Operation({**CONNECTION, **SOURCE}, _pool_info)
 DIAGNOSIS_INFO = Operation(_PLANNING, examine)
-HEALTH_CHECK = Operation({**_PLANNING, **REPORTING}, _health_check)
+HEALTH_CHECK = Operation({**_PLANNING, **REPORTING, **BASELINE}, _health_check)

@@ -29,7 +29,7 @@ from .reading import options_of
 
 def with_drift(snapshot: Snapshot, diagnosis: Diagnosis, params: Mapping[str, Any]) -> Diagnosis:
     """The diagnosis with what the hosts show. Plan from the one before: a plan never depends on host reads."""
-    if not snapshot.live or diagnosis.error:
+    if not snapshot.connected or diagnosis.error:
         return diagnosis
     options = options_of(params)
     with Api(params) as api:

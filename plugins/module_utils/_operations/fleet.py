@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._base.errors import InputError
 from .._kube.objects import Json
-from .arguments import NAMES, REPORTING
+from .arguments import BASELINE, NAMES, REPORT_FILES
 from .operation import Call, Operation
 
 
@@ -18,7 +18,8 @@ _RESULTS_OF = {
     "default": "health_check",
 }
 
-FLEET_REPORT = Operation({"results_of": _RESULTS_OF, "report_dir": REPORTING["report_dir"]}, _control_node_only)
+WEBHOOK: Json = {"webhook": {"type": "str", "no_log": True}}
+FLEET_REPORT = Operation({"results_of": _RESULTS_OF, **REPORT_FILES, **BASELINE, **WEBHOOK}, _control_node_only)
 WAVES: Json = {"canaries": NAMES, "wave_size": {"type": "int", "default": 5}}
 _TRIAGED_BY = {"type": "str", "choices": ["remediate", "rollout"], "default": "remediate"}
 FLEET_WAVES = Operation({**WAVES, "results_of": _TRIAGED_BY}, _control_node_only)

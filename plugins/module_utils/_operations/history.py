@@ -13,7 +13,7 @@ from .._mco.snapshot import Snapshot
 from .._planning.plan import Plan
 from .._reports.history import history_of, rendered_configs
 from .._reports.report import build_report
-from .arguments import CONNECTION, DIAGNOSIS, NAMES, REPORTING, SOURCE
+from .arguments import CONNECTION, DIAGNOSIS, NAMES, REPORT_FILES, SOURCE
 from .operation import Call, Operation
 from .reading import cluster_name, judge_of, read_snapshot
 
@@ -53,7 +53,7 @@ HISTORY_INFO = Operation(
         **CONNECTION,
         **SOURCE,
         **DIAGNOSIS,
-        "report_dir": REPORTING["report_dir"],
+        **REPORT_FILES,
         "pools": NAMES,
         "most_rollouts": {"type": "int", "default": 20},
     },

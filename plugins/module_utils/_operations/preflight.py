@@ -32,7 +32,7 @@ _GATE: Json = {
     "reject_reboots_over": {"type": "int"},
     "reject_control_plane": {"type": "bool", "default": False},
 }
-_CONTEXT = (kinds.PERFORMANCE_PROFILE, kinds.TUNED, kinds.NODE_SETTINGS, kinds.VIRTUAL_MACHINE)
+CONTEXT = (kinds.PERFORMANCE_PROFILE, kinds.TUNED, kinds.NODE_SETTINGS, kinds.VIRTUAL_MACHINE)
 
 
 def _preflight(call: Call) -> Json:
@@ -54,7 +54,7 @@ def _judge(call: Call) -> Json:
     manifests = read_change(call.params["manifests"], call.params["deletions"])
     server = ""
     try:
-        snapshot = read_snapshot(call.params, context=_CONTEXT)
+        snapshot = read_snapshot(call.params, context=CONTEXT)
         server = snapshot.server
         if snapshot.error:
             raise snapshot.error
@@ -73,7 +73,7 @@ def _judge(call: Call) -> Json:
 def _read_further(call: Call, snapshot: Snapshot, manifests: Sequence[Manifest]) -> tuple[Snapshot, dict[Ref, Json]]:
     """The snapshot with what could stop a rollout, and what `oc apply` last recorded on the manifests' objects."""
     refs = sorted({item.ref for item in manifests if item.watched and not item.delete and item.ref in snapshot.objects})
-    if not snapshot.live:
+    if not snapshot.connected:
         return snapshot, last_applied_in(snapshot.objects[ref].raw for ref in refs)
     # A live snapshot leaves the record out, as it repeats file bodies.
     with Api(call.params) as api:
@@ -84,7 +84,7 @@ def _upgrade_report(call: Call, snapshot: Snapshot, judge: Judge) -> Json:
     """The report on readiness to upgrade. The plan is made from the plain diagnosis, as remediate will make it."""
     diagnosis = judge(snapshot)
     plan = plan_for(call, snapshot, judge)
-    check_drift = call.params["check_drift"] and snapshot.live
+    check_drift = call.params["check_drift"] and snapshot.connected
     verdict = judge_upgrade(
         snapshot, with_drift(snapshot, diagnosis, call.params) if check_drift else diagnosis, judge.options
     )

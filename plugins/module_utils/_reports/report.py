@@ -38,7 +38,7 @@ def build_report(cluster: str, snapshot: Snapshot, diagnosis: Diagnosis, plan: P
         "server": snapshot.server,
         "version": snapshot.version,
         "observed_at": timestamp(snapshot.now),
-        "live": snapshot.live,
+        "live": snapshot.connected,
         "status": diagnosis.status,
         "error": diagnosis.error,
         "pools": pool_rows(snapshot),

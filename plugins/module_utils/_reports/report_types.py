@@ -100,6 +100,8 @@ class _FindingKeys(TypedDict):
 
 class FindingJson(_FindingKeys, total=False):
     new: bool
+    # With a baseline: when a health check first reported it.
+    first_seen: str
     # In preflight: the manifests of its objects.
     locations: list[ManifestJson]
 
@@ -255,7 +257,7 @@ class RolloutFailureJson(TypedDict):
     taken_back_by: str
 
 
-class StagingJson(TypedDict):
+class _StagingKeys(TypedDict):
     state: RolloutState
     run_id: str
     paused_pools: list[str]
@@ -265,7 +267,50 @@ class StagingJson(TypedDict):
     passed: list[str]
     left: list[str]
     not_applied: list[ManifestJson]
-    failure: RolloutFailureJson | None
+
+
+class StagingJson(_StagingKeys, total=False):
+    failure: RolloutFailureJson
+
+
+class KnownFindingJson(TypedDict):
+    id: str
+    rule: str
+    severity: Severity
+    summary: str
+    first_seen: str
+    ignored: bool
+    # What was not looked at when it was last seen. A later check that looks at less cannot call it resolved.
+    rule_skipped: bool
+    drift_checked: bool
+
+
+class KnownJson(TypedDict):
+    """What the last health check with a baseline knew."""
+
+    cluster_id: str
+    observed_at: str
+    error: str
+    findings: list[KnownFindingJson]
+
+
+class ChangesJson(TypedDict):
+    new: list[str]
+    resolved: list[str]
+    # What each resolved finding said.
+    resolved_summaries: list[str]
+    # The time of the baseline, or None where there was none.
+    since: str | None
+    # Whether the cluster has become unreadable, or readable again.
+    lost: bool
+    regained: bool
+
+
+class CommandJson(TypedDict):
+    command: str
+    warning: str
+    # The ids of the repairs that it releases.
+    repairs: list[str]
 
 
 class _ReportKeys(TypedDict):
@@ -291,6 +336,9 @@ class Report(_ReportKeys, total=False):
     history: list[RolloutJson]
     history_limits: list[str]
     drift_checked: bool
+    changes: ChangesJson
+    known: KnownJson
+    next: list[CommandJson]
     run: RunJson
     rollout: StagingJson
     impact: list[ImpactJson]

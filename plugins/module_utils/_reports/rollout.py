@@ -31,7 +31,6 @@ def rollout_json(
         "passed": progress.passed,
         "left": [node.name for pool in pools for node in nodes_to_update(snapshot, pool)],
         "not_applied": [left_out_json(item, why) for item, why in left_out],
-        "failure": None,
     }
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...module_utils._diagnosis.findings import Severity
 from ...module_utils._reports.report_types import (
+    CommandJson,
     FindingJson,
     RepairJson,
     Report,
@@ -21,12 +22,22 @@ def serious_findings(report: Report) -> list[FindingJson]:
 def chains_of(report: Report) -> list[list[FindingJson]]:
     serious = serious_findings(report)
     ids = {finding["id"] for finding in serious}
-    return [_with_symptoms(cause, serious) for cause in serious if ids.isdisjoint(cause["caused_by"])]
+    effects: dict[str, list[int]] = {}
+    for position, finding in enumerate(serious):
+        for name in finding["caused_by"]:
+            effects.setdefault(name, []).append(position)
+    return [_with_symptoms(cause, effects, serious) for cause in serious if ids.isdisjoint(cause["caused_by"])]
 
 
 def repairs_of(chain: Sequence[FindingJson], report: Report) -> list[RepairJson]:
     ids = {finding["id"] for finding in chain}
     return [repair for repair in report["plan"]["repairs"] if not ids.isdisjoint(repair["findings"])]
+
+
+def commands_of(chain: Sequence[FindingJson], report: Report) -> list[CommandJson]:
+    """The NEXT commands for the chain's repairs."""
+    ids = {repair["id"] for repair in repairs_of(chain, report)}
+    return [command for command in report.get("next", ()) if not ids.isdisjoint(command["repairs"])]
 
 
 def held_findings(report: Report) -> set[str]:
@@ -42,10 +53,14 @@ def advice_of(chain: Sequence[FindingJson], report: Report, always: bool = False
     return list(dict.fromkeys(item["advice"] for item in advised if item["advice"]))
 
 
-def _with_symptoms(cause: FindingJson, serious: Sequence[FindingJson]) -> list[FindingJson]:
-    """The cause and all that follows from it. Findings come causes first, so one pass is enough."""
-    chain = [cause]
-    for finding in serious:
-        if any(known["id"] in finding["caused_by"] for known in chain):
-            chain.append(finding)
-    return chain
+def _with_symptoms(
+    cause: FindingJson, effects: Mapping[str, list[int]], serious: Sequence[FindingJson]
+) -> list[FindingJson]:
+    """The cause and all that follows from it, in the report's order."""
+    found: set[int] = set()
+    waiting = [cause["id"]]
+    while waiting:
+        fresh = set(effects.get(waiting.pop(), ())) - found
+        found |= fresh
+        waiting += [serious[position]["id"] for position in fresh]
+    return [cause, *(serious[position] for position in sorted(found))]

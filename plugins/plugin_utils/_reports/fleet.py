@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 
-from ...module_utils._base.text import count, listing
 from ...module_utils._diagnosis.findings import Severity, Status
 from ...module_utils._kube.objects import Json, timestamp
 from ...module_utils._reports.report import SCHEMA_VERSION
@@ -19,19 +19,19 @@ from ...module_utils._reports.report_types import (
 )
 from .chains import chains_of
 from .fleet_types import CauseJson, FleetReport, RepairOutcome, Summary
-from .screen import labelled
-from .tables import is_quiet, one_line, table
-from .wording import fleet_notes, server_of
+from .tables import is_quiet
 
 WORST_FIRST = (Status.STUCK, Status.UNKNOWN, Status.AT_RISK, Status.PROGRESSING, Status.HEALTHY)
 _MOST_LISTED = 40
+# AWX passes a summary on as a variable of later jobs.
+_MOST_BYTES = 512 * 1024
 
 
 def summary_of(data: ReportData, host: str, outcome: str = RepairOutcome.NONE) -> Json:
     """The report less its bulk, so that its size does not grow with the cluster's."""
     report = as_report(data)
     summary: Summary = {
-        **report,
+        **cast(Summary, report),
         "host": host,
         "outcome": RepairOutcome(outcome),
         "node_count": len(report["nodes"]),
@@ -44,7 +44,25 @@ def summary_of(data: ReportData, host: str, outcome: str = RepairOutcome.NONE) -
         summary["preflight"] = {**preflight, "judged": [], "not_judged": []}
     if run := report.get("run"):
         summary["run"] = {**run, "repairs": list(map(_without_values, run["repairs"]))}
-    return dict(summary)
+    summary.pop("known", None)
+    return _within_bounds(dict(summary))
+
+
+def _within_bounds(summary: Json) -> Json:
+    """The summary, with its longest lists and texts cut as far as its size demands. Causes stand first, and stay."""
+    most = 1024
+    while most > 1 and len(json.dumps(summary)) > _MOST_BYTES:
+        most //= 2
+        summary = {**_cut(summary, most), "shortened": True}
+    return summary
+
+
+def _cut(value: Any, most: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _cut(item, most) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cut(item, most) for item in value[:most]]
+    return value[: 4096 + most] if type(value) is str else value
 
 
 def _without_values(repair: RepairJson) -> RepairJson:
@@ -89,35 +107,13 @@ def chains_with(rule: str, fleet: FleetReport) -> list[tuple[Summary, list[Findi
     return [(item, chain) for item in fleet["clusters"] for chain in chains_of(item) if chain[0]["rule"] == rule]
 
 
+def needs_a_person(cluster: Summary) -> bool:
+    return cluster["status"] not in (Status.HEALTHY, Status.PROGRESSING) or cluster["outcome"] == RepairOutcome.FAILED
+
+
 def status_words(status: str) -> str:
     return status.replace("_", " ")
 
 
 def tally(fleet: FleetReport) -> str:
     return ", ".join(f"{number} {status_words(status)}" for status, number in fleet["counts"].items() if number)
-
-
-def fleet_screen(fleet: FleetReport) -> str:
-    clusters = fleet["clusters"]
-    rows = [(item["cluster"], status_words(item["status"]), server_of(item)) for item in clusters]
-    lines = [
-        *table(("CLUSTER", "STATUS", "SERVER"), rows),
-        "",
-        labelled("FLEET", f"{count(len(clusters), 'cluster')}: {tally(fleet)}"),
-    ]
-    lines += [labelled("CAUSE", f"{item['rule']} on {listing(item['clusters'], 8)}") for item in fleet["causes"]]
-    lines += [
-        labelled("UNKNOWN", f"{item['cluster']}: {one_line(item['error'], 160)}") for item in clusters if item["error"]
-    ]
-    rejected = [item["cluster"] for item in clusters if "preflight" in item and not item["preflight"].get("passed")]
-    lines += [labelled("REJECTED", listing(rejected, 8))] if rejected else []
-    lines += [labelled("NOTE", note) for note in fleet_notes(clusters)]
-    for label, outcome in (
-        ("REPAIRED", RepairOutcome.REPAIRED),
-        ("ROLLING", RepairOutcome.ROLLING_OUT),
-        ("FAILED", RepairOutcome.FAILED),
-        ("WAITING", RepairOutcome.NOT_STARTED),
-    ):
-        names = [item["cluster"] for item in clusters if item["outcome"] == outcome]
-        lines += [labelled(label, listing(names, 8))] if names else []
-    return "\n".join(lines)

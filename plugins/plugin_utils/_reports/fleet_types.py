@@ -19,10 +19,17 @@ class RepairOutcome(TextEnum):
     NOT_STARTED = "not started"
 
 
-class Summary(Report):
+class _SummaryKeys(Report):
     host: str
     outcome: RepairOutcome
     node_count: int
+
+
+class Summary(_SummaryKeys, total=False):
+    # Its longest lists were cut.
+    shortened: bool
+    # It is from an earlier run, since this one left its host out.
+    earlier: bool
 
 
 class ChainJson(TypedDict):

@@ -12,7 +12,7 @@ from ...module_utils._reports.report_types import (
     PoolJson,
 )
 from . import wording
-from .chains import advice_of, repairs_of
+from .chains import advice_of, commands_of, repairs_of
 from .fleet import chains_with, status_words, tally
 from .fleet_types import CauseJson, FleetReport, Summary
 from .tables import one_line
@@ -43,7 +43,7 @@ def render_markdown(fleet: FleetReport, title: str) -> str:
         *(
             block
             for item in clusters
-            if item["status"] != Status.HEALTHY or len(clusters) == 1
+            if item["status"] != Status.HEALTHY or len(clusters) == 1 or wording.resolved_lines(item)
             for block in _cluster(item)
         ),
     ]
@@ -51,11 +51,26 @@ def render_markdown(fleet: FleetReport, title: str) -> str:
 
 
 def _text(value: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(str(value)))
+    return _escaped(one_line(str(value)))
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def _item(label: str, text: str, depth: int = 0) -> str:
     return f"{'  ' * depth}- **{label}:** {_text(text)}"
+
+
+def _item_with_code(label: str, text: str, depth: int = 0) -> str:
+    """For our own advice, whose commands stand between backticks."""
+    parts = (_code(part) if is_code else _escaped(part) for part, is_code in wording.code_spans(one_line(text)))
+    return f"{'  ' * depth}- **{label}:** {''.join(parts)}"
+
+
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -81,23 +96,32 @@ def _cause(cause: CauseJson, fleet: FleetReport) -> Iterator[str]:
 def _chain(chain: Sequence[FindingJson], cluster: Summary) -> Iterator[str]:
     cause = chain[0]
     yield _item("Cause", short(cause["summary"]))
+    if standing := wording.standing_words(chain, cluster):
+        yield _item("Seen", standing, 1)
     yield from (_item("Where", wording.place_of(item), 1) for item in cause.get("locations", ()))
     yield from (_item("Proof", short(proof), 1) for proof in cause["evidence"])
     yield from (_item("Symptom", short(symptom["summary"]), 1) for symptom in chain[1:])
     warnings = (("Impact", cause["impact"]), ("Do not", cause["do_not"]))
-    yield from (_item(label, text) for label, text in warnings if text)
-    yield from (_item("Advice", advice) for advice in advice_of(chain, cluster, always=True))
+    yield from (_item_with_code(label, text) for label, text in warnings if text)
+    yield from (_item_with_code("Advice", advice) for advice in advice_of(chain, cluster, always=True))
     for repair in repairs_of(chain, cluster):
         yield _item("Held" if repair["held"] else "Repair", wording.repair_line(repair))
         yield from (_item("Step", short(step["description"]), 1) for step in repair["steps"])
-        yield from (_item("Note", short(note), 1) for note in repair["notes"])
-        yield from (_item("Because", wording.hold_line(hold), 1) for hold in repair["holds"])
+        yield from (_item_with_code("Note", short(note), 1) for note in repair["notes"])
+        yield from (_item_with_code("Because", wording.hold_line(hold), 1) for hold in repair["holds"])
+    for command in commands_of(chain, cluster):
+        yield f"- **Next:** {_code(command['command'].replace(chr(10), ' '))}"
+        yield from [_item("Warning", command["warning"], 1)] if command["warning"] else ()
+
+
+def _fact(label: str, text: str) -> str:
+    return _item_with_code(label, text) if label == "Advice" else _item(label, text)
 
 
 def _cluster(cluster: Summary) -> Iterator[str]:
     yield f"## Cluster {_text(cluster['cluster'])}"
     error = [_item("Error", cluster["error"])] if cluster["error"] else []
-    yield "\n".join([*error, *(_item(label, text) for label, text in wording.facts(cluster))])
+    yield "\n".join([*error, *(_fact(label, text) for label, text in wording.facts(cluster))])
     if "history" in cluster:
         rollouts = cluster["history"]
         rows = (

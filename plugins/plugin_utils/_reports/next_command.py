@@ -12,9 +12,12 @@ from ...module_utils._base.text import listing
 from ...module_utils._kube.objects import Json
 from ...module_utils._operations.arguments import CONNECTION, HOST_ACCESS
 from ...module_utils._reports.report_types import (
+    CommandJson,
     PlanJson,
     RepairJson,
     Report,
+    ReportData,
+    as_report,
 )
 
 _PLAIN_VALUE = re.compile(r"[\w@%+:./*~-]*", re.ASCII)
@@ -49,6 +52,31 @@ class Offer(NamedTuple):
 
 def next_commands(report: Report, invocation: Invocation) -> list[str]:
     return list(offer_of(report, invocation).commands)
+
+
+def commands_json(data: ReportData, invocation: Invocation) -> list[CommandJson]:
+    """The commands for the report, each with the repairs that it is for."""
+    report = as_report(data)
+    offer, plan = offer_of(report, invocation), report["plan"]
+    plain = [repair["id"] for repair in plan["repairs"] if _releasable(repair)]
+    offered = [_waiting_for(item["variables"], plan) for item in plan.get("offers", [])]
+    # A preview stands for all repairs, and has no warning.
+    released = (
+        [*[plain] * (len(offer.commands) - len(offered)), *offered] if offer.warnings else [_waiting_for({}, plan)]
+    )
+    return [
+        {"command": command, "warning": warning or "; ".join(offer.notes), "repairs": repairs}
+        for command, warning, repairs in zip(offer.commands, offer.warnings or [""], released)
+    ]
+
+
+def _waiting_for(variables: Json, plan: PlanJson) -> list[str]:
+    """The ids of the repairs with a warning that these variables accept. With no variables, all ids."""
+    return [
+        repair["id"]
+        for repair in plan["repairs"]
+        if not variables or any(hold.get("warning") and hold["variable"] in variables for hold in repair["holds"])
+    ]
 
 
 def offer_of(report: Report, invocation: Invocation) -> Offer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections import Counter
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 import jinja2
@@ -15,9 +16,10 @@ from ...module_utils._base.text import count, short
 from ...module_utils._diagnosis.findings import Status
 from ...module_utils._reports.report_types import PoolJson, RepairJson
 from . import wording
-from .chains import advice_of, repairs_of
-from .fleet import chains_with, status_words
+from .chains import advice_of, chains_of, commands_of, repairs_of
+from .fleet import chains_with, needs_a_person, status_words
 from .fleet_types import FleetReport
+from .rule_texts import rule_texts
 from .timeline import lanes_of
 
 _MOST_POOL_COLUMNS = 4
@@ -28,7 +30,13 @@ def render_page(fleet: FleetReport, title: str) -> str:
     used = Counter(pool["name"] for cluster in fleet["clusters"] for pool in cluster["pools"])
     pools = sorted(used, key=lambda name: (name != "master", -used[name], name))
     return _template().render(
-        fleet=fleet, title=title, pool_columns=pools[:_MOST_POOL_COLUMNS], other_pools=pools[_MOST_POOL_COLUMNS:]
+        fleet=fleet,
+        title=title,
+        places={cluster["cluster"]: place for place, cluster in enumerate(fleet["clusters"])},
+        troubled=list(filter(needs_a_person, fleet["clusters"])),
+        quiet=list(filterfalse(needs_a_person, fleet["clusters"])),
+        pool_columns=pools[:_MOST_POOL_COLUMNS],
+        other_pools=pools[_MOST_POOL_COLUMNS:],
     )
 
 
@@ -59,7 +67,10 @@ def _template() -> jinja2.Template:
         wording=wording,
         advice_of=advice_of,
         bar_segments=_bar_segments,
+        chains_of=chains_of,
         chains_with=chains_with,
+        commands_of=commands_of,
+        rule_texts=rule_texts,
         count=count,
         degraded_count=_degraded_count,
         folded_repair_lines=_folded_repair_lines,

@@ -19,7 +19,16 @@ from ...module_utils._reports.report_types import (
 from .chains import advice_of, chains_of, serious_findings
 from .next_command import Invocation, offer_of
 from .tables import node_table, one_line, pool_table
-from .wording import hold_line, notes_of, place_of, repair_line, rollout_facts, server_words
+from .wording import (
+    hold_line,
+    notes_of,
+    place_of,
+    repair_line,
+    resolved_lines,
+    rollout_facts,
+    server_words,
+    standing_words,
+)
 
 _MOST_PROOFS = _MOST_ADVICE = _MOST_REPAIRS_PER_ROLE = 3
 _MOST_COMMANDS = 4
@@ -35,6 +44,7 @@ def render_screen(data: ReportData, invocation: Invocation, state: str = "") -> 
         *([labelled("ERROR", report["error"])] if report["error"] else []),
         *(line for chain in chains for line in _cause_lines(chain, report)),
         *(labelled(label.upper(), text) for label, text in notes_of(report)),
+        *(labelled("RESOLVED", line) for line in resolved_lines(report)),
         *(labelled("IGNORED", finding["id"]) for finding in report["findings"] if finding["ignored"]),
         *_run_lines(report),
         *_plan_lines(report["plan"]["repairs"]),
@@ -105,6 +115,8 @@ def _headline(report: Report, state: str, causes: Sequence[FindingJson]) -> str:
 def _cause_lines(chain: Sequence[FindingJson], report: Report) -> Iterator[str]:
     cause = chain[0]
     yield labelled("CAUSE", cause["summary"])
+    if standing := standing_words(chain, report):
+        yield labelled("SEEN", standing)
     for culprit in cause["objects"][:1]:
         # A long list or message may have been cut.
         if culprit["kind"] != "Node" and short(culprit["name"]) not in labelled("", cause["summary"]):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.enums import TextEnum
 from ...module_utils._base.text import count, duration, listing, short
 from ...module_utils._diagnosis.findings import Severity
+from ...module_utils._kube.objects import parse_time
 from ...module_utils._reports.report_types import (
+    FindingJson,
     HoldJson,
     ImpactJson,
     ManifestJson,
@@ -19,7 +22,7 @@ from ...module_utils._reports.report_types import (
     RolloutState,
     RunJson,
 )
-from .chains import held_findings, serious_findings
+from .chains import chains_of, held_findings, serious_findings
 from .fleet_types import Summary
 from .tables import node_state
 
@@ -87,6 +90,47 @@ def pool_condition(pool: PoolJson, cluster: Report) -> PoolCondition:
     return next((name for name, holds in states.items() if holds), PoolCondition.NONE)
 
 
+def cause_of(cluster: Report) -> str:
+    """The gravest thing that is wrong, in one line."""
+    chains = chains_of(cluster)
+    more = f" (and {count(len(chains) - 1, 'more cause')})" if chains[1:] else ""
+    failure = cluster["run"]["error"] if "run" in cluster else ""
+    return short(chains[0][0]["summary"]) + more if chains else cluster["error"] or failure
+
+
+def age_of(chain: Sequence[FindingJson], cluster: Report) -> str:
+    """How long the trouble has lasted, by the cluster's own clocks or else since a health check first saw it."""
+    starts = [
+        start for item in chain for text in (item["since"], item.get("first_seen")) if (start := parse_time(text))
+    ]
+    now = parse_time(cluster["observed_at"])
+    return duration((now - min(starts)).total_seconds()) if now and starts and min(starts) < now else ""
+
+
+def news_words(cluster: Report) -> str:
+    if "changes" not in cluster:
+        return ""
+    changes = cluster["changes"]
+    counts = [f"{len(ids)} {word}" for word, ids in (("new", changes["new"]), ("resolved", changes["resolved"])) if ids]
+    return ", ".join([*(["new"] if changes["lost"] else []), *counts])
+
+
+def standing_words(chain: Sequence[FindingJson], cluster: Report) -> str:
+    """Whether a cause is new, or since when it stands. Empty without a baseline."""
+    if "changes" not in cluster:
+        return ""
+    return "new" if any(item.get("new") for item in chain) else f"standing since {chain[0].get('first_seen', '')}"
+
+
+def resolved_lines(cluster: Report) -> list[str]:
+    return list(map(short, cluster["changes"]["resolved_summaries"])) if "changes" in cluster else []
+
+
+def code_spans(text: str) -> list[tuple[str, bool]]:
+    """The parts of a text, each with whether it stood between backticks."""
+    return [(part, bool(position % 2)) for position, part in enumerate(re.split(r"`([^`]+)`", text)) if part]
+
+
 def plan_line(cluster: Summary) -> str:
     repairs, held = cluster["plan"]["repairs"], sum(repair["held"] for repair in cluster["plan"]["repairs"])
     costs = f"{count(len(repairs), 'repair')}, {count(cluster['plan']['reboots'], 'reboot')}" if repairs else ""
@@ -114,6 +158,8 @@ def facts(cluster: Report) -> Iterator[tuple[str, str]]:
         *(("Held" if item["held"] else "Planned", repair_line(item)) for item in cluster["plan"]["repairs"]),
         *(_run_facts(cluster["run"]) if "run" in cluster else ()),
         *rollout_facts(cluster),
+        *(("Resolved", line) for line in resolved_lines(cluster)),
+        ("Shortened", "its lists were cut; the cluster's JSON report is whole" if "shortened" in cluster else ""),
         *notes_of(cluster),
         *(("Ignored", item["summary"]) for item in cluster["findings"] if item["ignored"]),
         ("Skipped", listing(dict.fromkeys(item["rule"] for item in cluster["skipped"])) if cluster["pools"] else ""),
@@ -129,7 +175,7 @@ def _run_facts(run: RunJson) -> list[tuple[str, str]]:
 def rollout_facts(cluster: Report) -> Iterator[tuple[str, str]]:
     if "rollout" not in cluster:
         return
-    rollout, failure = cluster["rollout"], cluster["rollout"]["failure"]
+    rollout, failure = cluster["rollout"], cluster["rollout"].get("failure")
     if failure:
         yield "Failed" if failure["culprits"] else "Stopped", failure["why"]
         yield from [("Culprit", listing(failure["culprits"]))] if failure["culprits"] else ()

@@ -31,6 +31,12 @@ argument_specs:
           - Falls back to C(mco_api_key).
         type: str
         no_log: true
+      health_check_baseline:
+        description:
+          - A folder of earlier reports on the control node, which may be C(health_check_report_dir).
+          - The report then says which findings are new, since when the others stand, and which are resolved.
+          - Falls back to C(mco_baseline).
+        type: path
       health_check_ca_cert:
         description:
           - The path of the CA bundle that signed the API server's certificate.
@@ -247,6 +253,23 @@ argument_specs:
           - A folder on the control node for the reports. They are written in check mode and on failure too.
           - Falls back to C(mco_report_dir).
         type: path
+      health_check_report_formats:
+        description:
+          - The formats of the reports.
+          - V(prom) is a text file for Prometheus' node exporter, and V(junit) is for pipelines.
+          - Falls back to C(mco_report_formats).
+        type: list
+        elements: str
+        choices:
+          - json
+          - md
+          - html
+          - prom
+          - junit
+        default:
+          - json
+          - md
+          - html
       health_check_request_timeout:
         description:
           - Seconds within which each request must be answered in full.
@@ -333,3 +356,11 @@ argument_specs:
           - Whether to verify the API server's certificate. It is verified unless this or the kubeconfig says no.
           - Falls back to C(mco_validate_certs).
         type: bool
+      health_check_webhook:
+        description:
+          - A URL that gets one JSON message, in Slack's format, when findings have come or gone. It is never shown.
+          - The health checks must have had a C(health_check_baseline). Nothing is sent in check mode, or for other
+            modules' results.
+          - Falls back to C(mco_webhook).
+        type: str
+        no_log: true

@@ -133,6 +133,23 @@ argument_specs:
           - A folder on the control node for the reports.
           - Falls back to C(mco_report_dir).
         type: path
+      history_report_formats:
+        description:
+          - The formats of the reports.
+          - V(prom) is a text file for Prometheus' node exporter, and V(junit) is for pipelines.
+          - Falls back to C(mco_report_formats).
+        type: list
+        elements: str
+        choices:
+          - json
+          - md
+          - html
+          - prom
+          - junit
+        default:
+          - json
+          - md
+          - html
       history_request_timeout:
         description:
           - Seconds within which each request must be answered in full.

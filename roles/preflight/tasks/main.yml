@@ -17,6 +17,7 @@
     - name: Sum up  # noqa: run-once[task] (under the free strategy it runs for each host, and the last one wins)
       unstick.mco.fleet_report:
         results_of: preflight
-        report_dir: "{{ preflight_report_dir }}"
+      vars:
+        __mco_summed_up: preflight  # The other options come from the preflight_* variables.
       delegate_to: localhost
       run_once: true

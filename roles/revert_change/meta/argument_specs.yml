@@ -232,6 +232,23 @@ argument_specs:
           - A folder on the control node for the reports. They are written in check mode and on failure too.
           - Falls back to C(mco_report_dir).
         type: path
+      revert_change_report_formats:
+        description:
+          - The formats of the reports.
+          - V(prom) is a text file for Prometheus' node exporter, and V(junit) is for pipelines.
+          - Falls back to C(mco_report_formats).
+        type: list
+        elements: str
+        choices:
+          - json
+          - md
+          - html
+          - prom
+          - junit
+        default:
+          - json
+          - md
+          - html
       revert_change_request_timeout:
         description:
           - Seconds within which each request must be answered in full.

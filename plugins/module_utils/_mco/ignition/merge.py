@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterable
 from typing import Any
 
-from ..._kube.objects import Json, dig_list, dig_map, dig_text
+from ..._kube.objects import Json, dig, dig_list, dig_map, dig_text
 
 # The field that identifies an entry of each list. Entries of other lists are identified by their whole value.
 _KEYS = {
@@ -23,6 +23,7 @@ _KEYS = {
     "filesystems": "device",
 }
 _NODES = ("files", "directories", "links")
+_LONG_LISTS = (*(("storage", name) for name in _NODES), ("systemd", "units"))
 _FIELD_NAMES = """
     _REDACTED advertisement append cex clevis compression contents custom device devices directories discard disks
     dropins enable enabled files filesystems format gecos gid group groups guid hard hash homeDir httpHeaders id
@@ -132,21 +133,27 @@ def append_all(configs: Iterable[object]) -> Json:
 
 def merge_all(configs: Iterable[object]) -> Json:
     """Merges configs as spec 3 does, field by field: what a later entry leaves unset, it inherits."""
+    return {**_merged(list(map(as_spec3, configs))), "ignition": {"version": "3.1.0"}}
+
+
+def _merged(configs: list[Json]) -> Json:
+    """Each path's and each unit's entries are merged apart, so that the time grows only with their number."""
     merged: Json = {}
-    for config in map(as_spec3, configs):
-        merged = _merge(_without_replaced_nodes(merged, config), config)
-    return {**merged, "ignition": {"version": "3.1.0"}}
-
-
-def _without_replaced_nodes(parent: Json, child: Json) -> Json:
-    """The parent without the paths that the child gives another type: file, directory or link."""
-    section_of = {dig_text(entry, "path"): name for name in _NODES for entry in entries(child, "storage", name)}
-    storage = dict(dig_map(parent, "storage"))
-    for name in _NODES:
-        storage[name] = [
-            item for item in entries(storage, name) if section_of.get(dig_text(item, "path"), name) == name
-        ]
-    return {**parent, "storage": storage}
+    lists: dict[tuple[str, str], dict[str, Any]] = {}
+    for config in configs:
+        retyped = {dig_text(entry, "path"): name for name in _NODES for entry in entries(config, "storage", name)}
+        for path, name in ((path, name) for path, section in retyped.items() for name in _NODES if name != section):
+            # A later config gives the path another type: file, directory or link.
+            lists.get(("storage", name), {}).pop(path, None)
+        rest = dict(config)
+        for section, name in _LONG_LISTS:
+            if isinstance(dig(config, section, name), list):
+                _merge_into(lists.setdefault((section, name), {}), name, config[section][name])
+                rest[section] = {**rest[section], name: []}
+        merged = _merge({**merged, "storage": {name: [] for name in _NODES} | dig_map(merged, "storage")}, rest)
+    for (section, name), items in lists.items():
+        merged[section] = {**dig_map(merged, section), name: list(items.values())}
+    return merged
 
 
 def _merge(parent: Json, child: Json) -> Json:
@@ -167,8 +174,12 @@ def merge_lists(name: str, parent: list[Any], child: list[Any]) -> list[Any]:
     if name in ("append", "options"):
         return [*parent, *child]
     merged: dict[str, Any] = {}
-    for item in (*parent, *child):
+    _merge_into(merged, name, [*parent, *child])
+    return list(merged.values())
+
+
+def _merge_into(merged: dict[str, Any], name: str, items: list[Any]) -> None:
+    for item in items:
         key = dig_text(item, _KEYS.get(name, "")) or repr(item)
         earlier = merged.get(key)
         merged[key] = _merge(earlier, item) if isinstance(earlier, dict) and isinstance(item, dict) else item
-    return list(merged.values())

@@ -17,7 +17,7 @@ from .config_diff import ADDED, EXTENSION, FILE, Change, diff_configs
 
 _UNIT_NAME = re.compile(r".*\.(service|socket|device|mount|automount|swap|target|path|timer|snapshot|slice|scope)")
 _REMOTE = re.compile(r"(https?|tftp|s3|gs|arn):")
-_NOT_IN_DATA_URL = re.compile(r'[^!-~]|[<>#"{}|\\^`]|%(?![0-9a-fA-F]{2})')
+NOT_IN_DATA_URL = re.compile(r'[^!-~]|[<>#"{}|\\^`]|%(?![0-9a-fA-F]{2})')
 _LISTS = (("storage", "files"), ("storage", "directories"), ("storage", "links"), ("systemd", "units"))
 
 
@@ -101,7 +101,7 @@ def _source_faults(source: str, compression: str) -> Iterator[str]:
         decode_source(source)
     except InputError as error:
         yield str(error)
-    if _NOT_IN_DATA_URL.search(source.partition(",")[2]):
+    if NOT_IN_DATA_URL.search(source.partition(",")[2]):
         yield "the data URL holds a character that must be percent-encoded, such as a space or a line break"
 
 

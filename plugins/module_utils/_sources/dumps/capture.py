@@ -33,6 +33,8 @@ class Capture:
     # Log tails by pod name.
     logs: dict[str, list[str]] = field(default_factory=dict)
     taken: datetime | None = None
+    # What `collect` has noted of the cluster, where it wrote the file.
+    collected: Json = field(default_factory=dict)
 
     def all(self, kind: Kind) -> list[Any]:
         return [item for ref, item in self.objects.items() if ref.kind == kind.name]

@@ -17,6 +17,7 @@ from ..._mco.snapshot import Snapshot
 from .. import limits
 from .archives import members
 from .capture import Capture
+from .collected import from_collected
 from .completeness import judge, kinds_of_operator, related_kinds
 from .insights import settle_insights
 from .logs import logs_by_owner
@@ -42,6 +43,8 @@ def read_dump(path: str | os.PathLike[str], bodies: Iterable[str] = ()) -> Snaps
         if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
             raise InputError("it is neither a file nor a folder")
         capture, managed_service = _read(path, (), frozenset(bodies))
+        if capture.collected:
+            return from_collected(capture.collected, capture.objects)
     except InputError as error:
         raise InputError(f"cannot read the dump {path}: {error}") from None
     except MemoryError:

@@ -15,6 +15,7 @@ from ..._mco.snapshot import CONTROLLER, view
 from .. import limits
 from .archives import Member, is_archive
 from .capture import Capture, differ, snapshot_kind, snapshot_objects
+from .collected import facts_in
 from .completeness import CUSTOM_CONFIGS, MCO_CORE
 from .documents import Contents, parse_contents
 from .logs import read_log
@@ -82,6 +83,7 @@ def _read(member: Member, capture: Capture, found: LooseFiles, alone: bool) -> N
     except InputError:
         capture.listed = _kinds_in_text(data) | _kinds_in_name(member.name)
         raise
+    capture.collected = facts_in(contents.objects)
     capture.listed = _listed_kinds(contents, objects, member.name)
     for item in map(view, objects):
         first = capture.objects.setdefault(item.ref, item)

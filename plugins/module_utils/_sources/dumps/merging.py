@@ -100,5 +100,6 @@ def _absorb(whole: Capture, part: Capture) -> None:
     whole.listed |= part.listed
     whole.partial = {**part.partial, **whole.partial}
     whole.damage.update(part.damage)
+    whole.collected = whole.collected or part.collected
     whole.logs = {**part.logs, **whole.logs}
     whole.taken = latest((whole.taken, part.taken))

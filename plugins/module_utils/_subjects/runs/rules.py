@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ..._base.options import Options
 from ..._base.text import listing
-from ..._diagnosis.findings import ROLLOUT_STOPPED, RUN_IN_PROGRESS, RUN_UNFINISHED, Finding, Severity
+from ..._diagnosis.findings import RUN_IN_PROGRESS, RUN_UNFINISHED, Finding, Severity
 from ..._diagnosis.rule import Rule, Skipped
 from ..._kube import kinds
 from ..._kube.objects import Ref
@@ -16,6 +16,7 @@ from ..._mco.pools import PAUSED_BY, PAUSED_FOR, PausedFor, Pool
 from ..._mco.runs import marked_pools, runs_in_order, runs_to_finish
 from ..._mco.snapshot import Snapshot
 
+ROLLOUT_STOPPED = "rollout_stopped"
 _IF_GONE = f" If undo lists no such unfinished run, remove the annotation {PAUSED_BY} from the pools."
 # A day more than the time between weekly maintenance windows.
 _LONGEST_WAIT_SECONDS = 8 * 86400

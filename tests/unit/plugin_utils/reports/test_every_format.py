@@ -8,7 +8,7 @@ from plugins.module_utils._mco.releases import NEWEST_KNOWN
 from plugins.module_utils._mco.render.manifests import Manifest
 from plugins.module_utils._planning.plan import Plan
 from plugins.module_utils._reports.preflight import preflight_report
-from plugins.plugin_utils._reports.fleet import fleet_screen
+from plugins.plugin_utils._reports.fleet_screen import fleet_screen
 from plugins.plugin_utils._reports.markdown import render_markdown
 from plugins.plugin_utils._reports.next_command import Invocation
 from plugins.plugin_utils._reports.page import render_page

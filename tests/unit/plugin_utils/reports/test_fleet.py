@@ -10,7 +10,8 @@ from jsonschema import ValidationError
 
 from plugins.plugin_utils._publishing import write_fleet_reports, write_reports
 from plugins.plugin_utils._reports.artifacts import artifact_name, without_templates
-from plugins.plugin_utils._reports.fleet import fleet_screen, summary_of
+from plugins.plugin_utils._reports.fleet import summary_of
+from plugins.plugin_utils._reports.fleet_screen import fleet_screen
 from plugins.plugin_utils._reports.markdown import render_markdown
 from tests.schemas import SCHEMAS, valid
 from tests.shared_data import ROOT

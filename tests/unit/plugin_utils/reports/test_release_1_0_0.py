@@ -9,7 +9,8 @@ import pytest
 from plugins.module_utils._reports.verdict import failure_of
 from plugins.plugin_utils._fleet import artifacts
 from plugins.plugin_utils._publishing import write_fleet_reports, write_reports
-from plugins.plugin_utils._reports.fleet import fleet_report, fleet_screen, summary_of
+from plugins.plugin_utils._reports.fleet import fleet_report, summary_of
+from plugins.plugin_utils._reports.fleet_screen import fleet_screen
 from plugins.plugin_utils._reports.next_command import Invocation
 from plugins.plugin_utils._reports.screen import render_screen
 from tests.schemas import valid
