@@ -115,6 +115,10 @@ class Diagnosis:
     # What the cluster is busy with, a sentence for each thing.
     in_progress: tuple[str, ...] = ()
 
+    @cached_property
+    def by_id(self) -> dict[str, Finding]:
+        return {finding.id: finding for finding in self.findings}
+
     @property
     def bad_configs(self) -> frozenset[str]:
         """The configs that any finding marks as bad. Ignoring a finding does not make its config safe."""

@@ -11,6 +11,7 @@ from .snapshot import Snapshot, remembered
 
 ADMIN_GATES = Ref(kinds.CONFIG_MAP.name, "admin-gates", "openshift-config-managed")
 ADMIN_ACKS = Ref(kinds.CONFIG_MAP.name, "admin-acks", "openshift-config")
+ALWAYS_READ = (kinds.PINNED_IMAGE_SET, kinds.SIGNING_REQUEST, kinds.HOSTED_POOL)
 
 
 def is_called_for(snapshot: Snapshot, kind: Kind) -> bool:
@@ -50,7 +51,7 @@ def _moves_machines(snapshot: Snapshot) -> bool:
 
 
 _CONDITIONS: dict[Kind, Callable[[Snapshot], bool]] = {
-    **dict.fromkeys((kinds.PINNED_IMAGE_SET, kinds.SIGNING_REQUEST, kinds.HOSTED_POOL), lambda snapshot: True),
+    **dict.fromkeys(ALWAYS_READ, lambda snapshot: True),
     kinds.CONFIG_NODE: lambda snapshot: _nodes_move(snapshot) or _pins_images(snapshot),
     kinds.HEALTH_CHECK: _moves_machines,
     kinds.MACHINE: lambda snapshot: _moves_machines(snapshot) and bool(snapshot.all(kinds.HEALTH_CHECK)),

@@ -26,7 +26,7 @@ class RebootBudget:
     def after(self, snapshot: Snapshot, reboots: Iterable[str]) -> RebootBudget:
         marks = {name: (node.boot_id, node.current) for name in reboots if (node := snapshot.nodes.get(name))}
         fresh = [name for name, mark in marks.items() if self.counted.get(name) != mark]
-        return RebootBudget((*self.granted, *fresh), {**self.counted, **marks})
+        return RebootBudget((*self.granted, *fresh), {**self.counted, **marks}) if fresh else self
 
 
 def rollout_reboots(snapshot: Snapshot, earlier_targets: Mapping[str, str]) -> tuple[str, ...]:

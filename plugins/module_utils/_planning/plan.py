@@ -20,6 +20,7 @@ from .gate import release_holds, unpause_hold, without_unhandled_inputs
 from .kit import Guard, RepairKit, Review
 from .preconditions import precondition_holds
 from .repair import Hold, PlanInput, Planner, Repair, Stage, distinct
+from .shared_releases import SharedReleases
 from .unfinished import UnfinishedRun, finishing, finishing_unread
 
 
@@ -106,10 +107,8 @@ def after_repairs(snapshot: Snapshot, repairs: Iterable[Repair]) -> Snapshot:
 
 
 def _with_consent(repair: Repair, allowed: _Draft) -> Repair:
-    twin = next((other for other in allowed.repairs if other.id == repair.id), None)
-    earlier = [
-        other.id for other in allowed.repairs if other.holds and other.stage != Stage.NODE and other.id != repair.id
-    ]
+    twin = allowed.by_id.get(repair.id)
+    earlier = [name for name in allowed.held_before_nodes if name != repair.id]
     if twin and twin.fingerprint == repair.fingerprint:
         # Holds that only arise because an earlier repair is held go with that one, so they are not spelled out.
         consequential = [hold for hold in twin.holds if not hold.variable and hold not in repair.holds]
@@ -143,6 +142,11 @@ class _Draft:
         # The pools that the accepted config repairs will release, each with its target from before them.
         self.released: dict[str, str] = {}
         self.repairs: list[Repair] = []
+        self.by_id: dict[str, Repair] = {}
+        # The ids of the held repairs that a node's repair may build on, and of the findings that node repairs cure.
+        self.held_before_nodes: list[str] = []
+        self._cured_on_nodes: set[str] = set()
+        self._releases = SharedReleases(snapshot, self.options, ask_consent)
 
     @property
     def diagnosis(self) -> Diagnosis:
@@ -154,8 +158,9 @@ class _Draft:
             findings = self.diagnosis.findings
             wanted = replace(self.diagnosis, findings=tuple(filter(self._wanted, findings)))
             proposed = list(planner(PlanInput(self.snapshot, wanted, self.judge)))
+            self._cured_on_nodes.update(name for item in proposed if item.stage == Stage.NODE for name in item.findings)
             for repair in filter(self._in_scope, proposed):
-                self._add(repair, proposed)
+                self._add(repair)
             # Nothing is written before an unfinished run is finished, and nothing can be told from its half-way state.
             if self.repairs and self.repairs[0].resumes and self.repairs[0].holds:
                 break
@@ -180,20 +185,23 @@ class _Draft:
             if (hold := unpause_hold(self.snapshot, self.judge, pool, self.released[pool.name]))
         }
 
-    def _add(self, repair: Repair, siblings: Sequence[Repair]) -> None:
+    def _add(self, repair: Repair) -> None:
         result, released = self.snapshot, []
+        repair, budget, unconsented = self._releases.share(repair, self.budget)
         if _changes_the_forecast(repair):
             result = after_repairs(self.snapshot, [repair])
             if repair.stage == Stage.CONFIG:
                 cost = rollout_cost(result, rollout_reboots(result, self._earlier_targets(repair)))
                 repair = replace(repair, reboots=cost.reboots, stay_up=cost.stay_up)
                 released = _released_pools(repair, self.snapshot, result)
-        holds = [*repair.holds, *self._holds(repair, siblings, released)]
+        holds = [*repair.holds, *self._holds(repair, released, budget, unconsented)]
         if repair.steps and not holds and not repair.resumes:
             holds += [hold for guard in self.guards for hold in guard(repair, result)]
-        self.repairs.append(replace(repair, holds=distinct(holds)))
+        self.repairs.append(replace(repair, holds=distinct(holds)) if holds else self._releases.accepted(repair))
+        self.by_id.setdefault(repair.id, self.repairs[-1])
+        self.held_before_nodes += [repair.id] if holds and repair.stage != Stage.NODE else []
         if not holds:
-            self.snapshot, self.budget = result, self.budget.after(self.start, repair.reboots)
+            self.snapshot, self.budget = result, budget.after(self.start, repair.reboots)
             self.released.update({name: self._earlier_targets(repair).get(name, "") for name in released})
 
     def _earlier_targets(self, repair: Repair) -> dict[str, str]:
@@ -203,23 +211,24 @@ class _Draft:
         earlier = resumed.earlier_targets if resumed else {}
         return {name: earlier.get(name, pool.target) for name, pool in self.start.pools.items() if name in repair.pools}
 
-    def _holds(self, repair: Repair, siblings: Sequence[Repair], released: Sequence[str]) -> Iterator[Hold]:
+    def _holds(
+        self, repair: Repair, released: Sequence[str], budget: RebootBudget, unconsented: Sequence[Hold]
+    ) -> Iterator[Hold]:
         """The holds that come from the plan as a whole: the order of repairs, the gate, and consent."""
         if repair.resumes and repair.resumes.asks_itself and self.options.allow_repairs:
             return
-        yield from self._standing_causes(repair, siblings)
+        yield from self._standing_causes(repair)
         yield from precondition_holds(self.start, repair)
         yield from filter(None, map(self.barred.get, released))
         yield from release_holds(self.snapshot, self.judge, repair)
         if self.ask_consent:
-            yield from consent_holds(repair.cost, self.start, self.options, self.budget)
+            yield from unconsented or consent_holds(repair.cost, self.start, self.options, budget)
 
-    def _standing_causes(self, repair: Repair, siblings: Sequence[Repair]) -> list[Hold]:
+    def _standing_causes(self, repair: Repair) -> list[Hold]:
         """The holds for a node repair whose cause still stands."""
         if repair.stage != Stage.NODE:
             return []
-        by_id = {finding.id: finding for finding in self.diagnosis.findings}
-        cured = {name for other in (*self.repairs, *siblings) if other.stage == Stage.NODE for name in other.findings}
+        by_id, cured = self.diagnosis.by_id, self._cured_on_nodes
         causes = {cause for name in repair.findings if name in by_id for cause in by_id[name].caused_by} - cured
         standing = sorted(cause for cause in causes if cause in by_id and by_id[cause].severity != Severity.INFO)
         return [Hold(f"its cause comes first: {listing(standing)}")] if standing else []

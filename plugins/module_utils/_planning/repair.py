@@ -107,6 +107,9 @@ class Repair:
     nodes: tuple[str, ...] = ()
     # The nodes that it drains or reboots, or whose update it releases. For CONFIG, the plan works them out.
     reboots: tuple[str, ...] = ()
+    # The waiting nodes that the controller updates once it frees a slot. The repairs of one pool share this tuple,
+    # and a plan lists it once, among the reboots of the first.
+    releases: tuple[str, ...] = ()
     stay_up: tuple[str, ...] = ()
     holds: tuple[Hold, ...] = ()
     # What the operator should know before consenting.
@@ -124,7 +127,8 @@ class Repair:
     @property
     def cost(self) -> Cost:
         harmless = bool(self.steps) and all(step.spares_node for step in self.steps)
-        return Cost(self.stage, self.reboots, self.nodes, self.pools, not harmless, self.stay_up)
+        reboots = tuple(dict.fromkeys([*self.reboots, *self.releases]))
+        return Cost(self.stage, reboots, self.nodes, self.pools, not harmless, self.stay_up)
 
     @property
     def fingerprint(self) -> str:

@@ -12,7 +12,7 @@ from .._kube import kinds
 from .._kube.api import Api, ApiError
 from .._kube.kinds import MCO_NAMESPACE, Kind
 from .._kube.objects import Json, KubeObject, Ref, dig, dig_list, dig_map, dig_text
-from .._mco.context import ADMIN_ACKS, ADMIN_GATES, is_called_for
+from .._mco.context import ADMIN_ACKS, ADMIN_GATES, ALWAYS_READ, is_called_for
 from .._mco.daemon.budgets import doubtful_namespaces
 from .._mco.daemon.drain import drain_blockers
 from .._mco.machine_configs import ROLE_LABEL, MachineConfig
@@ -33,7 +33,7 @@ _MOST_DAEMON_LOGS = 3
 # From the API server's cache, a large list costs it a fraction of what it does from etcd, but may be a moment old.
 _CACHED = {"resourceVersion": "0"}
 _BULKY = (kinds.NODE, kinds.POD, kinds.CONFIG_NODE, kinds.MACHINE)
-_READS_AT_ONCE = 3
+_READS_AT_ONCE = 8
 # What is nested in their specs is large, and may be a Secret.
 _SHALLOW = (kinds.ACM_POLICY.name, kinds.MACHINE.name)
 
@@ -48,7 +48,15 @@ def read_cluster(api: Api, bodies: Iterable[str] = (), previous: Snapshot | None
     for kind in _LISTED:
         reading.collect(kind)
     named = configs_in_use(reading.snapshot()) | set(bodies)
-    return _finish(reading, lambda: _machine_configs(api, named, previous), previous)
+
+    def machine_configs() -> list[Json]:
+        known = [config.raw for config in previous.machine_configs.values() if config.has_body] if previous else None
+        return _with_bodies(api, _config_names(api), _source_configs(api) if known is None else known, named, map)
+
+    def service() -> str:
+        return previous.managed_service if previous else _managed_service(api)
+
+    return _finish(reading, machine_configs, lambda: _list(api, kinds.DISRUPTION_BUDGET), service)
 
 
 def read_cluster_cached(api: Api, bodies: Iterable[str] = (), context: Collection[Kind] = ()) -> Snapshot:
@@ -59,29 +67,36 @@ def read_cluster_cached(api: Api, bodies: Iterable[str] = (), context: Collectio
     reading = _Reading(api, cached=_BULKY)
     # The first read goes alone: it finds a dead server or a stale login, and only a live etcd can answer it.
     reading.collect(_LISTED[0])
+    if reading.given_up:
+        return _finish(reading, list, list, str)
     with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
-        list(threads.map(reading.collect, [*_LISTED[1:], *context]))
-    seen = reading.snapshot()
-    named = configs_in_use(seen) | set(bodies)
+        # Whatever depends on no other answer is asked for at once, since a real cluster is a round trip away.
+        listed = threads.submit(_config_names, api, **_CACHED)
+        sources = threads.submit(_source_configs, api, **_CACHED)
+        budgets, service = threads.submit(_list, api, kinds.DISRUPTION_BUDGET), threads.submit(_managed_service, api)
+        list(threads.map(reading.collect, dict.fromkeys([*_LISTED[1:], *ALWAYS_READ, *context])))
+        seen = reading.snapshot()
+        named = configs_in_use(seen) | set(bodies)
 
-    def machine_configs() -> list[Json]:
-        found = _machine_configs(api, named, None, **_CACHED)
-        # That a config is missing is a finding, so the cache's word is not enough for it.
-        lacking = (named | _expected_sources(seen)) - {"", *(config["metadata"]["name"] for config in found)}
-        return _machine_configs(api, named, None) if lacking else found
+        def machine_configs() -> list[Json]:
+            found = _with_bodies(api, listed.result(), sources.result(), named, threads.map)
+            # That a config is missing is a finding, so the cache's word is not enough for it.
+            lacking = (named | _expected_sources(seen)) - {"", *(config["metadata"]["name"] for config in found)}
+            return _with_bodies(api, _config_names(api), _source_configs(api), named, threads.map) if lacking else found
 
-    return _finish(reading, machine_configs, None)
+        return _finish(reading, machine_configs, budgets.result, service.result)
 
 
-def _finish(reading: _Reading, machine_configs: Callable[[], list[Json]], previous: Snapshot | None) -> Snapshot:
-    reading.collect(kinds.MACHINE_CONFIG, machine_configs)
-    reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(reading.api, reading.snapshot()))
+def _finish(
+    reading: _Reading, configs: Callable[[], list[Json]], budgets: Callable[[], list[Json]], service: Callable[[], str]
+) -> Snapshot:
+    reading.collect(kinds.MACHINE_CONFIG, configs)
+    reading.collect(kinds.DISRUPTION_BUDGET, lambda: _drain_blockers(reading.api, reading.snapshot(), budgets()))
     seen = reading.snapshot()
     for kind in kinds.CONTEXT_KINDS:
-        if is_called_for(seen, kind) and reading.collect(kind):
+        if is_called_for(seen, kind) and not reading.has_tried(kind) and reading.collect(kind):
             seen = reading.snapshot()
-    service = previous.managed_service if previous else "" if reading.error else _managed_service(reading.api)
-    return replace(reading.snapshot(), managed_service=service)
+    return replace(reading.snapshot(), managed_service="" if reading.error else service())
 
 
 def _expected_sources(snapshot: Snapshot) -> set[str]:
@@ -147,15 +162,18 @@ class _Reading:
         self._selectors = {**_SELECTORS, **{kind: {**_SELECTORS.get(kind, {}), **_CACHED} for kind in cached}}
         self._found: dict[Kind, dict[Ref, KubeObject]] = {}
         self._errors: dict[Kind, ApiError] = {}
-        self._given_up = False
+        self.given_up = False
 
     @property
     def error(self) -> ApiError | None:
         return next((self._errors[kind] for kind in _ORDER if kind in self._errors), None)
 
+    def has_tried(self, kind: Kind) -> bool:
+        return kind in self._found or kind.name in self._gaps
+
     def collect(self, kind: Kind, read: Callable[[], list[Json]] | None = None) -> bool:
         """Reads a kind, and returns whether it has any object."""
-        if self._given_up and kind not in self._unserved:
+        if self.given_up and kind not in self._unserved:
             self._gaps[kind.name] = "an earlier read failed"
         elif kind not in self._unserved:
             self._read(kind, read)
@@ -176,7 +194,7 @@ class _Reading:
             else:
                 self._gaps[kind.name] = str(error)
                 self._errors[kind] = error
-                self._given_up |= error.status != 403
+                self.given_up |= error.status != 403
 
     def snapshot(self) -> Snapshot:
         objects = {ref: item for kind in _ORDER for ref, item in self._found.get(kind, {}).items()}
@@ -214,30 +232,38 @@ def _may_be_served(api: Api, kind: Kind) -> bool:
         return True
 
 
-def _machine_configs(api: Api, named: set[str], previous: Snapshot | None, **age: str) -> list[Json]:
-    listed = api.items(kinds.MACHINE_CONFIG, "", True, _trim, **age)
-    if previous:
-        whole = {name: config.raw for name, config in previous.machine_configs.items() if config.has_body}
-    else:
-        # Nearly every source has a role label and no rendered config does, so one request brings the sources.
-        sources = api.items(kinds.MACHINE_CONFIG, "", False, _trim, labelSelector=ROLE_LABEL, **age)
-        whole = {source["metadata"]["name"]: source for source in sources}
-    found = []
+def _config_names(api: Api, **age: str) -> list[Json]:
+    return api.items(kinds.MACHINE_CONFIG, "", True, _trim, **age)
+
+
+def _source_configs(api: Api, **age: str) -> list[Json]:
+    """Nearly every source has a role label and no rendered config does, so one request brings the sources."""
+    return api.items(kinds.MACHINE_CONFIG, "", False, _trim, labelSelector=ROLE_LABEL, **age)
+
+
+def _with_bodies(
+    api: Api, listed: list[Json], at_hand: list[Json], named: set[str], each: Callable[..., Iterable[Json | None]]
+) -> list[Json]:
+    """The listed configs, with the bodies of the sources and of those named. `each` is a `map`, perhaps on threads."""
+    whole = {config["metadata"]["name"]: config for config in at_hand}
+    found, wanted = [], []
     for config in map(MachineConfig, listed):
         known = whole.get(config.name)
         if known and known["metadata"].get("resourceVersion") == config.metadata.get("resourceVersion"):
             found.append(known)
         elif config.has_body or (config.rendered and config.name not in named):
             found.append(config.raw)
-        elif fetched := api.get(config.ref.path):
-            _trim(fetched)
-            found.append(fetched)
+        else:
+            wanted.append(config.ref.path)
+    for fetched in filter(None, each(api.get, wanted)):
+        _trim(fetched)
+        found.append(fetched)
     return found
 
 
-def _drain_blockers(api: Api, snapshot: Snapshot) -> list[Json]:
+def _drain_blockers(api: Api, snapshot: Snapshot, budgets: list[Json]) -> list[Json]:
     """The disruption budgets, the pods of the nodes being drained, and what tells whether a blocked pod can move."""
-    found = _list(api, kinds.DISRUPTION_BUDGET)
+    found = list(budgets)
     draining = [node for node in snapshot.nodes.values() if node.being_drained]
     for node in draining:
         found += api.items(kinds.POD, trim=_trim, fieldSelector=f"spec.nodeName={node.name}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections import Counter
 from functools import cache
 from itertools import filterfalse
@@ -23,6 +24,7 @@ from .rule_texts import rule_texts
 from .timeline import lanes_of
 
 _MOST_POOL_COLUMNS = 4
+_BYTECODE = Path(__file__).with_name("__pycache__")
 
 
 def render_page(fleet: FleetReport, title: str) -> str:
@@ -40,8 +42,8 @@ def render_page(fleet: FleetReport, title: str) -> str:
     )
 
 
-class _RunCache(jinja2.FileSystemBytecodeCache):
-    """Shares the compiled template between the forks of one run. Each cluster's would otherwise compile it again."""
+class _Cache(jinja2.FileSystemBytecodeCache):
+    """Keeps the compiled template. Each cluster's fork would otherwise compile it again."""
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         # A full disk here is no reason to lose a report that goes elsewhere.
@@ -54,8 +56,8 @@ def _template() -> jinja2.Template:
     """Reads and compiles the template on first use. Ansible's own templating is not used: it does not escape."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        # Ansible makes this private folder for each run, and deletes it at the end.
-        bytecode_cache=_RunCache(constants.DEFAULT_LOCAL_TMP),
+        # Beside Python's own bytecode, or else in the private folder that Ansible makes for this run.
+        bytecode_cache=_Cache(str(_BYTECODE) if os.access(_BYTECODE, os.W_OK) else constants.DEFAULT_LOCAL_TMP),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

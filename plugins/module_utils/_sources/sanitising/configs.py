@@ -26,6 +26,8 @@ _WHOLE_LINE = re.compile(
     r"|Environment=\"?KUBELET_LOG_LEVEL=\d+\"?)\s*"
 )
 _PROXY_LINE = re.compile(r"\s*(?:Environment=\"?)?(?:HTTPS?|NO)_PROXY=")
+# The kubelet has a section named authorization.
+_OPENS_SECTION = re.compile(r'\s*"\w+": [{\[]\s*')
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#[^\n]*")
 # CRI-O's lists of variables.
 _VARIABLE = re.compile(r"""(?<=["'])(\w+=)([^"'\n]+)""")
@@ -80,7 +82,8 @@ def _kept(path: str, data: bytes, withhold: Withholder) -> bytes:
     if path in _SETTINGS_FILES or path.startswith(f"{NAMESPACE_POLICIES}/") or is_read_by_crio(path):
         text = _COMMENT.sub(lambda found: f"#{withhold(found[0][1:])}", text)
         text = _VARIABLE.sub(lambda found: found[1] + withhold(found[2]), text)
-        return "\n".join(map(withhold.masked, text.split("\n"))).encode()
+        lines = (line if _OPENS_SECTION.fullmatch(line) else withhold.masked(line) for line in text.split("\n"))
+        return "\n".join(lines).encode()
     if path == _PROXY_ENV or path.startswith(f"{UNIT_FOLDER}/"):
         return _outline(text, withhold).encode()
     return withhold(data).encode()

@@ -58,6 +58,9 @@ def _loops(snapshot: Snapshot, pool: Pool, item: KubeObject, options: Options) -
     written = last_written(item)
     if item.generation < _FAST_REWRITES or older_than(snapshot, written, options.stuck_after):
         return False
+    # Rollouts and their ways back rewrite an object too, but only when a person asks.
+    if (last := item.last_write("spec")) and last.client == kinds.FIELD_MANAGER:
+        return False
     fast = item.created is not None and not older_than(snapshot, item.created, item.generation * _FAST_SECONDS_EACH)
     # A flip back and forth makes no new rendered config, so the pool moves between old ones.
     target = snapshot.machine_configs.get(pool.target)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ..._base.options import Options
 from ..._base.text import listing
 from ..._kube.objects import dig_text
 from ..._mco import topology
@@ -38,13 +39,18 @@ def is_bad(given: PlanInput, config: str) -> bool:
     return bool(objection(given.snapshot, given.judge, config))
 
 
-def released_by(given: PlanInput, node: Node, pool: Pool) -> list[str]:
+def released_by(given: PlanInput, node: Node, pool: Pool) -> tuple[str, ...]:
     """The nodes that the controller updates once this one gives up its slot."""
-    snapshot = given.snapshot
-    holders = slot_holders(snapshot, pool, given.options)
-    if pool.paused or node not in holders or not has_no_slot(snapshot, pool, holders):
-        return []
-    return [waiting.name for waiting in nodes_to_update(snapshot, pool)]
+    holders, waiting = _held_up(given.snapshot, pool, given.options)
+    return waiting if node.name in holders else ()
+
+
+@remembered
+def _held_up(snapshot: Snapshot, pool: Pool, options: Options) -> tuple[set[str], tuple[str, ...]]:
+    holders = slot_holders(snapshot, pool, options)
+    if pool.paused or not has_no_slot(snapshot, pool, holders):
+        return set(), ()
+    return {node.name for node in holders}, tuple(node.name for node in nodes_to_update(snapshot, pool))
 
 
 def node_holds(given: PlanInput, node: Node, pool: Pool) -> Iterator[Hold]:

@@ -84,7 +84,9 @@ class NodeStep(Step):
         if pool is None:
             return Repair(*names, holds=(Hold(f"no single pool manages {node.name}: correct its role labels"),))
         updates, destination = self.updates(snapshot, node, pool), pool.target if self.retargets else node.desired
-        released = [name for name in released_by(given, node, pool) if name != node.name or not self.retargets]
+        released = released_by(given, node, pool)
+        if self.retargets and not updates and node.disk_config != pool.target:
+            released = tuple(name for name in released if name != node.name)
         holds = [*node_holds(given, node, pool), *self.holds(given, node, pool)]
         if self.retargets or released or (updates and destination == pool.target):
             holds += target_holds(given, pool)
@@ -94,7 +96,8 @@ class NodeStep(Step):
             *names,
             pools=(pool.name,),
             nodes=(node.name,),
-            reboots=tuple(dict.fromkeys([*([node.name] if updates else []), *released])),
+            reboots=(node.name,) if updates else (),
+            releases=released,
             holds=distinct(holds),
             notes=(
                 *(reboot_notes(node) if updates else ()),

@@ -49,6 +49,12 @@ def troubles_of(snapshot: Snapshot, diagnosis: Diagnosis, step: RollOut, progres
             yield Trouble(f"down {node.name}", f"{node.name} has gone down since its update", objects=(node.ref,))
 
 
+def is_failing(snapshot: Snapshot, diagnosis: Diagnosis, step: RollOut, progress: Progress) -> bool:
+    """Whether a node on its way is in trouble. What bars the way forward must not keep the rollout from seeing that."""
+    on_trial = progress.moved.keys() - set(progress.passed)
+    return bool(on_trial) and any(item.blames_change for item in troubles_of(snapshot, diagnosis, step, progress))
+
+
 def _blames(finding: Finding, step: RollOut, carriers: Collection[str]) -> bool:
     """Not for a blocked drain, for nodes that do not have the change, or for a warning about something else."""
     nodes = finding.names(kinds.NODE.name)

@@ -79,7 +79,8 @@ def test_no_host_name_clashes_with_the_fleets_files_or_leaves_the_folder(tmp_pat
 def test_cluster_text_starts_no_markdown():
     text = render_markdown(hostile_fleet(), "three")
     assert "planted" in text
-    unescaped = re.sub(r"\\.|\*\*[A-Z][\w ]*:\*\*", "", text)
+    # Between backticks, in our own advice, text is shown as code and no markup counts.
+    unescaped = re.sub(r"\\.|`[^`]+`|\*\*[A-Z][\w ]*:\*\*", "", text)
     assert not re.search(r"[<>\[\]`*&@]|://| _e|^# f", unescaped, re.MULTILINE)
     assert {line.count("|") for line in unescaped.splitlines()} == {0, 7}
 
@@ -98,3 +99,10 @@ def test_each_cluster_has_a_variable_of_its_own():
     assert names[0] == "mco_check_a_b"
     assert len(set(names)) == 6
     assert all(name.isidentifier() and name.isascii() for name in names)
+
+
+def test_the_summary_of_a_cluster_with_thousands_of_findings_is_small_and_says_so():
+    report = stuck("prod")
+    report["findings"] += [{**report["findings"][0], "id": f"node_degraded:{number}"} for number in range(5000)]
+    summary = valid(summary_of(report, "prod"))
+    assert len(json.dumps(summary)) < 1e6 and summary["shortened"] and summary["findings"][0] == report["findings"][0]

@@ -49,6 +49,7 @@ def test_a_run_compiles_the_template_once_and_does_not_depend_on_keeping_it(tmp_
         return render_page(fleet, HOSTILE)
 
     fleet = hostile_fleet()
+    monkeypatch.setattr("plugins.plugin_utils._reports.page._BYTECODE", tmp_path / "read-only")
     page = in_a_new_fork(tmp_path / "cannot-be-written")
     assert in_a_new_fork(tmp_path) == page
     monkeypatch.delattr(jinja2.Environment, "compile")

@@ -27,6 +27,7 @@ from ...._planning.timetable import NodeTime, Timetable
 from ...._sources.live import with_obstacles
 from ..planning import left_to_rollout, plan_rollout, upgrade_holds, with_order
 from ..steps import Progress, RollOut
+from ..troubles import is_failing
 from ..writing import Change, steps_of, yet_to_apply
 
 
@@ -107,11 +108,12 @@ class RolloutEngine(Engine):
         timetable = Timetable(self.options, journal.node_times or self.earlier_times)
         rest = with_order(after_repairs(snapshot, [rest]), rest, progress, timetable)
         untried = rest.details["canaries"] or set(progress.canaries) - set(progress.passed)
-        if progress.at_gate and self.options.gate_failed and self.options.allow_repairs:
-            # The run goes no further, so nothing that stands in its way may keep the failure from being heard.
-            return replace(rest, holds=())
         ungated = step.gated and untried and not self.options.has_gate
-        gate = [Hold("its canaries have yet to pass the gate", "mco_canary_gate")] if ungated else []
+        gate = (Hold("its canaries have yet to pass the gate", "mco_canary_gate"),) if ungated else ()
+        failed_gate = progress.at_gate and self.options.gate_failed
+        if self.options.allow_repairs and (failed_gate or is_failing(snapshot, self.judge(snapshot), step, progress)):
+            # Nothing that stands in the way forward may keep the failure from being heard.
+            return replace(rest, holds=gate)
         return replace(rest, holds=(*rest.holds, *gate, *upgrade_holds(snapshot)))
 
     def _records(self, snapshot: Snapshot) -> dict[Ref, str]:

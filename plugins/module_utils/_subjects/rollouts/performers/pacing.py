@@ -27,7 +27,7 @@ from ...nodes.guards import blocked_drain, update_holds
 from ...nodes.performers.context import phase_of, plan_input_now
 from ..order import Order, lasting_blockers, order_of, seconds_left
 from ..steps import Progress, RecordApplied, RollOut, still_stands
-from ..troubles import Trouble, troubles_of
+from ..troubles import Trouble, is_failing, troubles_of
 from .trials import Stopped, Trial, ready_daemon_sets
 
 # A daemon retries a failed pull or write, and a finding may only report a moment's state.
@@ -60,6 +60,9 @@ class _Pacer:
         snapshot = settle(self.run, self.batch, list(self.batch.targets))
         if undone := self._undone_writes(snapshot):
             raise _obstacle(f"{listing(undone)} is no longer as this rollout wrote it, so only undo can end the run")
+        if is_failing(snapshot, self.run.judge(snapshot), self.step, self.progress):
+            # If the node recovers, each further one still meets the gate and the consent as it starts.
+            return
         pools = [pool for pool in snapshot.pools.values() if pool.name in self.batch.targets and pool.paused_by_run]
         if holds := list(filter(None, (rollout_hold(snapshot, self.run.judge, pool) for pool in pools))):
             raise Held(*holds)
