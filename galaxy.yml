@@ -1,7 +1,7 @@
 ---
 namespace: unstick
 name: mco
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 authors:
   - The unstick.mco contributors
