@@ -39,7 +39,7 @@ class Role(NamedTuple):
             options["delegate_to"] = {"type": "str", "default": "localhost"}
         if self.name == "health_check":
             options.update(WEBHOOK)
-        if self.name in WAVED:
+        if self.name in WAVED and "triage" in self.module_options:
             options.update(WAVES, triage=self.module_options["triage"])
         return {**options, **self.hooks}
 
