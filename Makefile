@@ -79,7 +79,14 @@ browser:
 		apt-get update -qq && \
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; fi
 
-thorough: browser molecule ## All that CI leaves out or samples, but for the proof
+# conda-forge's Prometheus lacks promtool. Debian's package is only unpacked, so that no service starts.
+PROMTOOL := .build/prometheus/usr/bin/promtool
+$(PROMTOOL):
+	if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then \
+		mkdir -p .build/prometheus && cd .build/prometheus && \
+		{ apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } && dpkg-deb -x *.deb .; fi
+
+thorough: browser $(PROMTOOL) molecule ## All that CI leaves out or samples, but for the proof
 	$(BIN)/ansible-lint --offline --profile production </dev/null
 	$(BIN)/pytest -q -n $(LABS) --dist worksteal -m thorough --ignore tests/integration/proof </dev/null
 
@@ -87,8 +94,8 @@ proof: lab-tools ## Every kill point and fault of every repair, and the secrets 
 	$(BIN)/pytest -q -n $(JOBS) -k "not sampled" tests/integration/proof \
 		$(wildcard $(patsubst %,tests/integration/test_%*.py,engine journal secrets)) </dev/null
 
-real: lab-tools ## The suite on upstream's controller and daemon, which the MCO_LAB_* variables name; see docs/lab.md
-	@test -n "$$MCO_LAB_CONTROLLER" || { echo "make real needs the MCO_LAB_* variables; see docs/lab.md" >&2; exit 2; }
+real: lab-tools ## The suite on upstream's controller and daemon, which the MCO_LAB_* variables name; see docs/dev/lab.md
+	@test -n "$$MCO_LAB_CONTROLLER" || { echo "make real needs the MCO_LAB_* variables; see docs/dev/lab.md" >&2; exit 2; }
 	$(ISOLATED) $(BIN)/pytest -q -n $(JOBS) --dist worksteal $(REAL_TESTS) </dev/null
 
 fuzz: setup ## Feed mutated input to the readers of dumps, data URLs, selectors and messages
@@ -113,7 +120,7 @@ compat-%: lab-tools .build/venvs/%/installed .build/venvs/bastion/installed
 	MCO_BASTION_PYTHON=$(CURDIR)/.build/venvs/bastion/bin/python \
 		.build/venvs/$*/bin/pytest -q -p no:cacheprovider -m "not thorough" $(COMPAT_TESTS) </dev/null
 
-bench: lab-tools ## Time health_check on a large cluster, a fleet and dumps; see docs/performance.md
+bench: lab-tools ## Time health_check on a large cluster, a fleet and dumps; see docs/dev/performance.md
 	@missed=0; for part in live dump; do $(BIN)/python -m tests.benchmark.$$part </dev/null || missed=1; done; exit $$missed
 
 lab: lab-tools ## Start a lab cluster in the state SCENARIO on RELEASE, and print the commands that use it

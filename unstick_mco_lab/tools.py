@@ -19,9 +19,8 @@ PACKAGES = {
     "skopeo": ["skopeo=1.22.0"],
     "bwrap": ["bubblewrap=0.11.1"],
 }
-# The collection's own tests need these, so they are fetched only when asked for.
-EXTRAS = {f"python{version}": [f"python={version}"] for version in ("3.9", "3.10", "3.13")}
-EXTRAS["promtool"] = ["prometheus=2.34.0"]
+# For the compatibility runs. They are fetched only when asked for.
+PYTHONS = {f"python{version}": [f"python={version}"] for version in ("3.9", "3.10", "3.13")}
 
 
 def cache_dir():
@@ -31,7 +30,7 @@ def cache_dir():
 
 def tool(name):
     """The path of a program, fetched if need be."""
-    specs = {**PACKAGES, **EXTRAS}[name]
+    specs = {**PACKAGES, **PYTHONS}[name]
     prefix = _install(specs)
     for folder in ("bin", "sbin"):
         if (prefix / folder / name).exists():

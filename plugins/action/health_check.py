@@ -23,7 +23,9 @@ class ActionModule(MemberAction):
         is_large = self.role(task_vars) and len(play_hosts(task_vars)) > MOST_SCREENS
         return not is_large or Display().verbosity > 0
 
-    def shorten(self, result: Json) -> None:
-        super().shorten(result)
-        if "stored_in" in result:
+    def hand_over(self, result: Json, task_vars: Json) -> None:
+        super().hand_over(result, task_vars)
+        if "stored_in" in result and not self.shows_screen(task_vars):
+            # Ansible spends eight lines on each different message. The role restores the whole result.
             result.pop("report_files", None)
+            result.update(why=result["msg"], msg="the cluster needs a person: see the fleet's screen below")

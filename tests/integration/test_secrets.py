@@ -173,7 +173,11 @@ def test_nothing_leaks_and_text_stays_text(lab, tmp_path, way):
     assert "50-secret" in operator.run("unstick.mco.preflight", "-e", "mco_manifests=change.json")
     assert "WARNING" not in operator.run("unstick.mco.collect", "-e", "mco_report_dir=ticket").partition("SAVED")[2]
     lab.dump(tmp_path / "must-gather")
-    operator.run("unstick.mco.collect", "-e", "mco_report_dir=ticket mco_source=must-gather mco_cluster_name=gathered")
+    operator.run(
+        "unstick.mco.collect",
+        "-e",
+        f"mco_report_dir=ticket mco_source={tmp_path}/must-gather mco_cluster_name=gathered",
+    )
     for dump in ("prod", "gathered"):
         assert leaks(unpacked((tmp_path / "ticket" / f"{dump}.dump.json.gz").read_bytes()), AUTH) == []
     assert "internal error" not in operator.run("unstick.mco.rollout", "--check", "-e", "mco_manifests=change.json")

@@ -1,4 +1,4 @@
-"""The lab's nodes: a folder for a disk, a stand-in daemon and kubelet, and a real sshd. See docs/lab-nodes.md."""
+"""The lab's nodes: a folder for a disk, a stand-in daemon and kubelet, and a real sshd."""
 
 from .fleet import Machines
 

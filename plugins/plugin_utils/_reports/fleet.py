@@ -107,6 +107,16 @@ def chains_with(rule: str, fleet: FleetReport) -> list[tuple[Summary, list[Findi
     return [(item, chain) for item in fleet["clusters"] for chain in chains_of(item) if chain[0]["rule"] == rule]
 
 
+def troubled(clusters: Iterable[Summary]) -> list[Summary]:
+    """The clusters that need a person: the worst first, and among equals those with something new."""
+
+    def place(cluster: Summary) -> tuple[int, bool]:
+        changes = cluster.get("changes")
+        return WORST_FIRST.index(cluster["status"]), not (changes and (changes["new"] or changes["lost"]))
+
+    return sorted(filter(needs_a_person, clusters), key=place)
+
+
 def needs_a_person(cluster: Summary) -> bool:
     return cluster["status"] not in (Status.HEALTHY, Status.PROGRESSING) or cluster["outcome"] == RepairOutcome.FAILED
 

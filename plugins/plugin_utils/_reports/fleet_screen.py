@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.text import count, listing
 from .chains import chains_of
-from .fleet import needs_a_person, status_words, tally
+from .fleet import needs_a_person, status_words, tally, troubled
 from .fleet_types import FleetReport, RepairOutcome, Summary
 from .screen import labelled
 from .tables import one_line, table
@@ -46,7 +46,7 @@ def fleet_screen(fleet: FleetReport) -> str:
 
 
 def _troubled_table(clusters: Sequence[Summary]) -> list[str]:
-    troubled = list(filter(needs_a_person, clusters))
+    listed = troubled(clusters)
     rows = [
         (
             item["cluster"],
@@ -56,14 +56,14 @@ def _troubled_table(clusters: Sequence[Summary]) -> list[str]:
             server_of(item),
             one_line(cause_of(item), 100),
         )
-        for item in troubled[:_MOST_ROWS]
+        for item in listed[:_MOST_ROWS]
     ]
-    more = [f"(and {len(troubled) - len(rows)} more, which the fleet's report lists)"] if troubled[_MOST_ROWS:] else []
+    more = [f"(and {len(listed) - len(rows)} more, which the fleet's report lists)"] if listed[_MOST_ROWS:] else []
     return [*table(("CLUSTER", "STATUS", "AGE", "NEW", "SERVER", "CAUSE"), rows), *more] if rows else []
 
 
 def _next_lines(clusters: Sequence[Summary]) -> Iterator[str]:
-    for command in [item["next"][0] for item in clusters if item.get("next")][:_MOST_COMMANDS]:
+    for command in [item["next"][0] for item in troubled(clusters) if item.get("next")][:_MOST_COMMANDS]:
         yield f"{'NEXT':<9}{command['command']}"
         yield from [labelled("", f"! {command['warning']}")] if command["warning"] else ()
     if any(map(needs_a_person, clusters)):

@@ -18,7 +18,7 @@ from ...module_utils._diagnosis.findings import Status
 from ...module_utils._reports.report_types import PoolJson, RepairJson
 from . import wording
 from .chains import advice_of, chains_of, commands_of, repairs_of
-from .fleet import chains_with, needs_a_person, status_words
+from .fleet import chains_with, needs_a_person, status_words, troubled
 from .fleet_types import FleetReport
 from .rule_texts import rule_texts
 from .timeline import lanes_of
@@ -35,7 +35,7 @@ def render_page(fleet: FleetReport, title: str) -> str:
         fleet=fleet,
         title=title,
         places={cluster["cluster"]: place for place, cluster in enumerate(fleet["clusters"])},
-        troubled=list(filter(needs_a_person, fleet["clusters"])),
+        troubled=troubled(fleet["clusters"]),
         quiet=list(filterfalse(needs_a_person, fleet["clusters"])),
         pool_columns=pools[:_MOST_POOL_COLUMNS],
         other_pools=pools[_MOST_POOL_COLUMNS:],

@@ -119,7 +119,8 @@ def standing_words(chain: Sequence[FindingJson], cluster: Report) -> str:
     """Whether a cause is new, or since when it stands. Empty without a baseline."""
     if "changes" not in cluster:
         return ""
-    return "new" if any(item.get("new") for item in chain) else f"standing since {chain[0].get('first_seen', '')}"
+    since = chain[0].get("first_seen", "")[:16].replace("T", " ")
+    return "new" if any(item.get("new") for item in chain) else f"standing since {since} UTC"
 
 
 def resolved_lines(cluster: Report) -> list[str]:

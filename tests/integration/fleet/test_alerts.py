@@ -1,6 +1,7 @@
 """A morning's check of a fleet: the baseline, the webhook, the metrics and their alerts, and a short log."""
 
 import json
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -14,9 +15,9 @@ from tests.integration.fleet.fleets import column, member, run
 from tests.integration.proof.cases import set_sources
 from tests.shared_data import ROOT
 from tests.unit.plugin_utils.reports.reports import hostile_fleet, report_of, stuck
-from unstick_mco_lab.tools import tool
 
 SECRET = "T000/B000/webhook-that-must-not-leak"
+PROMTOOL = shutil.which("promtool") or shutil.which(ROOT / ".build/prometheus/usr/bin/promtool")
 ALERTS = ROOT / "examples" / "prometheus" / "alerts.yml"
 
 
@@ -97,10 +98,11 @@ def test_the_log_of_forty_clusters_fits_a_few_screens(lab, second_lab, dead, tmp
 
 
 def promtool(*arguments, text=None):
-    done = subprocess.run([tool("promtool"), *arguments], input=text, capture_output=True, text=True)
+    done = subprocess.run([PROMTOOL, *arguments], input=text, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.skipif(not PROMTOOL, reason="needs promtool, which `make thorough` fetches")
 def test_promtool_accepts_the_metrics_and_each_alert_fires_for_its_cluster_alone(tmp_path):
     promtool("check", "metrics", text=render_metrics(hostile_fleet()["clusters"]))
     promtool("check", "rules", ALERTS)

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from plugins.plugin_utils._reports.page import render_page
-from tests.unit.plugin_utils.reports.reports import HOSTILE, fleet_of, hostile_fleet, stuck
+from tests.unit.plugin_utils.reports.reports import HOSTILE, fleet_of, hostile_fleet, report_of, stuck
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = (
@@ -27,6 +27,8 @@ document.body.textContent = JSON.stringify({
   bars: all('.overview tr:nth-child(2) i').map(i => [i.className, i.offsetWidth / i.parentNode.offsetWidth]),
   colours: all('.overview .badge').map(badge => getComputedStyle(badge).color),
   symptoms: all('.symptom').filter(symptom => symptom.offsetHeight).length,
+  rows: all('.overview th[scope=row]').filter(cell => cell.checkVisibility()).length,
+  height: page.documentElement.scrollHeight,
   overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
 })"></iframe>"""
 
@@ -51,7 +53,19 @@ def test_the_page_shows_bars_and_chains_and_cluster_text_stays_text(tmp_path):
 
     assert page["names"] == [cluster["cluster"] for cluster in fleet["clusters"]]
     assert not {"img", "script", "link", "iframe"} & set(page["tags"])
-    assert page["links"] == [True] * 4
+    assert set(page["links"]) == {True}
     assert dict(page["bars"]) == pytest.approx({"done": 0.5, "degraded": 0.25}, abs=0.02)
     assert len(set(page["colours"])) == len({cluster["status"] for cluster in fleet["clusters"]})
     assert (page["symptoms"], page["overflow"]) == (2, 0)
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH, or its path in CHROMIUM")
+@pytest.mark.thorough
+def test_the_page_of_500_clusters_is_no_longer_than_that_of_150_and_every_link_leads_somewhere(tmp_path):
+    broken, calm = stuck("broken"), report_of("calm")
+    small, large = (
+        seen(fleet_of(*({**(calm if n % 5 else broken), "cluster": f"c{n:03}"} for n in range(size))), tmp_path)
+        for size in (150, 500)
+    )
+    assert (large["rows"], large["overflow"], set(large["links"])) == (25, 0, {True})
+    assert large["height"] == pytest.approx(small["height"], rel=0.05)

@@ -10,7 +10,7 @@ from plugins.module_utils._engine.admission import require_scope
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.topology import quorum_risk
 from plugins.module_utils._planning.budget import RebootBudget
-from tests.unit import product
+from tests.unit import builders, product
 from tests.unit.builders import cluster_version, condition, node, obj
 from tests.unit.diagnosis import clusters
 from tests.unit.mco.render.clusters import after, edited, kubelet_config, settled
@@ -173,8 +173,11 @@ def test_a_scope_that_names_nothing_is_refused(cluster, options):
 @pytest.mark.parametrize(("consent", "held"), [(0, True), (100, False)])
 def test_a_waiting_rollout_is_listed_once_and_holds_every_repair_that_could_set_it_off(consent, held):
     reason = f'validating against {clusters.OLD}: content mismatch for file "/etc/motd"'
-    drifted = [clusters.degraded(reason, f"w{number}", clusters.OLD, cordoned=True) for number in range(3)]
-    plan = product.plan_for(clusters.cluster(clusters.rolling(), *drifted), Options(max_reboots=consent))
+    drifted = [clusters.degraded(reason, f"w{number}", cordoned=True) for number in range(3)]
+    changed = [
+        builders.machine_config(*names, files={"/etc/new": "text"}) for names in ([clusters.NEW], ["50-new", "worker"])
+    ]
+    plan = product.plan_for(clusters.cluster(clusters.rolling(), *changed, *drifted), Options(max_reboots=consent))
     first, *others = plan.repairs
     assert (len(first.reboots), [len(repair.reboots) for repair in others]) == (3, [0, 0])
     assert [bool(repair.holds) for repair in plan.repairs] == [held] * 3
