@@ -1,10 +1,8 @@
 ---
+# CHANGELOG.md is written for people, and not generated from these entries.
 changes_file: changelog.yaml
 changes_format: combined
 keep_fragments: false
 notesdir: fragments
-output:
-  - file: CHANGELOG.md
-    format: md
 title: unstick.mco
 use_fqcn: true
