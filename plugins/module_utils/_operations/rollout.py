@@ -65,6 +65,9 @@ class _Rollout:
         if run_id := self.engine.taking_back():
             start = replace(self.engine.outcome, journal=self.engine.store.load(run_id), run_id=run_id)
             return self._take_back(start, Trouble("", f"run {run_id} was being taken back when it was cut short"))
+        if self.call.params["triage"] and not self.manifests and not self.engine.outcome.snapshot.open_runs:
+            # So it is when the role verifies a rollout that it has finished. Only a call that is to act refuses.
+            return triaged(self.call, self.engine.outcome, (), due=True)
         outcome = outcome_of(self.engine, self.previews)
         trouble = self._trouble(outcome)
         if trouble and trouble.blames_change and self.judge.options.on_failure == "revert":
