@@ -32,12 +32,13 @@ from ._reports.next_command import Invocation, commands_json
 from ._reports.screen import render_screen, server_line
 from ._roles import Role
 from ._source_files import write_source_files
-from ._speed import preload_for_fleet, raised_gc_threshold
+from ._speed import freeze_imports, preload_for_fleet, raised_gc_threshold
 from ._spelling import check_extra_vars, check_names, check_role_names
 
 _COLORS = {"stuck": "red", "unknown": "red", "at_risk": "yellow"}
 
 preload_for_fleet()
+freeze_imports()
 
 
 class OperationAction(ActionBase):

@@ -1,4 +1,4 @@
-"""Two savings that come from how Ansible runs an action: it loads the plugin once, and forks for each host."""
+"""Savings that come from how Ansible runs an action: it loads the plugin once, and forks for each host."""
 
 from __future__ import annotations
 
@@ -22,6 +22,11 @@ def preload_for_fleet() -> None:
         # If it is missing or broken, the task that needs it says so.
         with contextlib.suppress(Exception):
             import urllib3  # noqa: F401
+
+
+def freeze_imports() -> None:
+    """What is loaded by now lasts until the end, so neither a fork nor the exit need search it for garbage."""
+    gc.freeze()
 
 
 @contextlib.contextmanager

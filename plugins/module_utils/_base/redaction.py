@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from .enums import TextEnum
@@ -45,8 +46,12 @@ def mask_url_password(url: str) -> str:
 
 def scrub_text(text: str) -> str:
     """The text with its secrets masked and its control characters spelled out."""
-    if _PLAIN.fullmatch(text):
-        return text
+    return text if _PLAIN.fullmatch(text) else _scrubbed(text)
+
+
+# A report repeats its keys, and its nodes their reasons.
+@lru_cache(maxsize=512)
+def _scrubbed(text: str) -> str:
     for pattern, replacement in _PATTERNS:
         text = pattern.sub(replacement, text)
     for find in (named_values, option_values, bare_passwords):

@@ -52,7 +52,7 @@ class ApiError(UnstickError):
 class _Answer(NamedTuple):
     status: int
     headers: Mapping[str, str]
-    body: bytes
+    body: bytearray
     repeated: bool = False
 
 
@@ -284,12 +284,15 @@ def _read(reply: Any, deadline: float) -> _Answer:
             reply.close()
             raise TimeoutError("the answer does not end")
     reply.release_conn()
-    return _Answer(reply.status, reply.headers, bytes(body))
+    return _Answer(reply.status, reply.headers, body)
 
 
-def _json_of(body: bytes) -> Json | None:
+def _json_of(body: bytearray) -> Json | None:
+    """Empties `body`, so that a large list is not in memory as bytes, as text and as objects at once."""
     try:
-        parsed = json.loads(body)
+        text = body.decode()
+        body.clear()
+        parsed = json.loads(text)
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None

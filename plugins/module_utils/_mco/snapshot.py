@@ -201,7 +201,10 @@ class Snapshot:
         return has(self.release, behaviour)
 
     def pools_selecting(self, node: Node) -> list[Pool]:
-        return [] if node.windows else [pool for pool in self.pools.values() if pool.selects_node(node)]
+        known = self.answers.setdefault(Snapshot.pools_selecting, {})
+        if node not in known:
+            known[node] = [] if node.windows else [pool for pool in self.pools.values() if pool.selects_node(node)]
+        return list(known[node])
 
     def pool_of(self, node: Node) -> Pool | None:
         """The pool that manages a node. None where no pool selects it, or the controller cannot choose."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Callable
 
 from .._kube import kinds
@@ -69,17 +70,25 @@ def read_cluster_cached(api: Api, bodies: Iterable[str] = (), context: Collectio
     reading.collect(_LISTED[0])
     if reading.given_up:
         return _finish(reading, list, list, str)
+    of_pools = configs_in_use(reading.snapshot())
     with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
         # Whatever depends on no other answer is asked for at once, since a real cluster is a round trip away.
+        bulky = [threads.submit(reading.collect, kind) for kind in _LISTED if kind in _BULKY]
         listed = threads.submit(_config_names, api, **_CACHED)
         sources = threads.submit(_source_configs, api, **_CACHED)
         budgets, service = threads.submit(_list, api, kinds.DISRUPTION_BUDGET), threads.submit(_managed_service, api)
-        list(threads.map(reading.collect, dict.fromkeys([*_LISTED[1:], *ALWAYS_READ, *context])))
+        small = dict.fromkeys([*(kind for kind in _LISTED[1:] if kind not in _BULKY), *ALWAYS_READ, *context])
+        others = [threads.submit(reading.collect, kind) for kind in small]
+        # The pools name nearly every rendered config that is in use, so those need not wait for the nodes.
+        early = [threads.submit(_config_of, api, name) for name in of_pools if name]
+        for read in (*bulky, *others):
+            read.result()
         seen = reading.snapshot()
         named = configs_in_use(seen) | set(bodies)
 
         def machine_configs() -> list[Json]:
-            found = _with_bodies(api, listed.result(), sources.result(), named, threads.map)
+            at_hand = [*sources.result(), *filter(None, (read.result() for read in early))]
+            found = _with_bodies(api, listed.result(), at_hand, named, threads.map)
             # That a config is missing is a finding, so the cache's word is not enough for it.
             lacking = (named | _expected_sources(seen)) - {"", *(config["metadata"]["name"] for config in found)}
             return _with_bodies(api, _config_names(api), _source_configs(api), named, threads.map) if lacking else found
@@ -254,11 +263,15 @@ def _with_bodies(
         elif config.has_body or (config.rendered and config.name not in named):
             found.append(config.raw)
         else:
-            wanted.append(config.ref.path)
-    for fetched in filter(None, each(api.get, wanted)):
-        _trim(fetched)
-        found.append(fetched)
-    return found
+            wanted.append(config.name)
+    return [*found, *filter(None, each(partial(_config_of, api), wanted))]
+
+
+def _config_of(api: Api, name: str) -> Json | None:
+    config = api.get(kinds.MACHINE_CONFIG.path(name))
+    if config:
+        _trim(config)
+    return config
 
 
 def _drain_blockers(api: Api, snapshot: Snapshot, budgets: list[Json]) -> list[Json]:
