@@ -43,7 +43,7 @@ _STAGING: Json = {
 # With these the role runs a user's own tasks between two calls.
 GATE_TALK: Json = {
     "has_gate": {"type": "bool", "default": Options.has_gate},
-    "gate_passed": {"type": "str"},
+    "gate_passed": {"type": "str", "no_log": False},
     "gate_failed": {"type": "str"},
 }
 
