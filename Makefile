@@ -86,8 +86,9 @@ $(PROMTOOL):
 		mkdir -p .build/prometheus && cd .build/prometheus && \
 		{ apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } && dpkg-deb -x *.deb .; fi
 
+# The example of a user's own role finds its lab only once that is installed, as in tests/integration/test_installed.py.
 thorough: browser $(PROMTOOL) molecule ## All that CI leaves out or samples, but for the proof
-	$(BIN)/ansible-lint --offline --profile production </dev/null
+	$(BIN)/ansible-lint --offline --profile production --exclude examples/own-role/molecule </dev/null
 	$(BIN)/pytest -q -n $(LABS) --dist worksteal -m thorough --ignore tests/integration/proof </dev/null
 
 proof: lab-tools ## Every kill point and fault of every repair, and the secrets tests; prints the counts

@@ -9,9 +9,9 @@
       ansible.builtin.assert:
         that:
           - lab_status.converged
-          - "lab_status.writes | select('match', 'patch nodes') | map('split') | map('last') | list == order"
+          - "lab_status.writes | select('match', 'patch nodes') | map('split') | map('last') | list == moved"
           - lab_status.most_reboots == 1
           - lab_status.total_reboots == 3
         fail_msg: "{{ lab_status | to_json }}"
       vars:
-        order: [worker-1, infra-0, worker-0]
+        moved: [worker-1, infra-0, worker-0]

@@ -10,9 +10,9 @@
         pools_before: "{{ lab_status.pools }}"
 
     - name: Roll out a change that kills its node, and one that fails the gate
-      ansible.builtin.include_tasks: failure.yml
+      ansible.builtin.include_tasks: tasks/failure.yml
       loop:
-        - manifest: "{{ playbook_dir }}/missing-script.yml"
+        - manifest: "{{ playbook_dir }}/manifests/missing-script.yml"
           why: worker-0 has not come back
         - manifest: "{{ playbook_dir }}/../preflight/manifests/motd.yml"
           why: "worker-0 failed your gate: the task 'Ask Ceph' failed"

@@ -102,6 +102,7 @@ REPAIRS = {
         "unblock_drains",
         nodes.protected_pod,
         {"delete_pods": ["shop/database-0"]},
+        finish=nodes.assert_drained,
         needs=(facts.CONTROLLER_DRAINS,),
     ),
     "unwritable_config": Case(ONE_WORKER, "node_stranded", disturb=nodes.reverted({})),

@@ -6,10 +6,10 @@
         name: unstick.mco.rollout
       vars:
         rollout_manifests: "{{ change.manifest }}"
-        rollout_canary_gate: gate.yml
+        rollout_canary_gate: tasks/gate.yml
   rescue:
     - name: Look at the lab
-      ansible.builtin.import_tasks: ../_lab/status.yml
+      ansible.builtin.import_tasks: ../../_lab/status.yml
 
 - name: The run failed and said why, one node was touched, and the cluster is as it was
   ansible.builtin.assert:
