@@ -169,6 +169,9 @@ releases:
           ``--creds``, ``sshpass -p``).
       bugfixes:
         - >-
+          The ``undo`` of an adoption no longer stops with its pool paused because the controller deleted the restored
+          MachineConfig a second time.
+        - >-
           With several files in ``KUBECONFIG``, the first one that sets ``current-context`` chooses the cluster, as in
           ``oc``. With kubernetes 30.1 and later the last one did, so a run could repair another cluster. Empty files
           are accepted.

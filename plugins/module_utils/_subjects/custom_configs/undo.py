@@ -5,7 +5,7 @@ These are restored by state and not step by step, as the controller reacts to ea
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..._base.errors import Conflict
@@ -15,7 +15,7 @@ from ..._kube.objects import Json, KubeObject, Ref
 from ..._kube.selectors import selects
 from ..._mco.custom_configs import KIND_OF_SUBJECT, CustomConfig
 from ..._mco.generators.generation import refusal
-from ..._mco.generators.ownership import SUFFIX, all_owners, config_name, owners_for
+from ..._mco.generators.ownership import SUFFIX, all_owners, config_name, finalizer_target, owners_for, stale_finalizers
 from ..._mco.generators.settings import same_settings, stated
 from ..._mco.machine_configs import parse_generated_name
 from ..._mco.snapshot import Snapshot, view
@@ -25,7 +25,7 @@ from ..._planning.steps import Create, Delete, Patch, Step, is_same, with_value
 from ..._planning.undo import UNSAFE
 from .later_settings import displacements
 from .side_effects import after_steps, guarded, has_rivals, with_settings_table
-from .steps import FINALIZERS, Generated, RecordConfig, drop_finalizers, manifest_of, resync, settable_owners
+from .steps import FINALIZERS, Generated, RecordConfig, manifest_of, resync, settable_owners
 
 _OWNER_KINDS = (kinds.KUBELET_CONFIG.name, kinds.RUNTIME_CONFIG.name)
 
@@ -75,6 +75,7 @@ def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list
     writes: dict[Ref, list[Step]] = {}
     originals: dict[Ref, KubeObject] = {}
     finalizers: list[Step] = []
+    orphans = _recorded_orphans(recorded)
     for ref in dict.fromkeys(ref for done in recorded for ref in done.step.touches() if ref.kind in _OWNER_KINDS):
         own = [done for done in recorded if ref in done.step.touches()]
         if all(isinstance(done.step, Patch) for done in own):
@@ -82,7 +83,7 @@ def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list
             finalizers += [step for done in own if _is_finalizers(done) for step in _refinalize(snapshot, done)]
             continue
         original = _original(own)
-        removal, missing = _make_room(snapshot, ref, original, own)
+        removal, missing = _make_room(snapshot, ref, original, own, orphans)
         steps += removal
         if original and missing:
             originals[ref] = original
@@ -90,7 +91,7 @@ def restore_owners(snapshot: Snapshot, recorded: Sequence[RecordedStep]) -> list
     writes = {ref: planned for ref, planned in writes.items() if planned}
     if writes:
         steps += _in_winning_order(snapshot, steps, writes, originals, recorded)
-    steps += _orphans_back(after_steps(snapshot, steps), recorded)
+    steps += _orphans_back(after_steps(snapshot, steps), orphans)
     steps = [*steps, *finalizers, *_labels_back(after_steps(snapshot, steps), recorded)]
     _spare_later_writes(snapshot, steps, recorded)
     return steps
@@ -153,7 +154,7 @@ def _original(recorded: list[RecordedStep]) -> KubeObject | None:
 
 
 def _make_room(
-    snapshot: Snapshot, ref: Ref, original: KubeObject | None, recorded: list[RecordedStep]
+    snapshot: Snapshot, ref: Ref, original: KubeObject | None, recorded: list[RecordedStep], orphans: Collection[Ref]
 ) -> tuple[list[Step], bool]:
     """The steps that remove what the run left under this name, and whether the original has to be created."""
     left = snapshot.changed([original.raw] if original else [], [ref])
@@ -170,7 +171,22 @@ def _make_room(
         return [], False
     if not _alike(current, expected) or not isinstance(current, CustomConfig):
         raise Conflict(f"{ref} has been {'changed' if expected else 'created anew'} since")
-    return [*drop_finalizers(snapshot, current), Delete.of(current)], True
+    return _removal(snapshot, current, orphans), True
+
+
+def _removal(snapshot: Snapshot, owner: CustomConfig, orphans: Collection[Ref]) -> list[Step]:
+    """The steps that delete an owner, and themselves delete those of its configs that come back as orphans.
+
+    The controller deletes what a finalizer names once more when the owner is gone, which could hit the new copy.
+    """
+    stale = stale_finalizers(snapshot, owner)
+    named = {name: snapshot.machine_configs.get(finalizer_target(snapshot, name)) for name in owner.finalizers}
+    returning = {
+        name: config for name, config in named.items() if name not in stale and config and config.ref in orphans
+    }
+    kept = [name for name in owner.finalizers if name not in stale and name not in returning]
+    unhooking = [Patch.of(owner, FINALIZERS, kept or None)] if kept != owner.finalizers else []
+    return [*unhooking, Delete.of(owner), *map(Delete.of, returning.values())]
 
 
 def _alike(one: KubeObject, other: KubeObject | None) -> bool:
@@ -224,11 +240,8 @@ def _contest(restored: Snapshot, record: RecordConfig) -> list[tuple[Ref, list[R
     return [(ref, [rival for rival in writers if rival != ref]) for ref in writers if ref.name == record.winner]
 
 
-def _orphans_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[Step]:
-    """The steps that create the deleted orphans again.
-
-    Last, since the sync of any owner would delete an outdated one again.
-    """
+def _recorded_orphans(recorded: Sequence[RecordedStep]) -> dict[Ref, Json]:
+    """The manifests of the orphans that the run adopted or deleted."""
     manifests: dict[Ref, Json] = {}
     for done in recorded:
         step = done.step
@@ -236,6 +249,14 @@ def _orphans_back(result: Snapshot, recorded: Sequence[RecordedStep]) -> list[St
             manifests.setdefault(step.ref, step.manifest)
         elif isinstance(step, Delete) and step.ref.kind == kinds.MACHINE_CONFIG.name:
             manifests.setdefault(step.ref, manifest_of(view(done.notes["object"]), "ownerReferences"))
+    return manifests
+
+
+def _orphans_back(result: Snapshot, manifests: dict[Ref, Json]) -> list[Step]:
+    """The steps that create the deleted orphans again.
+
+    Last, since the sync of any owner would delete an outdated one again.
+    """
     steps: list[Step] = []
     for ref, manifest in manifests.items():
         if ref not in result.objects:

@@ -99,6 +99,20 @@ def test_a_run_is_undone_from_wherever_it_stopped(version):
         assert state(repaired(result, planners, max_reboots=0)) == state(cluster)
 
 
+@pytest.mark.parametrize("version", [OLD, NEW])
+def test_no_finalizer_is_left_to_delete_an_orphan_that_has_come_back(version):
+    result, planners = run(ownerless(version))
+    (repair,) = plan_of(result, planners).repairs
+    unhooking, owner, config, creation = repair.steps
+    assert (unhooking.before, unhooking.after, unhooking.ref) == ([WORKER_CONFIG], None, owner.ref)
+    assert (config.op, config.ref.name, creation.op, creation.ref.name) == (
+        "delete",
+        WORKER_CONFIG,
+        "create",
+        WORKER_CONFIG,
+    )
+
+
 def test_a_deleted_orphan_comes_back_without_its_dead_owner():
     result, planners = run(ownerless(NEW), orphans="delete")
     restored = repaired(result, planners)
