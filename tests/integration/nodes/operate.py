@@ -34,14 +34,20 @@ def cluster_writes(lab):
     return [(write.verb, write.resource, write.name) for write in lab.writes() if write.resource not in BOOKKEEPING]
 
 
+def disks(lab):
+    """Between two steps of the lab: within one, a retrying daemon writes its files and takes them back."""
+    with lab.lock:
+        return [machine.disk.snapshot() for machine in lab.machines]
+
+
 def refused(module, lab, why, **options):
     """The module holds its repair for that reason, and neither the cluster nor any disk has changed."""
     lab.mark()
-    disks = [machine.disk.snapshot() for machine in lab.machines]
+    before = disks(lab)
     result = run(module, lab, **{**calls.CONSENT, **options})
     assert why in holds(result), (result.get("msg"), holds(result))
     assert (result["changed"], cluster_writes(lab), rebooted(lab)) == (False, [], {})
-    assert [machine.disk.snapshot() for machine in lab.machines] == disks
+    assert disks(lab) == before
     return result
 
 
