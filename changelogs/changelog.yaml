@@ -406,4 +406,4 @@ releases:
         - name: unpause_pools
           description: Unpause pools that someone else paused.
           namespace: null
-    release_date: "2026-12-30"
+    release_date: "2027-01-01"
