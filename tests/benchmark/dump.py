@@ -146,7 +146,7 @@ def compare(archive, folder, runs):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmark.dump", description=__doc__.splitlines()[0])
     parser.add_argument("--size", type=int, default=1000, help="of the unpacked must-gather, in MB")
-    parser.add_argument("--runs", type=int, default=3, help="medians are over this many runs")
+    parser.add_argument("--runs", type=int, default=15, help="medians are over this many runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch) / "must-gather.tar.gz"

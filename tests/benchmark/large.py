@@ -15,6 +15,7 @@ SEED_NODES = {"master": 3, "worker": 1, "infra": 1, "gpu": 1, "storage": 1}
 NODES, SOURCES, RENDERED = 500, 60, 300
 CONFIGS = 500
 RENDERED_BYTES = 280_000
+INSTALLED, A_DAY_LATER = "2025-01-01T00:00:00Z", "2025-01-02T00:00:00Z"
 
 
 def load(lab):
@@ -87,8 +88,12 @@ def write_troubled_dumps(lab, folder):
         (folder / f"{name}.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
 
     rested = [item for kind in kinds for item in lab.api.list(kind)]
+    for item in rested:
+        item["metadata"]["creationTimestamp"] = INSTALLED
     for size in (CONFIGS, 10 * CONFIGS):
         configs = [manifests.machine_config(f"60-{n}", "worker", {f"/etc/site/{n}": "text"}) for n in range(size)]
+        for config in configs:
+            config["metadata"]["creationTimestamp"] = A_DAY_LATER
         saved(f"{size}-configs", [*rested, *configs])
     for pool in SEED_NODES:
         lab.api.patch("MachineConfigPool", pool, {"spec": {"paused": True}})

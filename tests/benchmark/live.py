@@ -26,6 +26,8 @@ PLAYBOOK = str(Path(sys.executable).with_name("ansible-playbook"))
 ANSIBLE = "ansible==12.3.0"  # for its copy of kubernetes.core
 CLUSTERS, FORKS = 50, 10
 LATENCY = 0.05
+# A short run varies by more than the difference that is asked about, so it gets this many times the rounds.
+SHORT = 7
 USUAL_KINDS = (
     "MachineConfigPool Node MachineConfig KubeletConfig ContainerRuntimeConfig ControllerConfig Image Proxy "
     "ClusterVersion ClusterOperator DaemonSet"
@@ -121,12 +123,9 @@ def ratio(cost, other):
 def large_cluster(folder, kubeconfig, admin, runs):
     (folder / "ansible_collections" / "kubernetes").symlink_to(kubernetes_core())
     (folder / "usual.yml").write_text(usual_playbook(admin))
-    commands = {
-        "one ping": [PLAYBOOK, "ping.yml"],
-        "one k8s_info task per kind": [PLAYBOOK, "usual.yml"],
-        "health_check": health_check(folder, mco_kubeconfig=kubeconfig),
-    }
-    ping, usual, check = medians(commands, folder, runs)
+    commands = {"one ping": [PLAYBOOK, "ping.yml"], "health_check": health_check(folder, mco_kubeconfig=kubeconfig)}
+    ping, check = medians(commands, folder, SHORT * runs)
+    (usual,) = medians({"one k8s_info task per kind": [PLAYBOOK, "usual.yml"]}, folder, runs)
     expect(folder / "out" / "localhost.json", status="healthy", nodes=large.NODES)
     yield f"k8s_info / health_check: {ratio(usual, check)}; at least 10", usual.seconds >= 10 * check.seconds
     yield f"health_check / ping: {ratio(check, ping)}; at most 1.25", check.seconds <= 1.25 * ping.seconds
@@ -153,15 +152,15 @@ def latency(folder, near, far, runs):
         "health_check": health_check(folder, **near),
         "with 50 ms for each request": health_check(folder, **far),
     }
-    quick, slow = medians(commands, folder, runs)
+    quick, slow = medians(commands, folder, SHORT * runs)
     expect(folder / "out" / "localhost.json", status="healthy")
-    requests = len((folder / "requests.log").read_text().splitlines()) // runs
+    requests = len((folder / "requests.log").read_text().splitlines()) // (SHORT * runs)
     trips = (slow.seconds - quick.seconds) / LATENCY
     yield f"{requests} requests cost {trips:.0f} round trips; at most 12", trips <= 12
 
 
 def growth(folder, kubeconfig, admin, runs):
-    for what, size, status in (("nodes", large.NODES, "stuck"), ("configs", large.CONFIGS, "healthy")):
+    for what, size, status in (("nodes", large.NODES, "stuck"), ("configs", large.CONFIGS, "at_risk")):
         sizes = (size, 10 * size)
         checks = {
             f"dump of {each} {what}": health_check(folder, mco_source=f"{each}-{what}.json", mco_cluster_name=str(each))
@@ -202,7 +201,9 @@ def run_part(part, runs):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmark.live", description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=3, help="medians are over this many rounds")
+    parser.add_argument(
+        "--runs", type=int, default=3, help=f"the number of rounds; short cases get {SHORT} times as many"
+    )
     parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
     met = [run_part(part, options.runs) for part in PARTS if options.only in (None, part)]
