@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from plugins.module_utils._kube import kinds
@@ -79,7 +81,7 @@ def test_an_upgrade_explains_every_difference():
 @needs_shared
 @pytest.mark.parametrize(
     "path",
-    [*sorted(SHARED.glob("dumps/*/")), *sorted(SHARED.glob("field/*.json.gz"))],
+    [*sorted(filter(Path.is_dir, SHARED.glob("dumps/*"))), *sorted(SHARED.glob("field/*.json.gz"))],
     ids=lambda path: path.name,
 )
 def test_every_dump_is_explained(path):
