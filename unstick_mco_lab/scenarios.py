@@ -154,6 +154,8 @@ def orphan_without_owner(lab):
 
 def generated_config_deleted(lab):
     one_kubelet_config(lab)
+    # A real controller that has just started syncs each KubeletConfig again, and would write the config back.
+    lab.settle()
     lab.api.delete("MachineConfig", "99-worker-generated-kubelet")
 
 
