@@ -16,7 +16,7 @@ class Lagging(Api):
 
 def test_it_sees_what_a_consistent_read_does_even_when_the_cache_lags(lab):
     def contents(snapshot):
-        return [(ref, item.spec) for ref, item in snapshot.objects.items()], snapshot.complete
+        return {ref: item.spec for ref, item in snapshot.objects.items()}, snapshot.complete
 
     lab.load("three_kubelet_configs", "4.6", nodes={"master": 1, "worker": 1})
     options = {"kubeconfig": str(lab.tier_kubeconfigs["diagnose"])}
