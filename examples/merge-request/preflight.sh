@@ -21,7 +21,7 @@ names "$folder" >"$before/.new"
 kinds='machineconfig|machineconfigpool|kubeletconfig|containerruntimeconfig'
 kinds+='|image(digest|tag)mirrorset|imagecontentsourcepolicy|clusterimagepolicy'
 deletions=$(comm -23 "$before/.old" "$before/.new" | { grep -E "^($kinds)\." || true; } | paste -sd,)
-manifests=$([ -s "$before/.new" ] && echo "$folder" || true)
+manifests=$(if [ -s "$before/.new" ]; then echo "$folder"; fi)
 
 ansible-playbook unstick.mco.preflight -e "mco_manifests='$manifests' mco_deletions='$deletions'" \
   -e mco_report_dir=reports "$@"
