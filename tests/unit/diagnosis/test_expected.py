@@ -4,7 +4,7 @@ import pytest
 
 from plugins.module_utils._base.options import Options
 from plugins.module_utils._sources.dumps.dump import read_dump
-from tests.shared_data import SHARED, needs_shared
+from tests.shared_data import SHARED, needs_shared, public_dumps
 from tests.unit.diagnosis.expected import DUMPS, RECORDINGS
 from tests.unit.product import diagnose
 
@@ -33,7 +33,7 @@ def recorded(name, part="objects"):
 def test_the_table_leaves_nothing_out():
     files = (SHARED / "recorded").glob("*/*.json.gz")
     assert {(path.parent.name, path.name.split(".")[0]) for path in files} <= set(RECORDINGS)
-    assert {path.name for path in (SHARED / "dumps").iterdir() if path.is_dir()} == set(DUMPS)
+    assert {path.name for path in public_dumps()} == set(DUMPS)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from plugins.module_utils._kube import kinds
@@ -8,7 +6,7 @@ from plugins.module_utils._mco.render.explanation import unexplained_changes
 from plugins.module_utils._planning.repair import HoldCode
 from plugins.module_utils._planning.steps import with_value
 from plugins.module_utils._sources.dumps.dump import read_dump
-from tests.shared_data import SHARED, needs_shared
+from tests.shared_data import SHARED, needs_shared, public_dumps
 from tests.unit.builders import ago, machine_config
 from tests.unit.mco.render.clusters import kubelet_config, with_file
 from tests.unit.subjects.custom_configs.histories import history, only_repair, rewritten, upgraded
@@ -81,7 +79,7 @@ def test_an_upgrade_explains_every_difference():
 @needs_shared
 @pytest.mark.parametrize(
     "path",
-    [*sorted(filter(Path.is_dir, SHARED.glob("dumps/*"))), *sorted(SHARED.glob("field/*.json.gz"))],
+    [*public_dumps(), *sorted(SHARED.glob("field/*.json.gz"))],
     ids=lambda path: path.name,
 )
 def test_every_dump_is_explained(path):

@@ -11,14 +11,12 @@ from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.ignition.files import decode_source, encode_source
 from plugins.module_utils._operations.collect import collected
 from plugins.module_utils._sources.dumps.dump import read_dump
-from tests.shared_data import SHARED
+from tests.shared_data import SHARED, public_dumps
 from tests.unit.builders import machine_config, obj
 from tests.unit.diagnosis.clusters import cluster
 from tests.unit.product import diagnose
 
-DUMPS = sorted(
-    [*SHARED.glob("field/*.json.gz"), *SHARED.glob("recorded/*/objects.json.gz"), *SHARED.glob("dumps/[a-z]*")]
-)
+DUMPS = sorted([*SHARED.glob("field/*.json.gz"), *SHARED.glob("recorded/*/objects.json.gz"), *public_dumps()])
 SECRET = "quite-plain-words"
 
 

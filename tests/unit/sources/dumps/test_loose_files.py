@@ -6,7 +6,7 @@ from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._kube import kinds
 from plugins.module_utils._mco.snapshot import CONTROLLER, index
 from plugins.module_utils._sources.dumps.dump import read_dump
-from tests.shared_data import SHARED, needs_shared, recording
+from tests.shared_data import SHARED, needs_shared, public_dumps, recording
 from tests.unit.builders import NOW, ago, cluster_version, machine_config, node, obj, pool
 from tests.unit.sources.dumps.samples import as_list, cluster, of_kind, to_json, to_yaml, with_changes, without, write
 
@@ -163,7 +163,7 @@ def test_every_recording_reads_as_its_folder():
 
 @needs_shared
 def test_every_public_dump_reads_without_damage():
-    for folder in sorted(path for path in (SHARED / "dumps").iterdir() if path.is_dir()):
+    for folder in public_dumps():
         snapshot = read_dump(folder)
         assert snapshot.complete >= {kinds.POOL, kinds.NODE}, folder.name
         assert set(snapshot.gaps) <= {"MachineConfig", "Pod", "missing nodes"}, folder.name
